@@ -1,0 +1,39 @@
+package compile
+
+import (
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/record"
+)
+
+// Assumptions pick a variant of a kernel. The zero value is the common one:
+// no arguments overlap, and guards at entry stand in for checks in loops.
+type Assumptions struct {
+	Overlap record.Overlap
+	Nothing bool // a guard has failed, so emit none
+}
+
+// assume writes the overlap into the buffers. Arguments that start at one
+// address become one pointer, so that dependence analysis can compare their
+// offsets and an in-place call stays fast.
+func assume(f *ir.Func, o Options) error {
+	overlap := o.Assume.Overlap
+	if overlap == nil {
+		return nil
+	}
+	for i, sharing := range overlap {
+		f.Buffers[i].Class = sharing.Class
+	}
+	pointers := map[int]*ir.Value{}
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code != ir.Param || op.Buffer == nil || op.Parent() != nil {
+			return nil, false
+		}
+		leader := overlap[op.Buffer.Index].SameAs
+		if pointers[leader] == nil {
+			pointers[leader] = b.Param(ir.Ptr, f.Buffers[leader].Offset)
+			pointers[leader].Name, pointers[leader].Def.Buffer = op.Result().Name, f.Buffers[leader]
+		}
+		return []*ir.Value{pointers[leader]}, true
+	})
+	return nil
+}

@@ -1,0 +1,49 @@
+package compile
+
+import (
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/mathlib"
+	"github.com/weft-go/weft/internal/opt"
+	"github.com/weft-go/weft/internal/patterns"
+	"github.com/weft-go/weft/internal/schedule"
+)
+
+// passes is the pipeline, in order.
+var passes = []pass{
+	{name: "clean", phase: Meaning, run: plain(opt.Clean)},
+	{name: "patterns", phase: Meaning, run: fallible(patterns.Recognize)},
+	{name: "math", phase: Meaning, run: fallible(mathlib.Inline)},
+
+	{name: "assume", phase: Middle, run: assume},
+	{name: "optimize", phase: Middle, when: optimizing, run: plain(opt.Optimize)},
+	{name: "guards", phase: Middle, when: guarding, run: plain(opt.HoistChecks)},
+	{name: "independence", phase: Middle, run: markIndependent},
+	{name: "schedule", phase: Middle, when: optimizing, run: applySchedule},
+	{name: "unroll", phase: Middle, when: optimizing, run: plain(opt.Unroll)},
+	{name: "reoptimize", phase: Middle, when: optimizing, run: plain(opt.Optimize)},
+	{name: "hoist", phase: Middle, when: optimizing, run: plain(opt.HoistLoads)},
+	{name: "narrow", phase: Middle, when: optimizing, run: plain(opt.Narrow)},
+}
+
+func markIndependent(f *ir.Func, o Options) error { return depend.MarkIndependent(f, guarding(o)) }
+
+func applySchedule(f *ir.Func, o Options) error { return schedule.Apply(f, o.Machine, guarding(o)) }
+
+func optimizing(o Options) bool { return !o.Unoptimized }
+func guarding(o Options) bool   { return !o.Unoptimized && !o.Assume.Nothing }
+
+// plain adapts a pass that cannot fail, and runs it on the tasks too.
+func plain(run func(*ir.Func)) func(*ir.Func, Options) error {
+	return func(f *ir.Func, _ Options) error {
+		run(f)
+		for _, task := range f.Tasks {
+			run(task)
+		}
+		return nil
+	}
+}
+
+func fallible(run func(*ir.Func) error) func(*ir.Func, Options) error {
+	return func(f *ir.Func, _ Options) error { return run(f) }
+}

@@ -1,0 +1,20 @@
+// Package machine describes the processor that a kernel is compiled for, in
+// the terms that cost models need.
+package machine
+
+// A Machine is a CPU or a GPU.
+type Machine struct {
+	Name string // as weft emit -target spells it
+	GPU  bool
+
+	VectorBytes     int // in one vector register
+	VectorRegisters int
+	L1, L2, L3      int // bytes of data cache: the first two per core, the last shared
+	Threads         int // that run at once
+}
+
+// The CPUs that Weft emits code for, with the caches of a modest model.
+var (
+	AVX2   = Machine{Name: "amd64", VectorBytes: 32, VectorRegisters: 16, L1: 32 << 10, L2: 512 << 10, L3: 16 << 20, Threads: 4}
+	AVX512 = Machine{Name: "avx512", VectorBytes: 64, VectorRegisters: 32, L1: 32 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4}
+)

@@ -1,0 +1,5 @@
+package mathlib
+
+import "github.com/weft-go/weft/internal/ir"
+
+func Inline(*ir.Func) error { return nil }

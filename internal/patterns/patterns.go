@@ -1,0 +1,5 @@
+package patterns
+
+import "github.com/weft-go/weft/internal/ir"
+
+func Recognize(*ir.Func) error { return nil }
