@@ -1,0 +1,238 @@
+package inputs
+
+// This file builds the memory of one call.
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+
+	"github.com/weft-go/weft/internal/difftest/call"
+)
+
+// slack is how many elements lie on the open side of an array. They are
+// compared like the rest, so they are its canaries.
+const slack = 70
+
+type builder struct {
+	*Spec
+	plan
+	sizes  map[string]int
+	random *rand.Rand
+	call   *call.Call
+	views  []*view // those in the call record
+}
+
+// A view is a slice, string or pointer that is waiting for its memory.
+type view struct {
+	name     string
+	depth    int // 1 for the rows of a [][]T
+	at       call.Place
+	t, elem  reflect.Type
+	len, cap int
+}
+
+func newBuilder(s *Spec, p plan, sizes map[string]int, random *rand.Rand) *builder {
+	return &builder{Spec: s, plan: p, sizes: sizes, random: random, call: &call.Call{}}
+}
+
+func (b *builder) size(name string) int {
+	if e := b.fixed[name]; e != nil {
+		return b.value(e)
+	}
+	return b.sizes[name]
+}
+
+func (b *builder) value(e ast.Expr) int {
+	n, _ := evaluate(e, b.size)
+	return n
+}
+
+func (b *builder) build(sig call.Signature) *call.Call {
+	names := b.Spec.sizes
+	if len(names) == 0 {
+		names = []string{defaultSize}
+	}
+	b.call.Name = fmt.Sprintf("%s, %v values", describeSizes(names, b.size), b.values)
+	b.call.Arrays = []call.Array{call.NewArray("record", sig.Record, 1)}
+	for i, name := range sig.Names[:sig.Inputs()] {
+		field := sig.Record.Field(i)
+		b.views = append(b.views, b.fill(name, 0, call.Place{Offset: int(field.Offset)}, field.Type, 1)...)
+	}
+	if b.short {
+		b.shortenOne()
+	}
+	if b.overlap != separate && !b.apart {
+		b.overlapSome()
+	}
+	for _, v := range b.views {
+		b.allocate([]*view{v}, []int{0})
+	}
+	return b.call
+}
+
+// fill draws n values of type t, and returns the views among them.
+func (b *builder) fill(name string, depth int, at call.Place, t reflect.Type, n int) (views []*view) {
+	data, stride := b.call.Arrays[at.Array].Data[at.Offset:], int(t.Size())
+	for _, leaf := range call.Leaves(t) {
+		if leaf.IsScalar() {
+			for i, bits := range b.scalars(name+leaf.Path, leaf.Type, n, at.Array == 0) {
+				leaf.Write(data[i*stride:], bits)
+			}
+			continue
+		}
+		if leaf.Path != "" {
+			depth = 0
+		}
+		for i := range n {
+			place := call.Place{Array: at.Array, Offset: at.Offset + i*stride + leaf.Offset}
+			views = append(views, b.newView(name+leaf.Path, depth, place, leaf.Type))
+		}
+	}
+	return views
+}
+
+func (b *builder) scalars(name string, t reflect.Type, n int, isParam bool) []uint64 {
+	var next func() float64
+	if e, ok := inherited(b.below, name); ok {
+		bound := max(b.value(e), 1)
+		next = func() float64 { return float64(b.random.IntN(bound)) }
+	} else if limits, ok := inherited(b.between, name); ok {
+		next = func() float64 { return limits[0] + b.random.Float64()*(limits[1]-limits[0]) }
+	} else if _, ok := b.sizes[name]; isParam && (ok && !isFloat(t) || b.fixed[name] != nil) {
+		next = func() float64 { return float64(b.size(name)) }
+	} else if isParam && t.Kind() == reflect.Int {
+		next = func() float64 { return float64(b.random.IntN(b.size(defaultSize) + 1)) }
+	}
+	bits := make([]uint64, n)
+	for i := range bits {
+		if next != nil {
+			bits[i] = encode(t, next())
+		} else {
+			bits[i] = b.values.draw(b.random, t)
+		}
+	}
+	if b.sorted[name] {
+		slices.Sort(bits)
+	}
+	return bits
+}
+
+func (b *builder) newView(name string, depth int, at call.Place, t reflect.Type) *view {
+	v := &view{name: name, depth: depth, at: at, t: t, elem: reflect.TypeFor[byte](), len: b.size(defaultSize)}
+	if t.Kind() != reflect.String {
+		v.elem = t.Elem()
+	}
+	switch lengths := b.lengths[name]; {
+	case t.Kind() == reflect.Pointer:
+		v.len = 1
+	case depth < len(lengths):
+		v.len = max(b.value(lengths[depth]), 0)
+	case at.Array > 0:
+		v.len = min(v.len, 40) // or the call's size is quadratic
+	}
+	v.cap = v.len
+	return v
+}
+
+func (b *builder) shortenOne() {
+	for _, i := range b.random.Perm(len(b.views)) {
+		if v := b.views[i]; v.t.Kind() != reflect.Pointer && v.len > 0 {
+			v.len -= 1 + b.random.IntN(min(v.len, 2))
+			v.cap = v.len
+			b.call.Name += fmt.Sprintf(", len(%s)=%d", v.name, v.len)
+			return
+		}
+	}
+}
+
+// overlapSome gives two or three arguments one array, and takes them off b.views.
+func (b *builder) overlapSome() {
+	for _, i := range b.random.Perm(len(b.views)) {
+		first := b.views[i]
+		group := slices.DeleteFunc(slices.Clone(b.views), func(v *view) bool { return !b.mayShare(first, v) })
+		if len(group) < 2 {
+			continue
+		}
+		b.random.Shuffle(len(group), func(i, j int) { group[i], group[j] = group[j], group[i] })
+		group = group[:min(len(group), 2+b.random.IntN(2))]
+		starts := make([]int, len(group))
+		for k := 1; k < len(group); k++ {
+			if b.overlap == shifted {
+				starts[k] = pick(b.random, []int{1, 1, 2, 3, 7, 8, 16, max(group[0].len-1, 0)})
+			}
+			b.call.Name += fmt.Sprintf(", %s at %s[%d]", group[k].name, group[0].name, starts[k])
+		}
+		b.allocate(group, starts)
+		b.views = slices.DeleteFunc(b.views, func(v *view) bool { return slices.Contains(group, v) })
+		return
+	}
+}
+
+// mayShare reports whether one array can satisfy what the Spec says of both.
+func (b *builder) mayShare(v, w *view) bool {
+	constraints := func(v *view) string {
+		text := fmt.Sprint(v.t.Kind() == reflect.String, b.sorted[v.name], b.between[v.name])
+		if e := b.below[v.name]; e != nil {
+			text += types.ExprString(e)
+		}
+		return text
+	}
+	return v.elem == w.elem && constraints(v) == constraints(w) && b.Accuracy(v.name) == Exact && b.Accuracy(w.name) == Exact
+}
+
+// allocate makes one array in which each view starts at the given element.
+func (b *builder) allocate(views []*view, starts []int) {
+	first, used := views[0], 0
+	for i, v := range views {
+		used = max(used, starts[i]+v.cap)
+	}
+	front, extra := b.random.IntN(4) == 0, slack-b.random.IntN(8)
+	if slices.ContainsFunc(call.Leaves(first.elem), func(l call.Leaf) bool { return !l.IsScalar() }) || b.sorted[first.name] {
+		extra = 0
+	}
+	origin, size := extra, int(first.elem.Size())
+	if front {
+		origin = 0
+	}
+	array, index := call.NewArray(first.name, first.elem, used+extra), len(b.call.Arrays)
+	array.Front, array.Origin = front, origin*size
+	b.call.Arrays = append(b.call.Arrays, array)
+	for i, v := range views {
+		b.link(v, call.Place{Array: index, Offset: (origin + starts[i]) * size})
+	}
+	b.allocateRows(b.fill(first.name, first.depth+1, call.Place{Array: index}, first.elem, used+extra))
+}
+
+// allocateRows puts the views of each name in one array, with gaps between
+// them. If the plan has overlap, the gaps are negative.
+func (b *builder) allocateRows(views []*view) {
+	for len(views) > 0 {
+		n := 1
+		for n < len(views) && views[n].name == views[0].name && views[n].t == views[0].t {
+			n++
+		}
+		gap := b.random.IntN(3)
+		if b.overlap != separate && !b.apart && b.Accuracy(views[0].name) == Exact && b.random.IntN(2) == 0 {
+			gap = -min(views[0].len, 1+b.random.IntN(4))
+			b.call.Name += fmt.Sprintf(", rows of %s overlap by %d", views[0].name, -gap)
+		}
+		starts := b.random.Perm(n)
+		for i := range starts {
+			starts[i] *= views[0].cap + gap
+		}
+		b.allocate(views[:n], starts)
+		views = views[n:]
+	}
+}
+
+func (b *builder) link(v *view, to call.Place) {
+	b.call.Links = append(b.call.Links, call.Link{From: v.at, To: to})
+	word := reflect.TypeFor[int]()
+	for i, count := range []int{v.len, v.cap}[:v.t.Size()/word.Size()-1] {
+		call.Leaf{Offset: v.at.Offset + (i+1)*int(word.Size()), Type: word}.Write(b.call.Arrays[v.at.Array].Data, uint64(count))
+	}
+}

@@ -1,0 +1,114 @@
+package inputs
+
+// This file chooses what each call of a series tries.
+
+import (
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/weft-go/weft/internal/difftest/call"
+)
+
+// A plan is one call in outline.
+type plan struct {
+	sizes   []int // the largest size is one of these
+	values  flavor
+	overlap overlap
+	short   bool // one slice is shorter than the Spec says
+}
+
+type overlap int
+
+const (
+	separate  overlap = iota
+	identical         // two arguments start at one address
+	shifted           // one starts a few elements into another
+)
+
+// Sizes on both sides of each vector width, and of a reduction's block.
+var (
+	tiny   = []int{1, 2, 3, 4, 5, 7, 8, 9}
+	small  = []int{15, 16, 17, 31, 32, 33, 37, 47}
+	medium = []int{63, 64, 65, 97, 127, 128, 129, 200, 255, 256, 257}
+	blocks = []int{1023, 1024, 1025, 1100, 2048, 2049, 3100}
+)
+
+// plans is in order of worth, so that a short series is still a good one.
+var plans = []plan{
+	{sizes: medium, values: mixed},
+	{sizes: small, values: special},
+	{sizes: small, values: modest, overlap: shifted},
+	{sizes: blocks, values: modest},
+	{sizes: tiny, values: mixed},
+	{sizes: []int{0}, values: mixed},
+	{sizes: medium, values: modest, overlap: identical},
+	{sizes: small, values: modest, short: true},
+	{sizes: tiny, values: special},
+	{sizes: medium, values: wide},
+	{sizes: small, values: modest},
+	{sizes: medium, values: mixed, overlap: shifted},
+}
+
+// Limits bound a series of calls.
+type Limits struct {
+	Calls  int // how many
+	Volume int // the most that the product of a call's sizes may be
+	Seed   uint64
+}
+
+// Calls returns a series of calls. If the volume allows sizes beyond a few
+// blocks, the last call has them, so that it starts threads.
+func (s *Spec) Calls(sig call.Signature, limits Limits) iter.Seq[*call.Call] {
+	return func(yield func(*call.Call) bool) {
+		for i := range limits.Calls {
+			random := rand.New(rand.NewPCG(limits.Seed, uint64(i)))
+			p := plans[i%len(plans)]
+			if i == limits.Calls-1 && limits.Volume > 2*slices.Max(blocks) {
+				p = plan{sizes: []int{limits.Volume - 1 - random.IntN(limits.Volume/4)}, values: modest}
+			}
+			if !yield(newBuilder(s, p, s.chooseSizes(p, limits.Volume, random), random).build(sig)) {
+				return
+			}
+		}
+	}
+}
+
+// defaultSize is the length of every slice that the Spec does not mention.
+const defaultSize = "n"
+
+// chooseSizes gives one size a value from the plan, and shares what is left of
+// the volume among the others.
+func (s *Spec) chooseSizes(p plan, volume int, random *rand.Rand) map[string]int {
+	free := slices.DeleteFunc(slices.Clone(s.sizes), func(name string) bool { return s.fixed[name] != nil })
+	if len(free) == 0 {
+		free = []string{defaultSize}
+	}
+	random.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	sizes := map[string]int{}
+	first := min(pick(random, p.sizes), volume)
+	room := min(volume, 24*max(first, 8))
+	for i, name := range free {
+		size := first
+		if i > 0 {
+			size = min(pick(random, slices.Concat(tiny, small)), room)
+		}
+		sizes[name], room = size, max(room/max(size, 1), 1)
+	}
+	if _, ok := sizes[defaultSize]; !ok && s.fixed[defaultSize] == nil {
+		sizes[defaultSize] = first
+	}
+	return sizes
+}
+
+func describeSizes(names []string, size func(string) int) string {
+	var parts []string
+	for _, name := range names {
+		parts = append(parts, fmt.Sprintf("%s=%d", name, size(name)))
+	}
+	return strings.Join(parts, " ")
+}
+
+func pick[T any](random *rand.Rand, list []T) T { return list[random.IntN(len(list))] }

@@ -1,0 +1,45 @@
+package difftest
+
+// This file is the harness as a test uses it.
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/weft-go/weft/internal/difftest/call"
+	"github.com/weft-go/weft/internal/difftest/inputs"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// FromIR returns the kernel with the given IR text. The parameters and results
+// of the function fn lay out its call record, and names lists them, with
+// spaces between. Unless fn is nil, the oracle is compared with it. Package
+// inputs says how to write spec, which may be empty.
+func FromIR(t testing.TB, text string, fn any, names, spec string) *Kernel {
+	t.Helper()
+	f, err := ir.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	k := &Kernel{IR: f, Signature: call.SignatureOf(reflect.TypeOf(fn), strings.Fields(names)...)}
+	if k.Spec, err = inputs.Parse(spec); err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.ValueOf(fn).IsNil() {
+		k.Go = func(c *call.Call) (*call.Outcome, error) { return c.Run(k.Signature, call.Go(fn)), nil }
+	}
+	return k
+}
+
+// Test checks k on a dozen calls, in the given configurations or else in those
+// of Host.
+func Test(t testing.TB, k *Kernel, configs ...Config) {
+	t.Helper()
+	if configs == nil {
+		configs = Host()
+	}
+	if err := Check(k, configs, k.Spec.Calls(k.Signature, inputs.Limits{Calls: 12, Volume: 4000})); err != nil {
+		t.Errorf("%s: %v", k.IR.Name, err)
+	}
+}
