@@ -21,11 +21,15 @@ import (
 // A Package is type-checked source, function bodies and comments included.
 // Info needs Types, Defs, Uses, Implicits, Instances and Selections.
 type Package struct {
-	Fset    *token.FileSet // shared with the imports
-	Files   []*ast.File
-	Types   *types.Package
-	Info    *types.Info
-	Imports []*Package
+	Fset  *token.FileSet
+	Files []*ast.File
+	Types *types.Package
+	Info  *types.Info
+
+	// Dependency returns a package that this one imports, directly or not. It
+	// is called only when a kernel reaches that package's code. The result may
+	// have been checked afresh: objects are matched by name, not by identity.
+	Dependency func(path string) (*Package, error)
 }
 
 // A Mark is a function with a //weft:kernel comment.

@@ -12,20 +12,27 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
-	"strconv"
 )
 
-// A Loader makes packages from source, and keeps those that they import. It is
-// not safe for concurrent use.
+// A Loader makes packages from source, and keeps those that they import. It
+// checks the function bodies of an import only when a kernel reaches them. It
+// is not safe for concurrent use.
 type Loader struct {
 	fset     *token.FileSet
 	context  build.Context
-	imported map[string]*Package // by directory; nil while it is being loaded
+	imported map[string]*imported // by package path
+}
+
+type imported struct {
+	dir     string
+	files   []*ast.File
+	outline *types.Package // without function bodies; nil while it is being checked
+	whole   *Package
 }
 
 // NewLoader returns a loader that has imported nothing yet.
 func NewLoader() *Loader {
-	l := &Loader{fset: token.NewFileSet(), context: build.Default, imported: map[string]*Package{}}
+	l := &Loader{fset: token.NewFileSet(), context: build.Default, imported: map[string]*imported{}}
 	l.context.CgoEnabled = false
 	return l
 }
@@ -41,86 +48,47 @@ func (l *Loader) Source(filename, source string) (*Package, error) {
 
 // Dir makes a package of the Go files in dir, tests and weft_gen.go apart.
 func (l *Loader) Dir(dir string) (*Package, error) {
-	found, err := l.context.ImportDir(dir, 0)
+	files, err := l.parseDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	return l.load(found.Name, found)
+	return l.check(files[0].Name.Name, dir, files)
 }
 
 const parseMode = parser.ParseComments | parser.SkipObjectResolution
 
-func (l *Loader) load(path string, found *build.Package) (*Package, error) {
+func (l *Loader) parseDir(dir string) ([]*ast.File, error) {
+	found, err := l.context.ImportDir(dir, 0)
+	if err != nil {
+		return nil, err
+	}
 	var files []*ast.File
 	for _, name := range found.GoFiles {
 		if name == "weft_gen.go" {
 			continue
 		}
-		file, err := parser.ParseFile(l.fset, filepath.Join(found.Dir, name), nil, parseMode)
+		file, err := parser.ParseFile(l.fset, filepath.Join(dir, name), nil, parseMode)
 		if err != nil {
 			return nil, err
 		}
 		files = append(files, file)
 	}
-	return l.check(path, found.Dir, files)
+	if files == nil {
+		return nil, fmt.Errorf("no Go source in %s", dir)
+	}
+	return files, nil
 }
 
 func (l *Loader) check(path, dir string, files []*ast.File) (*Package, error) {
-	imports := map[string]*Package{}
-	for _, file := range files {
-		for _, spec := range file.Imports {
-			name, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-			if name == "unsafe" || imports[name] != nil {
-				continue
-			}
-			imported, err := l.importFrom(name, dir)
-			if err != nil {
-				return nil, &Error{l.fset.Position(spec.Pos()), err.Error()}
-			}
-			imports[name] = imported
-		}
-	}
-	return check(l.fset, path, files, imports)
-}
-
-func (l *Loader) importFrom(path, dir string) (*Package, error) {
-	dir, err := filepath.Abs(dir)
+	pkg, err := checkWhole(l.fset, path, files, l.importer(dir))
 	if err != nil {
 		return nil, err
 	}
-	found, err := l.context.Import(path, dir, build.FindOnly)
-	if err != nil {
-		return nil, err
-	}
-	pkg, seen := l.imported[found.Dir]
-	switch {
-	case pkg != nil:
-		return pkg, nil
-	case seen:
-		return nil, fmt.Errorf("import cycle through %s", path)
-	}
-	l.imported[found.Dir] = nil
-	contents, err := l.context.ImportDir(found.Dir, 0)
-	if err == nil {
-		pkg, err = l.load(found.ImportPath, contents)
-	}
-	if l.imported[found.Dir] = pkg; err != nil {
-		delete(l.imported, found.Dir)
-	}
-	return pkg, err
+	pkg.Dependency = l.dependency
+	return pkg, nil
 }
 
-// An importer holds the imports of one package, by path.
-type importer map[string]*Package
-
-func (imports importer) Import(path string) (*types.Package, error) {
-	if path == "unsafe" {
-		return types.Unsafe, nil
-	}
-	return imports[path].Types, nil
-}
-
-func check(fset *token.FileSet, path string, files []*ast.File, imports importer) (*Package, error) {
+func checkWhole(fset *token.FileSet, path string, files []*ast.File, imports importer) (*Package, error) {
 	pkg := &Package{Fset: fset, Files: files, Info: &types.Info{
 		Types:      map[ast.Expr]types.TypeAndValue{},
 		Defs:       map[*ast.Ident]types.Object{},
@@ -129,13 +97,68 @@ func check(fset *token.FileSet, path string, files []*ast.File, imports importer
 		Instances:  map[*ast.Ident]types.Instance{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}}
-	for _, imported := range imports {
-		pkg.Imports = append(pkg.Imports, imported)
-	}
 	var errs []error
 	config := types.Config{Importer: imports, Sizes: sizes, Error: func(err error) { errs = append(errs, err) }}
 	if pkg.Types, _ = config.Check(path, fset, files, pkg.Info); errs != nil {
 		return nil, errors.Join(errs...)
 	}
 	return pkg, nil
+}
+
+func (l *Loader) dependency(path string) (*Package, error) {
+	dep := l.imported[path]
+	if dep == nil {
+		return nil, fmt.Errorf("package %s is not imported", path)
+	}
+	var err error
+	if dep.whole == nil {
+		dep.whole, err = l.check(path, dep.dir, dep.files)
+	}
+	return dep.whole, err
+}
+
+type importer func(path string) (*types.Package, error)
+
+func (find importer) Import(path string) (*types.Package, error) { return find(path) }
+
+// importer resolves the imports of the package in dir.
+func (l *Loader) importer(dir string) importer {
+	return func(path string) (*types.Package, error) {
+		if path == "unsafe" {
+			return types.Unsafe, nil
+		}
+		if dep := l.imported[path]; dep != nil && dep.outline != nil {
+			return dep.outline, nil
+		}
+		dir, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, err
+		}
+		found, err := l.context.Import(path, dir, build.FindOnly)
+		if err != nil {
+			return nil, err
+		}
+		return l.outline(found.ImportPath, found.Dir)
+	}
+}
+
+func (l *Loader) outline(path, dir string) (*types.Package, error) {
+	if dep := l.imported[path]; dep != nil {
+		if dep.outline == nil {
+			return nil, fmt.Errorf("import cycle through %s", path)
+		}
+		return dep.outline, nil
+	}
+	files, err := l.parseDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	dep := &imported{dir: dir, files: files}
+	l.imported[path] = dep
+	config := types.Config{Importer: l.importer(dir), Sizes: sizes, IgnoreFuncBodies: true}
+	if dep.outline, err = config.Check(path, l.fset, files, nil); err != nil {
+		delete(l.imported, path)
+		return nil, err
+	}
+	return dep.outline, nil
 }
