@@ -1,0 +1,97 @@
+// Package intset decides questions about sets of integer points that are
+// bounded by affine constraints. It knows nothing of the IR.
+//
+// Its answers are exact, or it says that it has none: numbers never wrap
+// around, and work is bounded.
+package intset
+
+import (
+	"errors"
+	"slices"
+)
+
+// ErrTooHard means that an answer needs numbers past 62 bits, or too much work.
+var ErrTooHard = errors.New("intset: the problem is too hard")
+
+// A Set holds the integer points that meet all of its constraints. The zero
+// value has no variables and no constraints. A parameter is a variable like
+// any other: one that the caller does not project out.
+//
+// Is there an odd multiple of 4 below n?
+//
+//	var s Set
+//	x, n := s.NewVar(), s.NewVar()    // 1 and 2
+//	s.AtLeastZero(Expr{-1, -4, 1})    // n - 4x - 1 >= 0
+//	s.Floor(Expr{0, 4}, 2)            // variable 3 is floor(4x/2)
+//	s.Zero(Expr{-1, 4, 0, -2})        // 4x - 2*floor(4x/2) = 1
+//	s.Empty()                         // true, although rationals would fit
+type Set struct {
+	vars         int
+	equalities   []Expr
+	inequalities []Expr
+}
+
+// NewVar adds a variable that may be any integer. Variables count from 1.
+func (s *Set) NewVar() int {
+	s.vars++
+	return s.vars
+}
+
+// AtLeastZero keeps the points where e >= 0. The set holds on to e.
+func (s *Set) AtLeastZero(e Expr) { s.inequalities = append(s.inequalities, e) }
+
+// Zero keeps the points where e = 0. The set holds on to e.
+func (s *Set) Zero(e Expr) { s.equalities = append(s.equalities, e) }
+
+// Floor adds a variable that equals e/divisor rounded down, for divisor > 0.
+func (s *Set) Floor(e Expr, divisor int64) int {
+	quotient, remainder := s.NewVar(), s.NewVar()
+	definition := make(Expr, s.vars+1)
+	copy(definition, e)
+	definition[quotient], definition[remainder] = -divisor, -1
+	s.Zero(definition)
+	s.AtLeastZero(append(make(Expr, remainder), 1))
+	below := append(make(Expr, remainder), -1)
+	below[0] = divisor - 1
+	s.AtLeastZero(below)
+	return quotient
+}
+
+// Clone returns a set that can be constrained further without changing s.
+func (s *Set) Clone() Set {
+	return Set{s.vars, slices.Clip(s.equalities), slices.Clip(s.inequalities)}
+}
+
+// Empty reports whether s has no point.
+func (s *Set) Empty() (bool, error) {
+	var work solver
+	found := work.feasible(work.load(s))
+	if work.gaveUp {
+		return false, ErrTooHard
+	}
+	return !found, nil
+}
+
+// Project eliminates the variables that keep rejects. It returns expressions
+// over the others that are at least zero at every point of s. If exact is true,
+// every point where they all are comes from a point of s.
+func (s *Set) Project(keep func(v int) bool) (inequalities []Expr, exact bool, err error) {
+	var work solver
+	p := work.load(s)
+	for _, e := range p.equalities {
+		p.inequalities = append(p.inequalities, e, work.combine(-1, e, 0, e))
+	}
+	rows := p.inequalities
+	for exact = true; !work.gaveUp; {
+		var consistent bool
+		if rows, consistent = tighten(rows); !consistent {
+			return []Expr{{-1}}, true, nil
+		}
+		v, unit := cheapest(rows, keep)
+		if v == 0 {
+			return rows, exact, nil
+		}
+		rows, exact = work.shadow(rows, v, false), exact && unit
+	}
+	return nil, false, ErrTooHard
+}
