@@ -1,5 +1,193 @@
 package depend
 
-import "github.com/weft-go/weft/internal/ir"
+// This file decides which loops are Independent. A plain loop needs a proof.
+// A loop marked //weft:parallel is believed, but for three things that its
+// author has not promised: that arguments do not overlap, that updates do not
+// collide, and that a filter does not overwrite its input.
 
-func MarkIndependent(f *ir.Func, guards bool) error { return nil }
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// shortLoop is the most trips for which a loop's independence is not worth a guard.
+const shortLoop = 4
+
+// MarkIndependent sets the Independent flag on each counted loop whose
+// iterations do not depend on each other through memory, and remarks on the
+// others. With guards, it may add Guards. It fails if a loop marked
+// //weft:parallel has a dependence that can be proved.
+func MarkIndependent(f *ir.Func, guards bool) error {
+	a, uses := Analyze(f, guards), f.UseCounts()
+	var loops []*ir.Op
+	for op := range f.Body.All() {
+		if op.Code.IsCounted() {
+			loops = append(loops, op)
+		}
+	}
+	for _, loop := range loops {
+		j := judge{Scope: a.Within(loop), loop: loop, uses: uses}
+		if err := j.decide(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A judge decides on one loop.
+type judge struct {
+	*Scope
+	loop       *ir.Op
+	uses       []int
+	converting []*update
+}
+
+func (j *judge) decide() error {
+	loop := j.loop
+	loop.Flags &^= ir.Independent
+	trips, constant := j.Trips(loop).Int()
+	j.assumes = j.assumes && !j.ordered() && (!constant || trips > shortLoop)
+	var obstacle *Pair
+	for _, array := range j.arrays() {
+		if err := j.checkPromise(array); err != nil {
+			return err
+		}
+		if obstacle == nil {
+			obstacle = j.obstacle(array)
+		}
+	}
+	if obstacle != nil {
+		j.remark(obstacle)
+		return nil
+	}
+	j.Commit()
+	convert(j.f, j.converting)
+	loop.Flags |= ir.Independent
+	return nil
+}
+
+// ordered reports whether the loop must run in order whatever it does to memory.
+func (j *judge) ordered() bool {
+	return j.loop.Code == ir.For && len(j.loop.Results) > 0 || j.loop.Effects()&ir.Jumps != 0
+}
+
+// arrays lists, for each pointer that the loop writes through, the accesses
+// that may reach the same memory. It leaves out what an iteration allocates.
+func (j *judge) arrays() [][]*Access {
+	var arrays [][]*Access
+	for _, base := range j.written {
+		if j.private(base) {
+			continue
+		}
+		array := j.Where(func(a *Access) bool { return j.MayAlias(a.Base, base) })
+		if !slices.ContainsFunc(arrays, func(other []*Access) bool { return slices.Equal(other, array) }) {
+			arrays = append(arrays, array)
+		}
+	}
+	return arrays
+}
+
+func (j *judge) private(base *ir.Value) bool {
+	return !slices.Contains(ir.Types(j.loop.Results), ir.Ptr) &&
+		all(j.alias.Origins(base), func(v *ir.Value) bool { return v.Is(ir.Alloc) && j.loop.Defines(v) })
+}
+
+// overlaps reports whether array may be reached through arguments that overlap.
+func (j *judge) overlaps(array []*Access) bool {
+	return slices.ContainsFunc(array, func(a *Access) bool {
+		return slices.ContainsFunc(j.alias.Buffers(a.Base), func(b *ir.Buffer) bool { return b != nil && b.Class != 0 })
+	})
+}
+
+func (j *judge) carried(p *Pair) bool { return p.Carried(j.loop) }
+
+// checkPromise refuses a parallel loop that surely has a dependence.
+func (j *judge) checkPromise(array []*Access) error {
+	if !j.loop.Has(ir.Parallel) || j.overlaps(array) || j.loop.Effects()&ir.Jumps != 0 {
+		return nil
+	}
+	updating := map[*ir.Op]bool{}
+	for _, a := range array {
+		if u := j.asUpdate(a); u != nil && u.sealed(j.uses) {
+			updating[u.load], updating[u.store] = true, true
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(array), func(a *Access) bool { return updating[a.Op] || a.Op.Code == ir.Update })
+	certain := func(p *Pair) bool { return j.fuel < 0 || !p.inStep(j.loop) && p.certain(j.loop) }
+	p := j.Find(array, others, certain)
+	if p == nil {
+		p = j.Find(others, array, certain)
+	}
+	if p == nil || j.fuel < 0 {
+		return nil
+	}
+	return ir.Errorf(j.loop.Pos, "loop is marked //weft:parallel, but %s", p.Explain(j.loop))
+}
+
+// obstacle returns a dependence through array that keeps the loop in order, or nil.
+func (j *judge) obstacle(array []*Access) *Pair {
+	var updates []*update
+	var updaters []*Access
+	for _, a := range array {
+		if u := j.asUpdate(a); u != nil {
+			updates, updaters = append(updates, u), append(updaters, a)
+		}
+	}
+	doubted := array
+	if j.loop.Has(ir.Parallel) && !j.overlaps(array) && !j.filtersInPlace(array) {
+		doubted = updaters
+	}
+	assumed := j.assumed
+	p := j.Find(doubted, doubted, j.carried)
+	if p == nil || !j.mayReorder(array, updates) {
+		return p
+	}
+	j.assumed, j.converting = assumed, append(j.converting, updates...)
+	return nil
+}
+
+// filtersInPlace reports whether array is both read, and written where a running total says.
+func (j *judge) filtersInPlace(array []*Access) bool {
+	isTotal := func(v *ir.Value) bool { return v.Def == nil && v.Block() == j.loop.Body() && v != j.loop.Index() }
+	return j.loop.Code == ir.Scan && !all(array, (*Access).Writes) &&
+		slices.ContainsFunc(array, func(a *Access) bool { return a.Writes() && j.derives(a.Op, isTotal) })
+}
+
+// mayReorder reports whether array holds only updates that may, and should, run in any order.
+func (j *judge) mayReorder(array []*Access, updates []*update) bool {
+	if len(array) != 2*len(updates) || j.overlaps(array) || j.ordered() {
+		return false
+	}
+	for i, u := range updates {
+		if array[2*i].Op != u.load || array[2*i+1].Op != u.store || !u.sealed(j.uses) || !j.worthReordering(u) {
+			return false
+		}
+	}
+	// Different operators may share an array, as fields of a struct, but not a cell.
+	var alike, unlike []*Access
+	for i, u := range updates {
+		if sameOperator(u.code(), updates[0].code()) && u.store.AccessType() == updates[0].store.AccessType() {
+			alike = append(alike, array[2*i+1])
+		} else {
+			unlike = append(unlike, array[2*i+1])
+		}
+	}
+	meet := func(p *Pair) bool { return p.A != p.B }
+	return j.Find(alike, unlike, meet) == nil && j.findAmong(unlike, unlike, meet) == nil
+}
+
+func (j *judge) worthReordering(u *update) bool {
+	exact, scattered := !u.store.AccessType().IsFloat(), j.dataDependent(u.store)
+	if j.loop.Has(ir.Parallel) {
+		return exact || scattered
+	}
+	// Unasked, Updates pay only where nothing else can run in parallel. At an
+	// affine index, as in a matrix product, some other loop can.
+	for outer := j.loop.Parent(); outer != nil; outer = outer.Parent() {
+		if outer.Has(ir.Independent) {
+			return false
+		}
+	}
+	return exact && scattered
+}

@@ -1,0 +1,160 @@
+package depend
+
+// This file finds read-modify-writes, and turns them into Updates, which may
+// run in any order:
+//
+//	v = load p; w = add v, x; store p, w  =>  update p, x
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// maxSteps is the most operations between the load and the store of an update.
+const maxSteps = 8
+
+// An update stores a cell's old value, combined with others by one operator.
+type update struct {
+	load, store *ir.Op
+	steps       []*ir.Op // from the load to the store
+}
+
+// operator returns the commutative operation that code applies, if any, and
+// which of its arguments may be the accumulator.
+func operator(code ir.Code) (ir.Code, []int) {
+	switch code {
+	case ir.Sub:
+		return ir.Add, []int{0}
+	case ir.FMA:
+		return ir.Add, []int{2}
+	case ir.Add, ir.Mul, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor:
+		return code, []int{0, 1}
+	}
+	return code, nil
+}
+
+// commute reports whether x and y are Updates that may change places.
+func commute(x, y *ir.Op) bool {
+	return x.Code == ir.Update && y.Code == ir.Update && sameOperator(ir.Code(x.Imm), ir.Code(y.Imm)) && x.AccessType() == y.AccessType()
+}
+
+func sameOperator(x, y ir.Code) bool {
+	x, _ = operator(x)
+	y, _ = operator(y)
+	return x == y
+}
+
+// asUpdate returns the update that ends in a, or nil.
+func (s *Scope) asUpdate(a *Access) *update {
+	if a.Op.Code != ir.Store || a.Op.Stored().Def == nil {
+		return nil
+	}
+	last := a.Op.Stored().Def
+	var trace func(op *ir.Op, depth int) *update
+	trace = func(op *ir.Op, depth int) *update {
+		if op == nil || depth > maxSteps {
+			return nil
+		}
+		if op.Code == ir.Load && depth > 0 && s.sameCell(s.access(op), a) {
+			return &update{load: op, store: a.Op}
+		}
+		_, accumulators := operator(op.Code)
+		for i := 0; i < len(accumulators) && sameOperator(op.Code, last.Code); i++ {
+			if u := trace(op.Args[accumulators[i]].Def, depth+1); u != nil {
+				u.steps = append(u.steps, op)
+				return u
+			}
+		}
+		return nil
+	}
+	return trace(last, 0)
+}
+
+// sameCell reports whether a and b have one address, as their text shows.
+func (s *Scope) sameCell(a, b *Access) bool {
+	x, y := a.Base, b.Base
+	return a.Offset.Equal(b.Offset) && (x == y || isRow(x) && isRow(y) && s.sameCell(s.access(x.Def), s.access(y.Def)))
+}
+
+// sealed reports whether nothing else sees the values that u handles.
+func (u *update) sealed(uses []int) bool {
+	return all(append([]*ir.Op{u.load}, u.steps...), func(op *ir.Op) bool {
+		return op.Block == u.store.Block && uses[op.Result().ID] == 1
+	})
+}
+
+func (u *update) code() ir.Code { return u.steps[0].Code }
+
+// dataDependent reports whether the address of op depends on something that
+// the scope reads, so that the source gives the cells in no useful order.
+func (s *Scope) dataDependent(op *ir.Op) bool {
+	return s.derives(op, func(v *ir.Value) bool { return v.Is(ir.Load) && v.Type != ir.Ptr })
+}
+
+// derives reports whether the address of op comes from a varying value that matches.
+func (s *Scope) derives(op *ir.Op, matches func(*ir.Value) bool) bool {
+	seen := map[*ir.Value]bool{}
+	var visit func(v *ir.Value) bool
+	visit = func(v *ir.Value) bool {
+		if seen[v] || !s.Varies(v) {
+			return false
+		}
+		seen[v] = true
+		source := v.Def
+		if source == nil {
+			source = v.Block().Parent
+		}
+		if matches(v) || slices.ContainsFunc(source.Args, visit) {
+			return true
+		}
+		if CountedBy(v) == nil {
+			for inner := range source.Nested() {
+				if (inner.Code == ir.Yield || inner.Code == ir.Break) && slices.ContainsFunc(inner.Args, visit) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(op.Args[:2], visit)
+}
+
+// convert replaces the loads, steps and stores of updates by Updates.
+func convert(f *ir.Func, updates []*update) {
+	owner, blocks := map[*ir.Op]*update{}, map[*ir.Block]bool{}
+	for _, u := range updates {
+		for _, op := range append([]*ir.Op{u.load, u.store}, u.steps...) {
+			owner[op] = u
+		}
+		blocks[u.store.Block] = true
+	}
+	for _, u := range updates {
+		block := u.store.Block
+		if !blocks[block] {
+			continue
+		}
+		ops := block.Ops
+		block.Ops, blocks[block] = nil, false
+		for _, op := range ops {
+			if owner[op] == nil {
+				block.Append(op)
+			} else if op.Code == ir.Store {
+				owner[op].emit(&ir.Builder{Func: f, Block: block, Pos: op.Pos})
+			}
+		}
+	}
+}
+
+func (u *update) emit(b *ir.Builder) {
+	old := u.load.Result()
+	for _, step := range u.steps {
+		code := step.Code
+		operands := slices.DeleteFunc(slices.Clone(step.Args), func(v *ir.Value) bool { return v == old })
+		if code == ir.Sub {
+			code, operands[0] = ir.Add, b.Apply(ir.Neg, operands[0])
+		}
+		op := b.Emit(ir.Update, nil, slices.Concat(u.store.Args[:2], operands)...)
+		op.Imm, op.Name, old = int64(code), u.store.Name, step.Result()
+	}
+}
