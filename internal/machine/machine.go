@@ -11,6 +11,10 @@ type Machine struct {
 	VectorRegisters int
 	L1, L2, L3      int // bytes of data cache: the first two per core, the last shared
 	Threads         int // that run at once
+
+	// On a GPU, L1 is the shared memory of a group.
+	Warp         int // threads that exchange values without memory and never starve one another; 0 if none do
+	GroupThreads int // the most in one group
 }
 
 // The CPUs that Weft emits code for, with the caches of a modest model.
