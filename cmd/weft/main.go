@@ -1,0 +1,65 @@
+// Weft generates and inspects the compiled forms of functions marked
+// //weft:kernel. Run weft help for its commands.
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft-go/weft/internal/gen"
+)
+
+func main() {
+	root := newRoot()
+	root.SetArgs(longFlags(os.Args[1:]))
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "weft",
+		Short:         "Weft compiles ordinary Go functions to vector, multicore and GPU code.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	var config gen.Config
+	root.PersistentFlags().StringVar(&config.Tags, "tags", "", "build `tags`, as for go build")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config))
+	return root
+}
+
+// longFlags lets a flag start with one dash, as in Go's own tools.
+func longFlags(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if len(arg) > 2 && arg[0] == '-' && unicode.IsLetter(rune(arg[1])) {
+			args[i] = "-" + arg
+		}
+	}
+	return args
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nusage: %s\nRun '%s -help' for details", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// argumentCount is cobra.RangeArgs with the command's usage in its error.
+func argumentCount(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := cobra.RangeArgs(least, most)(cmd, args); err != nil {
+			return usageError(cmd, fmt.Errorf("wrong number of arguments: %d", len(args)))
+		}
+		return nil
+	}
+}

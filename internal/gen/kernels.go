@@ -1,0 +1,60 @@
+package gen
+
+// This file gets kernels from the frontend, and checks them.
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/frontend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
+
+// owns reports whether the kernels of a file are u's to generate. A test variant
+// leaves the other files to the package itself.
+func (u *unit) owns(f *sourceFile) bool { return u.ForTest == "" || isTest(f.path) }
+
+// kernels translates the kernels that u owns.
+func (u *unit) kernels() ([]*frontend.Kernel, error) {
+	files, err := u.read()
+	hasDirective := func(f *sourceFile) bool { return u.owns(f) && bytes.Contains(f.text, []byte("//weft:")) }
+	if err != nil || !slices.ContainsFunc(files, hasDirective) {
+		return nil, err
+	}
+	s, err := u.syntax()
+	if err != nil {
+		return nil, err
+	}
+	foreign := func(mark frontend.Mark) bool { return !u.owns(s.fileAt(mark.Decl.Pos())) }
+	if s.bad != nil || len(slices.DeleteFunc(slices.Clone(s.marks), foreign)) == 0 {
+		return nil, s.bad
+	}
+	pkg, err := u.check()
+	if err != nil {
+		return nil, err
+	}
+	kernels, err := frontend.Compile(pkg)
+	kernels = slices.DeleteFunc(kernels, func(k *frontend.Kernel) bool { return foreign(k.Mark) })
+	return kernels, err
+}
+
+// verify compiles the kernels far enough to find every mistake that is the user's.
+func (u *unit) verify(kernels []*frontend.Kernel) error {
+	var funcs []*ir.Func
+	for _, k := range kernels {
+		for _, instance := range k.Instances {
+			funcs = append(funcs, instance.Func)
+		}
+	}
+	errs := make([]error, len(funcs))
+	inParallel(len(funcs), func(i int) {
+		_, errs[i] = compile.Run(funcs[i], compile.Options{Machine: machine.AVX2, Through: compile.Middle})
+	})
+	for i, err := range errs {
+		errs[i] = u.place(err)
+	}
+	return errors.Join(errs...)
+}

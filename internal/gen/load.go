@@ -1,0 +1,311 @@
+package gen
+
+// This file turns package patterns into type-checked source. The go command
+// only lists files. Nothing is compiled, generated files are never read, and
+// the function bodies of an import are checked only if a kernel reaches them.
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/weft-go/weft/internal/frontend"
+	"github.com/weft-go/weft/internal/stamp"
+)
+
+// A Config says how to find packages.
+type Config struct {
+	Dir  string // that patterns and messages are relative to; "" is the current one
+	Tags string // build tags, as for go build -tags
+}
+
+type loader struct {
+	Config
+	fset    *token.FileSet
+	units   map[*packages.Package]*unit
+	indexed map[sourcesKey]*stamp.Sources
+	release memo[string]
+}
+
+func newLoader(c Config) (*loader, error) {
+	var err error
+	c.Dir, err = filepath.Abs(c.Dir)
+	return &loader{Config: c, fset: token.NewFileSet(), units: map[*packages.Package]*unit{}, indexed: map[sourcesKey]*stamp.Sources{}}, err
+}
+
+// list returns the packages that the patterns match, with their test variants.
+func (l *loader) list(dir string, patterns ...string) ([]*unit, error) {
+	config := &packages.Config{
+		Mode:  packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule | packages.NeedForTest,
+		Dir:   dir,
+		Tests: true,
+	}
+	if l.Tags != "" {
+		config.BuildFlags = []string{"-tags=" + l.Tags}
+	}
+	listed, err := packages.Load(config, patterns...)
+	if err != nil {
+		return nil, goCommandError(err)
+	}
+	var units []*unit
+	for _, p := range listed {
+		if p.Name != "main" || !strings.HasSuffix(p.ID, ".test") { // not a test's generated main
+			units = append(units, l.unit(p))
+		}
+	}
+	if units == nil {
+		return nil, fmt.Errorf("no packages match %s", strings.Join(patterns, " "))
+	}
+	return units, nil
+}
+
+// goCommandError keeps only what the go command itself said.
+func goCommandError(err error) error {
+	if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
+		return errors.New(strings.TrimSpace(said))
+	}
+	return err
+}
+
+// A unit is a package, or one of its test variants. Each stage of loading it
+// happens once, when it is first needed.
+type unit struct {
+	*packages.Package
+	loader *loader
+
+	parsed  memo[*syntax]
+	outline memo[*types.Package] // without function bodies
+	whole   memo[*frontend.Package]
+}
+
+func (l *loader) unit(p *packages.Package) *unit {
+	if l.units[p] == nil {
+		l.units[p] = &unit{Package: p, loader: l}
+	}
+	return l.units[p]
+}
+
+// A memo holds a result that is computed once.
+type memo[T any] struct {
+	started bool
+	value   T
+	err     error
+}
+
+func (m *memo[T]) get(compute func() (T, error)) (T, error) {
+	if !m.started {
+		m.started, m.err = true, errors.New("import cycle") // for a get from within compute
+		m.value, m.err = compute()
+	}
+	return m.value, m.err
+}
+
+// syntax is the hand-written source of a unit, with stubs for what gen declares.
+type syntax struct {
+	name  string
+	files []*sourceFile
+	marks []frontend.Mark
+	bad   error // mistakes in directives and generated names
+}
+
+type sourceFile struct {
+	*ast.File
+	path string
+	text []byte // as on disk; the tree also has the stubs that follow it
+}
+
+func (s *syntax) trees() []*ast.File {
+	trees := make([]*ast.File, len(s.files))
+	for i, f := range s.files {
+		trees[i] = f.File
+	}
+	return trees
+}
+
+// fileAt returns the file that holds pos.
+func (s *syntax) fileAt(pos token.Pos) *sourceFile {
+	for _, f := range s.files {
+		if f.FileStart <= pos && pos <= f.FileEnd {
+			return f
+		}
+	}
+	return nil
+}
+
+func (u *unit) isStandard() bool { return u.Module == nil && u.PkgPath != "command-line-arguments" }
+
+// read returns the unit's hand-written files, not yet parsed.
+func (u *unit) read() ([]*sourceFile, error) {
+	if len(u.GoFiles) == 0 && len(u.Errors) > 0 {
+		return nil, errors.New(u.Errors[0].Msg)
+	}
+	var files []*sourceFile
+	for _, path := range u.GoFiles {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if !stamp.IsGenerated(filepath.Base(path), text) {
+			files = append(files, &sourceFile{path: path, text: text})
+		}
+	}
+	return files, nil
+}
+
+func (u *unit) syntax() (*syntax, error) {
+	return u.parsed.get(func() (*syntax, error) {
+		files, err := u.read()
+		if err != nil {
+			return nil, err
+		}
+		s := &syntax{name: u.Name, files: files}
+		if err := u.loader.parse(files, nil); err != nil {
+			return nil, err
+		}
+		if len(files) > 0 {
+			s.name = files[0].Name.Name // an old generated file may have misled the go command
+		}
+		if u.isStandard() {
+			return s, nil
+		}
+		return s, s.addStubs(u.loader)
+	})
+}
+
+// parse gives each file its tree, after adding whatever stubs has for it.
+func (l *loader) parse(files []*sourceFile, stubs map[*sourceFile]string) error {
+	errs := make([]error, len(files))
+	inParallel(len(files), func(i int) {
+		f := files[i]
+		text := string(f.text) + stubs[f]
+		f.File, errs[i] = parser.ParseFile(l.fset, f.path, text, parser.ParseComments|parser.SkipObjectResolution)
+		if list, ok := errors.AsType[scanner.ErrorList](errs[i]); ok {
+			errs[i] = &frontend.Error{Pos: list[0].Pos, Msg: list[0].Msg}
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// importer resolves the imports of a unit.
+type importer struct {
+	*unit
+	needs func(*unit) bool
+}
+
+func (from importer) Import(path string) (*types.Package, error) {
+	listed := from.Imports[path]
+	switch {
+	case path == "unsafe":
+		return types.Unsafe, nil
+	case listed == nil && len(from.Errors) > 0:
+		return nil, errors.New(from.Errors[0].Msg)
+	case listed == nil:
+		return nil, errors.New("the go command does not list it")
+	}
+	u := from.loader.unit(listed)
+	if !from.needs(u) {
+		empty := types.NewPackage(u.PkgPath, u.Name)
+		empty.MarkComplete()
+		return empty, nil
+	}
+	return u.outline.get(u.checkOutline)
+}
+
+func (u *unit) config(needs func(*unit) bool, report func(error)) *types.Config {
+	config := &types.Config{Importer: importer{u, needs}, Sizes: types.SizesFor("gc", "amd64"), FakeImportC: true, Error: report}
+	if u.Module != nil && u.Module.GoVersion != "" {
+		config.GoVersion = "go" + u.Module.GoVersion
+	}
+	return config
+}
+
+// checkOutline ignores type errors: if they matter to a kernel, they show again
+// in the package that uses what is broken, or in check.
+func (u *unit) checkOutline() (*types.Package, error) {
+	s, err := u.syntax()
+	if err != nil {
+		return nil, err
+	}
+	mentioned := s.namesOutsideBodies()
+	config := u.config(func(imported *unit) bool { return mentioned[imported.Name] || mentioned[imported.PkgPath] }, func(error) {})
+	config.IgnoreFuncBodies = true
+	pkg, _ := config.Check(u.PkgPath, u.loader.fset, s.trees(), nil)
+	return pkg, nil
+}
+
+// namesOutsideBodies finds the qualifiers that an outline needs, and the paths
+// of renamed imports. Most imports serve only function bodies, and leaving them
+// out leaves out most of the standard library.
+func (s *syntax) namesOutsideBodies() map[string]bool {
+	names := map[string]bool{}
+	for _, f := range s.files {
+		ast.Inspect(f.File, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.ImportSpec:
+				if n.Name != nil && n.Name.Name != "_" {
+					names[importPath(n)] = true
+				}
+			case *ast.SelectorExpr:
+				if qualifier, ok := n.X.(*ast.Ident); ok {
+					names[qualifier.Name] = true
+				}
+			}
+			_, isBody := n.(*ast.BlockStmt)
+			return !isBody
+		})
+	}
+	return names
+}
+
+func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }
+
+// check type-checks all of a unit.
+func (u *unit) check() (*frontend.Package, error) {
+	return u.whole.get(func() (*frontend.Package, error) {
+		s, err := u.syntax()
+		if err != nil {
+			return nil, err
+		}
+		var errs []types.Error
+		config := u.config(func(*unit) bool { return true }, func(err error) {
+			if e, ok := errors.AsType[types.Error](err); ok {
+				errs = append(errs, e)
+			}
+		})
+		pkg := &frontend.Package{Fset: u.loader.fset, Files: s.trees(), Info: &types.Info{
+			Types:      map[ast.Expr]types.TypeAndValue{},
+			Defs:       map[*ast.Ident]types.Object{},
+			Uses:       map[*ast.Ident]types.Object{},
+			Implicits:  map[ast.Node]types.Object{},
+			Instances:  map[*ast.Ident]types.Instance{},
+			Selections: map[*ast.SelectorExpr]*types.Selection{},
+		}}
+		pkg.Types, _ = config.Check(u.PkgPath, pkg.Fset, pkg.Files, pkg.Info)
+		pkg.Dependency = func(path string) (*frontend.Package, error) {
+			if dependency := u.dependency(path); dependency != nil {
+				return dependency.check()
+			}
+			return nil, fmt.Errorf("package %s is not imported", path)
+		}
+		return pkg, s.typeErrors(errs)
+	})
+}
+
+// dependency finds u itself, or a package that it imports, directly or not.
+func (u *unit) dependency(path string) *unit {
+	for p := range packages.Postorder([]*packages.Package{u.Package}) {
+		if p.PkgPath == path {
+			return u.loader.unit(p)
+		}
+	}
+	return nil
+}
