@@ -1,0 +1,72 @@
+// Package cost guesses how long operations take on a CPU core. The guesses
+// choose loops for vectors and threads; they need only be right within a small factor.
+package cost
+
+import "github.com/weft-go/weft/internal/ir"
+
+// Guesses for loops whose length depends on data.
+const (
+	UnknownTrips = 32  // a counted loop
+	UnknownSpins = 128 // any other
+)
+
+// Cycles returns the share of a core's throughput that op takes, its regions
+// apart. It holds for a scalar and for a whole vector register alike.
+func Cycles(op *ir.Op) float64 {
+	switch op.Code {
+	case ir.Yield, ir.Scope, ir.Param, ir.Bitcast, ir.Alloc:
+		return 0
+	case ir.Div, ir.Rem, ir.Sqrt:
+		if t := op.Result().Type; t.IsFloat() {
+			return float64(t.Size())
+		}
+		return 10
+	case ir.Update:
+		return 1.5
+	case ir.Store, ir.If, ir.Break, ir.Loop, ir.For, ir.Reduce, ir.Scan:
+		return 0.8
+	}
+	if len(op.Results) == 1 && op.Result().Type == ir.I64 && op.Code != ir.Load {
+		return 0.1 // most likely part of an address
+	}
+	return 0.4
+}
+
+// Latency returns the cycles from an operation's arguments to its results.
+func Latency(op *ir.Op) float64 {
+	switch {
+	case op.Code == ir.Div || op.Code == ir.Rem || op.Code == ir.Sqrt:
+		return 12
+	case op.Code == ir.Load:
+		return 5
+	case op.Code == ir.Mul || op.Code == ir.MulHi || op.Results[0].Type.IsFloat():
+		return 3.5
+	}
+	return 1
+}
+
+// Runs returns how many times one run of op runs the given region, or a guess.
+func Runs(op *ir.Op, region *ir.Block) float64 {
+	switch {
+	case op.Code == ir.Loop:
+		return UnknownSpins
+	case op.Code == ir.Reduce && region != op.Body():
+		return 0
+	case op.Code.IsCounted():
+		if trips, ok := ConstantTrips(op); ok {
+			return float64(trips)
+		}
+		return UnknownTrips
+	case op.Has(ir.Unlikely) && region == op.Regions[0]:
+		return 0
+	}
+	return 1
+}
+
+// ConstantTrips returns the trip count of a counted loop with constant bounds.
+func ConstantTrips(loop *ir.Op) (trips int64, ok bool) {
+	lo, okLo := loop.Args[0].Int()
+	hi, okHi := loop.Args[1].Int()
+	trips = max(lo, hi) - lo
+	return trips, okLo && okHi && trips >= 0
+}

@@ -1,0 +1,111 @@
+// Package amd64 is the selector and the encoder for x86-64 with AVX2 or
+// AVX-512. It builds on any host.
+//
+// An integer narrower than 64 bits lies in the low end of a general register,
+// and the rest is undefined; a Bool is a byte. A vector shorter than 16 bytes
+// likewise has undefined lanes above it. Under AVX2 a mask is a vector whose
+// lanes are all ones or all zeros; under AVX-512 it is in mask registers.
+package amd64
+
+import (
+	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// An ISA is a level of x86-64.
+type ISA struct {
+	// AVX512 adds to x86-64-v3 what Ice Lake and Zen 4 have: AVX-512 F, CD, BW,
+	// DQ, VL, VBMI, VBMI2, BITALG and VPOPCNTDQ.
+	AVX512 bool
+}
+
+var (
+	generalRegisters = []uint8{1, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 5, 2}
+	maskRegisters    = []uint8{1, 2, 3, 4, 5, 6, 7} // k0 cannot be a write mask
+	vectorRegisters  = []uint8{
+		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+		16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
+	}
+)
+
+// Registers lists the registers that may be allocated.
+func (isa ISA) Registers(class cpu.Class) []uint8 {
+	switch {
+	case class == cpu.General:
+		return generalRegisters
+	case class == cpu.Mask:
+		return maskRegisters
+	case isa.AVX512:
+		return vectorRegisters
+	}
+	return vectorRegisters[:16]
+}
+
+func (isa ISA) vectorBytes() int {
+	if isa.AVX512 {
+		return 64
+	}
+	return 32
+}
+
+// Selects reports whether the selector takes op as it is. The rest must first
+// be written in terms of operations that it does take.
+func (isa ISA) Selects(op *ir.Op) bool {
+	switch op.Code {
+	case ir.Convert, ir.RawConvert:
+		return isa.converts(op.Code, op.Args[0].Type, op.Result().Type)
+	case ir.Load, ir.Store:
+		return op.Mask() == nil || isa.AVX512 || op.AccessType().Size() >= 4
+	case ir.Gather:
+		return op.AccessType().Size() >= 4
+	case ir.Scatter:
+		return isa.AVX512 && op.AccessType().Size() >= 4
+	case ir.Compress:
+		return isa.AVX512
+	}
+	if !op.Code.IsArithmetic() || !op.Args[0].Type.IsVector() || !op.Args[0].Type.IsInt() {
+		return true
+	}
+	t := op.Args[0].Type
+	switch op.Code {
+	case ir.Div, ir.Rem, ir.TrailingZeros:
+		return false
+	case ir.Mul:
+		return t.Size() > 1
+	case ir.MulHi:
+		return t.Size() == 2 || t.Size() == 4
+	case ir.Shl, ir.Shr:
+		return isa.shifts(op)
+	case ir.Min, ir.Max, ir.PopCount, ir.LeadingZeros:
+		return isa.has(integerInstruction(op.Code, t))
+	}
+	return true
+}
+
+func (isa ISA) has(name string) bool {
+	f := instructions().byName[name]
+	return f != nil && (f.vex || isa.AVX512)
+}
+
+func (isa ISA) converts(code ir.Code, from, to ir.Type) bool {
+	switch {
+	case from.IsFloat() == to.IsFloat():
+		return true
+	case from.IsFloat() && code == ir.Convert:
+		return false
+	case !from.IsVector():
+		return from != ir.U64
+	}
+	return isa.has(conversions[[2]ir.Type{from.Elem(), to.Elem()}])
+}
+
+func (isa ISA) shifts(op *ir.Op) bool {
+	t, count := op.Args[0].Type, op.Args[1]
+	if t.Size() == 1 {
+		return count.IsConst() && shiftFamily(op) != "vpsra"
+	}
+	if count.IsConst() || count.Is(ir.Splat) {
+		return isa.has(shiftFamily(op) + suffix(t))
+	}
+	return isa.has(shiftFamily(op) + "v" + suffix(t))
+}

@@ -1,0 +1,199 @@
+package amd64
+
+// This file selects the operations that make, combine and use masks. A mask
+// has a part for each part of a vector whose lanes are its width in size.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// The immediates of vcmp and vpcmp.
+var predicates = map[ir.Code]int64{ir.Eq: 0, ir.Lt: 1, ir.Le: 2, ir.Ne: 4}
+
+// maskLetter returns the suffix of the mask instructions that cover the lanes.
+func maskLetter(lanes int) string { return sizeLetter(max(lanes/8, 1)) }
+
+// mask returns the parts of a mask, laid out for lanes of the given size.
+func (s *selector) mask(v *ir.Value, width int) []reg {
+	lanes, from := v.Type.Lanes(), s.MaskWidth(v)
+	sh := s.shapeFor(lanes, width)
+	switch {
+	case v.IsConst() && s.AVX512:
+		return slices.Repeat([]reg{s.Constant(cpu.Mask, cpu.Word(-v.Bits))}, sh.parts)
+	case v.IsConst():
+		return slices.Repeat([]reg{s.repeated(-v.Bits, 8, sh.size())}, sh.parts)
+	case from == width:
+		return s.Bound(v)
+	case s.AVX512:
+		return s.recut(s.Bound(v), s.shapeFor(lanes, from).lanes, sh)
+	case from < width:
+		return s.widen("vpmovsx"+sizeLetter(from)+sizeLetter(width), s.Bound(v), lanes, from, width)
+	}
+	return s.narrow(s.Bound(v), lanes, from, width, true)
+}
+
+// recut splits or joins mask registers that hold the given number of lanes each.
+func (s *selector) recut(parts []reg, lanes int, to shape) []reg {
+	for ; lanes < to.lanes; lanes *= 2 {
+		name := "kunpck" + maskLetter(lanes) + maskLetter(2*lanes)
+		parts = each(len(parts)/2, func(i int) reg { return s.op(name, 0, parts[2*i+1], parts[2*i]) })
+	}
+	return each(to.parts, func(i int) reg {
+		r, shift := parts[i*to.lanes/lanes], i*to.lanes%lanes
+		if shift == 0 {
+			return r
+		}
+		return s.withImm("kshiftrq", 0, int64(shift), r)
+	})
+}
+
+// exactMask is mask with the undefined lanes above a short one turned off.
+func (s *selector) exactMask(v *ir.Value, width int) []reg {
+	parts, sh := s.mask(v, width), s.shapeFor(v.Type.Lanes(), width)
+	switch {
+	case s.AVX512 && (sh.lanes < 8 || sh.bytes < 16):
+		return []reg{s.op("kandw", 0, parts[0], s.Constant(cpu.Mask, cpu.Word(1<<sh.lanes-1)))}
+	case sh.bytes < 16:
+		return []reg{s.op("vandps", 16, parts[0], s.tabulated(1, sh.bytes, func(int) int64 { return -1 }))}
+	}
+	return parts
+}
+
+func (s *selector) splatMask(cond *ir.Value, lanes, width int) []reg {
+	sh := s.shapeFor(lanes, width)
+	all := s.overwriting("neg", 8, 0, s.extended(cond))
+	if s.AVX512 {
+		return slices.Repeat([]reg{s.op("kmovq.in", 0, all)}, sh.parts)
+	}
+	return slices.Repeat([]reg{s.op("vpbroadcastq", sh.size(), s.op("vmovq", 16, all))}, sh.parts)
+}
+
+func (s *selector) maskOp(op *ir.Op) []reg {
+	v := op.Result()
+	if isComparison(v) {
+		return s.compare(op)
+	}
+	width := s.MaskWidth(v)
+	sh := s.shapeFor(v.Type.Lanes(), width)
+	apply := func(mask, vector string, operands ...[]reg) []reg {
+		return s.partwise(pick(s.AVX512, mask+maskLetter(sh.lanes), vector), sh.size(), 0, operands...)
+	}
+	if x, y, ok := s.complemented(op); ok {
+		return apply("kandn", "vandnps", s.mask(y, width), s.mask(x, width))
+	}
+	x := s.mask(op.Args[0], width)
+	switch {
+	case op.Code != ir.Not:
+		return apply("k"+op.Code.String(), bitwise[op.Code], x, s.mask(op.Args[1], width))
+	case s.AVX512:
+		return apply("knot", "", x)
+	}
+	return s.invert(x, sh.size())
+}
+
+func (s *selector) invert(parts []reg, size int) []reg {
+	return each(len(parts), func(i int) reg { return s.op("vxorps", size, parts[i], s.repeated(^uint64(0), 8, size)) })
+}
+
+func (s *selector) compare(op *ir.Op) []reg {
+	t, x, y := op.Args[0].Type, s.parts(op.Args[0]), s.parts(op.Args[1])
+	size := s.shapeOf(t).size()
+	switch {
+	case t.IsFloat():
+		return s.partwise("vcmp"+suffix(t)+pick(s.AVX512, ".k", ""), size, predicates[op.Code], x, y)
+	case s.AVX512:
+		return s.partwise(pick(t.IsSigned(), "vpcmp", "vpcmpu")+suffix(t), size, predicates[op.Code], x, y)
+	}
+	// AVX2 has only equal and signed greater.
+	name := "vpcmpgt" + suffix(t)
+	if sign := uint64(1) << (t.Bits() - 1); op.Code == ir.Eq || op.Code == ir.Ne {
+		name = "vpcmpeq" + suffix(t)
+	} else if !t.IsSigned() {
+		x, y = s.withBits("vxorps", t, x, sign), s.withBits("vxorps", t, y, sign)
+	}
+	if op.Code == ir.Eq || op.Code == ir.Lt {
+		return s.partwise(name, size, 0, y, x)
+	}
+	return s.invert(s.partwise(name, size, 0, x, y), size)
+}
+
+// blend selects a Select of vectors, or of scalar floats.
+func (s *selector) blend(op *ir.Op) []reg {
+	if regs := s.bareExtreme(op); regs != nil {
+		return regs
+	}
+	cond, on, off, t := op.Args[0], op.Args[1], op.Args[2], op.Result().Type
+	if cond.Is(ir.Not) {
+		cond, on, off = cond.Arg(0), off, on
+	}
+	var mask []reg
+	switch {
+	case t.IsVector():
+		mask = s.mask(cond, t.Size())
+	case isComparison(cond) && cond.Arg(0).Type == t && s.IsNear(cond):
+		mask = s.compare(cond.Def)
+	default:
+		mask = s.splatMask(cond, 1, t.Size())
+	}
+	return s.blendParts(t, mask, on, off)
+}
+
+func (s *selector) blendParts(t ir.Type, mask []reg, on, off *ir.Value) []reg {
+	size, x, y := s.shapeOf(t).size(), s.parts(on), s.parts(off)
+	isZero := func(v *ir.Value) bool { return v.IsConst() && v.Bits == 0 }
+	switch {
+	case s.AVX512:
+		return each(len(x), func(i int) reg {
+			in := s.inst("vpblendm"+sizeLetter(t.Size()), size, y[i], x[i])
+			in.Mask = mask[i]
+			return s.define(in)
+		})
+	case isZero(off):
+		return s.partwise("vandps", size, 0, mask, x)
+	case isZero(on):
+		return s.partwise("vandnps", size, 0, mask, y)
+	}
+	name := map[int]string{1: "vpblendvb", 2: "vpblendvb", 4: "vblendvps", 8: "vblendvpd"}[t.Size()]
+	return s.partwise(name, size, 0, y, x, mask)
+}
+
+// ones converts a mask to integers.
+func (s *selector) ones(mask *ir.Value, t ir.Type) []reg {
+	return s.blendParts(t, s.mask(mask, t.Size()), s.Source.Int(t, 1), s.Source.Zero(t))
+}
+
+func (s *selector) testAny(mask *ir.Value) int64 {
+	width := s.MaskWidth(mask)
+	parts, sh := s.exactMask(mask, width), s.shapeFor(mask.Type.Lanes(), width)
+	for len(parts) > 1+int(bit(s.AVX512)) {
+		name := pick(s.AVX512, "kor"+maskLetter(sh.lanes), "vorps")
+		parts = s.partwise(name, sh.size(), 0, parts[:len(parts)/2], parts[len(parts)/2:])
+	}
+	if s.AVX512 {
+		s.setFlags("kortest"+maskLetter(sh.lanes), 0, 0, parts[0], parts[len(parts)-1])
+	} else {
+		signs := s.op("vpmovmskb", sh.size(), parts[0])
+		s.setFlags("test", 4, 0, signs, signs)
+	}
+	return notEqual
+}
+
+func (s *selector) maskBits(mask *ir.Value) (all reg) {
+	width := s.MaskWidth(mask)
+	if s.AVX512 || width == 2 {
+		width = 1
+	}
+	sh := s.shapeFor(mask.Type.Lanes(), width)
+	name := map[int]string{1: "vpmovmskb", 4: "vmovmskps", 8: "vmovmskpd"}[width]
+	for i, part := range s.exactMask(mask, width) {
+		bits := s.op(pick(s.AVX512, "kmov"+maskLetter(sh.lanes)+".out", name), sh.size(), part)
+		if i > 0 {
+			bits = s.overwriting("or", 8, 0, all, s.overwriting("shl#", 8, int64(i*sh.lanes), bits))
+		}
+		all = bits
+	}
+	return all
+}

@@ -1,0 +1,213 @@
+package cpu
+
+// This file turns regions into blocks and jumps. A block parameter or a
+// region's result is a register that each way in assigns with a Move.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// How much more often than their surroundings blocks are taken to run.
+const (
+	loopWeight = 8
+	armWeight  = 0.5
+	coldWeight = 0.001
+	maxWeight  = 1e20
+)
+
+// place continues in b, which the current block falls into.
+func (l *Lowering) place(b *Block) {
+	if l.block = b; l.isAside {
+		l.aside = append(l.aside, b)
+	} else {
+		l.Blocks = append(l.Blocks, b)
+	}
+}
+
+func (l *Lowering) jump(target *Block) { l.Emit(Inst{Kind: Jump, Target: target}) }
+
+// branchIf goes to target if cond == want, and otherwise continues in a new block.
+func (l *Lowering) branchIf(cond *ir.Value, want bool, target *Block) {
+	decisive := ir.And // one false operand decides it
+	if want {
+		decisive = ir.Or
+	}
+	if cond.Is(decisive) && l.IsNear(cond) && !cond.Arg(0).Is(decisive) && !cond.Arg(1).Is(decisive) && target.Weight < l.block.Weight*armWeight {
+		l.branchIf(cond.Arg(0), want, target)
+		l.branchIf(cond.Arg(1), want, target)
+		return
+	}
+	l.Emit(Inst{Kind: Branch, Traits: UsesFlags, Imm: l.selector.Test(cond, want), Target: target})
+	l.place(&Block{Weight: l.block.Weight})
+}
+
+// sideways runs body, out of line, if cond == want. Body must end in a jump.
+func (l *Lowering) sideways(cond *ir.Value, want bool, weight float32, body func()) {
+	side := &Block{Weight: l.block.Weight * weight}
+	l.branchIf(cond, want, side)
+	here, wasAside, outer := l.block, l.isAside, l.aside
+	l.isAside, l.aside = true, nil
+	l.place(side)
+	body()
+	// The side's blocks go first, so that the current block stays last.
+	l.block, l.isAside, l.aside = here, wasAside, append(l.aside, outer...)
+}
+
+// declare gives values registers that Moves will assign.
+func (l *Lowering) declare(values []*ir.Value) {
+	for _, v := range values {
+		class, parts, bytes := l.selector.Layout(v)
+		regs := make([]Reg, parts)
+		for i := range regs {
+			regs[i] = l.NewReg(class, bytes)
+		}
+		l.Bind(v, regs...)
+	}
+}
+
+// assign sets declared values all at once.
+func (l *Lowering) assign(to, from []*ir.Value) {
+	var dsts, srcs []Reg
+	for i, v := range from {
+		dsts, srcs = append(dsts, l.regs[to[i]]...), append(srcs, l.selector.As(v, to[i])...)
+	}
+	for i, src := range srcs {
+		if slices.Contains(dsts[:i], src) { // it would be overwritten too early
+			srcs[i] = l.move(l.NewReg(l.Regs[src].Class, l.Regs[src].Bytes), src)
+		}
+	}
+	for i, src := range srcs {
+		l.move(dsts[i], src)
+	}
+}
+
+func (l *Lowering) move(dst, src Reg) Reg {
+	return l.Emit(Inst{Kind: Move, Dst: dst, Src: [3]Reg{src}})
+}
+
+// ops lowers a block. It returns what the block yields, unless it breaks.
+func (l *Lowering) ops(b *ir.Block) (yields []*ir.Value, breaks bool) {
+	for _, op := range b.Ops[:len(b.Ops)-1] {
+		l.op(op)
+	}
+	end := b.Terminator()
+	if end.Code == ir.Yield {
+		return end.Args, false
+	}
+	l.assign(end.Target.Results, end.Args)
+	l.jump(l.exits[end.Target])
+	return nil, true
+}
+
+// region lowers a block whose yield sets the given values and goes to next.
+func (l *Lowering) region(b *ir.Block, to []*ir.Value, next *Block) {
+	if yields, breaks := l.ops(b); !breaks {
+		l.assign(to, yields)
+		l.jump(next)
+	}
+}
+
+// rarity guesses how seldom an arm runs. It is armWeight if nothing is known.
+func rarity(arm *ir.Block) float32 {
+	for _, op := range arm.Ops {
+		if op.Code == ir.Launch || op.Code == ir.Check && op.Args[0].IsInt(0) {
+			return coldWeight
+		}
+	}
+	if arm.Parent.Has(ir.Unlikely) && arm == arm.Parent.Regions[0] {
+		return coldWeight
+	}
+	if end := arm.Terminator(); end.Code == ir.Break {
+		for outer := arm.Parent; outer != end.Target; {
+			if outer = outer.Parent(); outer.Code.IsLoop() {
+				return 1.0 / loopWeight
+			}
+		}
+	}
+	return armWeight
+}
+
+func (l *Lowering) branch(op *ir.Op) {
+	l.declare(op.Results)
+	cond, then, otherwise := op.Args[0], op.Regions[0], op.Regions[1]
+	after := &Block{Weight: l.block.Weight}
+	want := rarity(then) <= rarity(otherwise)
+	if !want {
+		then, otherwise = otherwise, then
+	}
+	if weight := rarity(then); weight < armWeight {
+		l.sideways(cond, want, weight, func() { l.region(then, op.Results, after) })
+	} else {
+		second := &Block{Weight: after.Weight * armWeight}
+		l.branchIf(cond, false, second)
+		l.block.Weight = second.Weight
+		l.region(then, op.Results, after)
+		l.place(second)
+	}
+	l.region(otherwise, op.Results, after)
+	l.place(after)
+}
+
+// enterLoop places the top of a loop, and returns it with a function to call at the end.
+func (l *Lowering) enterLoop(op *ir.Op) (top *Block, leave func()) {
+	top = &Block{Weight: min(l.block.Weight*loopWeight, maxWeight), HotLoop: isInnermost(op)}
+	outer := l.loop
+	if l.loop = nil; top.HotLoop {
+		l.loop = &hotLoop{op, l.block, map[constantKey]Reg{}}
+	}
+	l.place(top)
+	return top, func() { l.loop = outer }
+}
+
+// isInnermost overlooks loops that seldom run.
+func isInnermost(loop *ir.Op) bool {
+	var hasLoop func(*ir.Block) bool
+	hasLoop = func(b *ir.Block) bool {
+		if b.Parent.Code == ir.If && rarity(b) == coldWeight {
+			return false
+		}
+		return slices.ContainsFunc(b.Ops, func(op *ir.Op) bool {
+			return op.Code.IsLoop() || slices.ContainsFunc(op.Regions, hasLoop)
+		})
+	}
+	return !hasLoop(loop.Body())
+}
+
+func (l *Lowering) breakable(op *ir.Op) {
+	after := &Block{Weight: l.block.Weight}
+	l.exits[op] = after
+	initial, params := op.Carried()
+	l.declare(op.Results)
+	l.declare(params)
+	l.assign(params, initial)
+	if op.Code == ir.Scope {
+		l.region(op.Body(), op.Results, after)
+	} else {
+		top, leave := l.enterLoop(op)
+		l.region(op.Body(), params, top)
+		leave()
+	}
+	l.place(after)
+}
+
+// counted tests at the bottom, so that an iteration takes one branch.
+func (l *Lowering) counted(op *ir.Op) {
+	lo, hi, params := op.Args[0], op.Args[1], op.Body().Params
+	after := &Block{Weight: l.block.Weight}
+	l.declare(params)
+	l.assign(params, slices.Concat(op.Args[:1], op.Args[2:]))
+	if !lo.IsConst() || !hi.IsConst() || int64(lo.Bits) >= int64(hi.Bits) {
+		l.branchIf(l.derive(ir.Lt, ir.Bool, params[0], hi), false, after)
+	}
+	top, leave := l.enterLoop(op)
+	if yields, breaks := l.ops(op.Body()); !breaks {
+		l.assign(params, append([]*ir.Value{l.derive(ir.Add, ir.I64, params[0], l.scratch.Int(op.Imm))}, yields...))
+		l.branchIf(l.derive(ir.Lt, ir.Bool, params[0], hi), true, top)
+	}
+	leave()
+	l.place(after)
+	l.declare(op.Results)
+	l.assign(op.Results, params[1:])
+}

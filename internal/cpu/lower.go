@@ -1,0 +1,256 @@
+package cpu
+
+// This file holds what a selector works with, and lowers the operations that
+// concern the frame. Control flow is in control.go.
+
+import (
+	"encoding/binary"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/native"
+)
+
+// A Selector picks the instructions of one function.
+//
+// It may look through an operand to its definition and use that one's operands
+// instead. Whatever then has no use is removed afterwards.
+type Selector interface {
+	// Layout says how v is held: in how many registers, of what class and size.
+	Layout(v *ir.Value) (class Class, parts, bytes int)
+	// As returns the registers of v, laid out as like's are.
+	As(v, like *ir.Value) []Reg
+	// Select emits an arithmetic or memory operation, and binds its result.
+	Select(op *ir.Op)
+	// Test sets the flags, and returns the condition that then means cond ==
+	// want. The opposite of a condition c is c^1.
+	Test(cond *ir.Value, want bool) int64
+}
+
+// A Lowering is one function on its way to machine IR.
+type Lowering struct {
+	*Program
+	*Func
+	Source *ir.Func
+
+	selector Selector
+	isTask   bool
+	scratch  *ir.Builder // for operations that are selected but are not in the function
+
+	regs       map[*ir.Value][]Reg
+	inFrame    map[*ir.Value]Mem
+	maskWidths map[*ir.Value]int
+	record     Reg
+
+	block   *Block
+	aside   []*Block // placed after all others
+	isAside bool
+	exits   map[*ir.Op]*Block // where a Break goes
+	loop    *hotLoop
+}
+
+// A hotLoop is the innermost loop being lowered. Its constants are loaded before it.
+type hotLoop struct {
+	op        *ir.Op
+	before    *Block
+	constants map[constantKey]Reg
+}
+
+type constantKey struct {
+	class Class
+	bytes int
+	home  Mem
+}
+
+func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
+	l := &Lowering{
+		Program: p, Func: &Func{Regs: make([]RegInfo, 1)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
+		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
+		maskWidths: maskWidths(f), exits: map[*ir.Op]*Block{},
+	}
+	l.selector = isa.NewSelector(l)
+	l.place(&Block{Weight: 1})
+	if !isTask {
+		l.record = l.atHome(General, 8, Frame(native.FrameRecord))
+	}
+	l.ops(f.Body)
+	l.Emit(Inst{Kind: Return})
+	l.Blocks = append(l.Blocks, l.aside...)
+	for i, b := range l.Blocks {
+		b.Index = i
+	}
+	return l.Func
+}
+
+// Emit appends an instruction and returns its destination.
+func (l *Lowering) Emit(in Inst) Reg {
+	l.block.Insts = append(l.block.Insts, in)
+	return in.Dst
+}
+
+// Bind says that v is in regs.
+func (l *Lowering) Bind(v *ir.Value, regs ...Reg) { l.regs[v] = regs }
+
+// Bound returns the registers of a value that is not a constant.
+func (l *Lowering) Bound(v *ir.Value) []Reg { return l.regs[v] }
+
+// InFrame returns the place of an array that lies in the frame.
+func (l *Lowering) InFrame(ptr *ir.Value) (Mem, bool) {
+	mem, ok := l.inFrame[ptr]
+	return mem, ok
+}
+
+// MaskWidth returns the size of the lanes that a mask is laid out for.
+func (l *Lowering) MaskWidth(mask *ir.Value) int {
+	if width := l.maskWidths[mask]; width != 0 {
+		return width
+	}
+	return defaultMaskWidth
+}
+
+// IsNear reports whether using v's operands here, in place of v, would not
+// drag them into the innermost loop.
+func (l *Lowering) IsNear(v *ir.Value) bool {
+	return v.Def != nil && (l.loop == nil || v.Block() == l.scratch.Block || l.loop.op.Defines(v))
+}
+
+// Constant returns a register that holds data.
+func (l *Lowering) Constant(class Class, data []byte) Reg {
+	key := constantKey{class, len(data), l.Pooled(data)}
+	if l.loop == nil {
+		return l.atHome(class, len(data), key.home)
+	}
+	if l.loop.constants[key] == 0 {
+		here := l.block
+		l.block = l.loop.before
+		l.loop.constants[key] = l.atHome(class, len(data), key.home)
+		l.block = here
+	}
+	return l.loop.constants[key]
+}
+
+// Word returns the eight bytes of a constant.
+func Word(bits uint64) []byte { return binary.LittleEndian.AppendUint64(nil, bits) }
+
+func (l *Lowering) load(class Class, bytes int, mem Mem) Reg {
+	return l.Emit(Inst{Kind: Load, Size: uint8(bytes), Dst: l.NewReg(class, bytes), Mem: mem})
+}
+
+func (l *Lowering) atHome(class Class, bytes int, home Mem) Reg {
+	r := l.load(class, bytes, home)
+	l.Regs[r].home = home
+	return r
+}
+
+func (l *Lowering) scalar(v *ir.Value) Reg { return l.selector.As(v, v)[0] }
+
+func (l *Lowering) store(mem Mem, v *ir.Value) {
+	l.Emit(Inst{Kind: Store, Size: uint8(v.Type.Size()), Src: [3]Reg{l.scalar(v)}, Mem: mem})
+}
+
+// derive selects an operation that the function does not contain.
+func (l *Lowering) derive(code ir.Code, t ir.Type, args ...*ir.Value) *ir.Value {
+	op := l.scratch.Emit(code, []ir.Type{t}, args...)
+	l.selector.Select(op)
+	return op.Result()
+}
+
+func (l *Lowering) op(op *ir.Op) {
+	switch op.Code {
+	case ir.If:
+		l.branch(op)
+	case ir.Scope, ir.Loop:
+		l.breakable(op)
+	case ir.For:
+		l.counted(op)
+	case ir.Param:
+		l.param(op)
+	case ir.Brief:
+		l.Bind(op.Result(), l.atHome(General, 8, Frame(native.FrameBrief)))
+	case ir.Result:
+		l.store(Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}, op.Args[0])
+	case ir.Alloc:
+		l.alloc(op)
+	case ir.Bounds:
+		unsigned := func(v *ir.Value) *ir.Value { return l.derive(ir.Convert, ir.U64, v) }
+		l.fault(op, l.derive(ir.Lt, ir.Bool, unsigned(op.Args[0]), unsigned(op.Args[1])))
+	case ir.Check:
+		l.fault(op, op.Args[0])
+	case ir.Guard:
+		l.trapUnless(op.Args[0], l.newExit(Exit{Kind: GuardFailed + ExitKind(op.Imm)}))
+	case ir.Call, ir.Launch:
+		l.task(op)
+	default:
+		l.selector.Select(op)
+	}
+}
+
+func (l *Lowering) param(op *ir.Op) {
+	v := op.Result()
+	class, _, bytes := l.selector.Layout(v)
+	if l.isTask {
+		l.Bind(v, l.atHome(class, bytes, Frame(FrameTaskArgs+int(op.Imm))))
+		return
+	}
+	mem := Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}
+	l.Bind(v, l.Emit(Inst{Kind: Load, Size: uint8(v.Type.Size()), Dst: l.NewReg(class, bytes), Mem: mem}))
+}
+
+func (l *Lowering) task(op *ir.Op) {
+	for i, arg := range op.Args {
+		r := l.scalar(arg) // all of it, so that the task's loads are forwarded
+		l.Emit(Inst{Kind: Store, Size: uint8(min(l.Regs[r].Bytes, 8)), Src: [3]Reg{r}, Mem: Frame(FrameTaskArgs + 8*i)})
+	}
+	if op.Code == ir.Call {
+		l.Emit(Inst{Kind: Call, Imm: op.Imm})
+	} else {
+		l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsThreads, Task: int(op.Imm)})})
+	}
+}
+
+func (l *Lowering) fault(op *ir.Op, ok *ir.Value) {
+	exit := l.newExit(Exit{Kind: Faulted, Fault: op.Fault()})
+	for _, v := range op.FaultDetails() {
+		if v.IsConst() {
+			exit.Details = append(exit.Details, Detail{Type: v.Type, Mem: l.Pooled(Word(v.Bits))})
+		} else {
+			exit.Details = append(exit.Details, Detail{Type: v.Type, Reg: l.scalar(v)})
+		}
+	}
+	l.trapUnless(ok, exit)
+}
+
+func (l *Lowering) trapUnless(ok *ir.Value, exit *Exit) {
+	if ok.Is(ir.And) && exit.Details == nil && l.IsNear(ok) {
+		l.trapUnless(ok.Arg(0), exit)
+		l.trapUnless(ok.Arg(1), exit)
+		return
+	}
+	l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.selector.Test(ok, false), Exit: exit})
+}
+
+// alloc places a small array in the frame. A larger one comes from the engine,
+// and is kept for the next time that this operation runs in this frame.
+func (l *Lowering) alloc(op *ir.Op) {
+	size, ptr, fresh := op.Args[0], op.Result(), op.Has(ir.Escapes)
+	if n, ok := size.Int(); ok && n <= ir.MaxFrameArray && !fresh {
+		l.inFrame[ptr] = l.newSlot(int(max(n, 1)))
+		l.Bind(ptr, l.Emit(Inst{Kind: Address, Dst: l.NewReg(General, 8), Mem: l.inFrame[ptr]}))
+		return
+	}
+	slot := l.newSlot(16)
+	request := func() {
+		l.store(Frame(native.FrameDetails), size)
+		l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsMemory, Slot: int(slot.Disp), Fresh: fresh, Fault: ir.Fault{Kind: ir.MakeFault, Pos: op.Pos}})})
+	}
+	if fresh {
+		request()
+	} else {
+		held := l.scratch.Func.NewValue(ir.I64)
+		l.Bind(held, l.load(General, 8, slot.Plus(8)))
+		after := &Block{Weight: l.block.Weight}
+		// The engine gives more than is asked, so that even no bytes get an address.
+		l.sideways(l.derive(ir.Lt, ir.Bool, size, held), false, coldWeight, func() { request(); l.jump(after) })
+		l.place(after)
+	}
+	l.Bind(ptr, l.load(General, 8, slot))
+}

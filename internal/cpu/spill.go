@@ -1,0 +1,139 @@
+package cpu
+
+import "sort"
+
+// spill moves registers to memory: each write is stored at once, and each read
+// becomes a memory operand or is loaded just before.
+func spill(p *Program, f *Func, regs []Reg) {
+	s := spiller{f: f, slots: make([]Mem, len(f.Regs))}
+	for _, r := range regs {
+		if f.Regs[r].pinned {
+			panic("cpu: an instruction needs more registers than there are")
+		}
+		if s.slots[r] = f.Regs[r].home; s.slots[r].Area == 0 {
+			s.slots[r] = p.newSlot(f.Regs[r].Bytes)
+		}
+	}
+	for _, b := range f.Blocks {
+		s.out = make([]Inst, 0, len(b.Insts)+len(b.Insts)/4)
+		for i := range b.Insts {
+			s.rewrite(&b.Insts[i])
+		}
+		b.Insts = s.out
+	}
+}
+
+type spiller struct {
+	f     *Func
+	slots []Mem // by Reg; zero for those that stay
+	out   []Inst
+}
+
+func (s *spiller) spilled(r Reg) bool { return int(r) < len(s.slots) && s.slots[r].Area != 0 }
+
+func (s *spiller) standIn(r Reg) Reg {
+	t := s.f.NewReg(s.f.Regs[r].Class, s.f.Regs[r].Bytes)
+	s.f.Regs[t].pinned = true
+	return t
+}
+
+func (f *Func) loadOf(r Reg, mem Mem) Inst {
+	return Inst{Kind: Load, Size: uint8(f.Regs[r].Bytes), Dst: r, Mem: mem}
+}
+
+func (f *Func) storeOf(r Reg, mem Mem) Inst {
+	return Inst{Kind: Store, Size: uint8(f.Regs[r].Bytes), Src: [3]Reg{r}, Mem: mem}
+}
+
+func (s *spiller) rewrite(in *Inst) {
+	dst := in.Dst
+	if s.spilled(dst) && s.f.Regs[dst].home.Area != 0 {
+		return // it would only load what is there
+	}
+	if src := in.Src[0]; in.Kind == Move && s.spilled(src) {
+		*in = Inst{Kind: Load, Size: uint8(min(s.f.Regs[src].Bytes, s.f.Regs[dst].Bytes)), Dst: dst, Mem: s.slots[src]}
+	}
+	for k := len(in.Src) - 1; k >= 0; k-- {
+		if r := in.Src[k]; s.spilled(r) {
+			in.fold(r, s.slots[r])
+		}
+	}
+	in.eachUse(func(use *Reg) {
+		if r := *use; s.spilled(r) {
+			t := s.standIn(r)
+			s.out = append(s.out, s.f.loadOf(t, s.slots[r]))
+			in.eachUse(func(other *Reg) {
+				if *other == r {
+					*other = t
+				}
+			})
+		}
+	})
+	if in.Exit != nil {
+		for i, d := range in.Exit.Details {
+			if s.spilled(d.Reg) {
+				in.Exit.Details[i] = Detail{Type: d.Type, Mem: s.slots[d.Reg]}
+			}
+		}
+	}
+	switch {
+	case !s.spilled(dst):
+		s.out = append(s.out, *in)
+	case in.Kind == Move:
+		s.out = append(s.out, Inst{Kind: Store, Size: uint8(s.f.Regs[dst].Bytes), Src: in.Src, Mem: s.slots[dst]})
+	default:
+		in.Dst = s.standIn(dst)
+		s.out = append(s.out, *in, s.f.storeOf(in.Dst, s.slots[dst]))
+	}
+}
+
+// saveAcrossCalls stores the live registers before each instruction that loses
+// them, and loads them again after it.
+func saveAcrossCalls(p *Program, f *Func, lives []lifetime) {
+	var calls []int32 // the points at which they write
+	point := int32(1)
+	eachInst(f.Blocks, func(in *Inst) {
+		if in.losesRegisters() {
+			calls = append(calls, point)
+		}
+		point += 2
+	})
+	if calls == nil {
+		return
+	}
+	live := make([][]Reg, len(calls))
+	slots := map[Reg]Mem{}
+	for i, life := range lives {
+		r := Reg(i)
+		for _, s := range life {
+			for k := sort.Search(len(calls), func(k int) bool { return calls[k] > s.start }); k < len(calls) && calls[k] < s.end; k++ {
+				live[k] = append(live[k], r)
+				if f.Regs[r].home.Area != 0 {
+					slots[r] = f.Regs[r].home
+				} else if slots[r].Area == 0 {
+					slots[r] = p.newSlot(f.Regs[r].Bytes)
+				}
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		var out []Inst
+		for _, in := range b.Insts {
+			if !in.losesRegisters() {
+				out = append(out, in)
+				continue
+			}
+			for _, r := range live[0] {
+				if f.Regs[r].home.Area == 0 {
+					out = append(out, f.storeOf(r, slots[r]))
+				}
+			}
+			out = append(out, in)
+			for _, r := range live[0] {
+				out = append(out, f.loadOf(r, slots[r]))
+			}
+			live = live[1:]
+		}
+		b.Insts = out
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package native
+
+import "errors"
+
+func mapExecutable([]byte) (uintptr, func(), error) { return 0, nil, errors.ErrUnsupported }
