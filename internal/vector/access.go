@@ -1,0 +1,215 @@
+package vector
+
+// This file widens loads, stores and updates.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+func isAccess(op *ir.Op) bool {
+	return op.Code == ir.Load || op.Code == ir.Store || op.Code == ir.Update
+}
+
+// A layout is how the addresses of an access lie across the lanes.
+type layout int
+
+const (
+	scattered  layout = iota // anyhow
+	strided                  // evenly spaced
+	windowed                 // evenly spaced, and so close that whole vectors can be read and shuffled
+	contiguous               // side by side
+)
+
+// maxWindowStride is in elements.
+const maxWindowStride = 8
+
+// layoutOf also returns the stride in elements, for a windowed access.
+func (a *variance) layoutOf(op *ir.Op) (l layout, stride int) {
+	size := int64(op.AccessType().Size())
+	p, linear := a.progression(op.Args[1])
+	n, isConstant := p.stride.Int()
+	switch {
+	case a.isPrivate(op.Args[0]) && !a.varies(op.Args[1]):
+		return contiguous, 1
+	case !linear || a.isPrivate(op.Args[0]):
+		return scattered, 0
+	case isConstant && n == size:
+		return contiguous, 1
+	case isConstant && n != 0 && n%size == 0 && -maxWindowStride*size <= n && n <= maxWindowStride*size:
+		return windowed, int(n / size)
+	}
+	return strided, 0
+}
+
+// memoryType returns the vector that moves the lanes of an access.
+func (w *widener) memoryType(op *ir.Op) ir.Type {
+	if t := op.AccessType(); t != ir.Bool {
+		return t.Vector(w.lanes)
+	}
+	return ir.U8.Vector(w.lanes)
+}
+
+func (w *widener) loaded(op *ir.Op, v *ir.Value) {
+	if op.AccessType() == ir.Bool {
+		v = isSet(w.Builder, v)
+	}
+	w.bind(op.Results, one(v))
+}
+
+func (w *widener) stored(op *ir.Op) *ir.Value { return asNumbers(w.Builder, w.vector(op.Stored())) }
+
+// offset returns the offset of a linear access in the given lane, moved by some bytes.
+func (w *widener) offset(op *ir.Op, lane, bytes int) *ir.Value {
+	if w.isPrivate(op.Args[0]) { // the lanes' copies of each element lie side by side
+		return w.WithInt(ir.Mul, w.get(op.Args[1]), int64(w.lanes))
+	}
+	p, _ := w.progression(op.Args[1])
+	return w.scalar(p.first.Add(p.stride.Scale(int64(lane))).Add(poly.Const(int64(bytes))))
+}
+
+func (w *widener) access(op *ir.Op) {
+	layout, stride := w.layoutOf(op)
+	base, t, whole := w.get(op.Args[0]), w.memoryType(op), w.mask.IsInt(1)
+	var mask []*ir.Value
+	if !whole && (!w.isPrivate(op.Args[0]) || op.Code == ir.Store && w.mask != w.owners[op.Args[0]]) {
+		mask = one(w.mask)
+	}
+	switch g := w.groups[op]; {
+	case op.Code == ir.Update:
+		w.update(op)
+	case whole && g != nil:
+		w.group(g, op)
+	case layout == contiguous && op.Code == ir.Load:
+		w.loaded(op, w.Value(ir.Load, t, append([]*ir.Value{base, w.offset(op, 0, 0)}, mask...)...))
+	case layout == contiguous:
+		store := w.Emit(ir.Store, nil, append([]*ir.Value{base, w.offset(op, 0, 0), w.stored(op)}, mask...)...)
+		if whole && op == w.streamed {
+			store.Flags = ir.Streaming
+		}
+	case whole && layout == windowed && op.Code == ir.Load:
+		w.loaded(op, w.loadWindows(op, stride))
+	case whole && stride == -1:
+		w.Store(base, w.offset(op, w.lanes-1, 0), w.Shuffle(w.lanes, func(l int) int { return w.lanes - 1 - l }, w.stored(op)))
+	case whole && layout == strided && op.Code == ir.Load:
+		w.loaded(op, buildFrom(w.Builder, t, base, func(lane int64) *ir.Value { return w.offset(op, int(lane), 0) }))
+	case op.Code == ir.Load:
+		offset, index, scale := w.indices(op)
+		gather := w.Emit(ir.Gather, []ir.Type{t}, base, offset, index, w.mask)
+		gather.Imm = scale
+		w.loaded(op, gather.Result())
+	default:
+		w.scatter(op)
+	}
+}
+
+// loadWindows reads from the lowest lane's element to the highest's, and no further.
+func (w *widener) loadWindows(op *ir.Op, stride int) *ir.Value {
+	t := w.memoryType(op)
+	width, lowest := min(w.lanes, w.machine.VectorBytes/t.Size()), 0
+	if stride < 0 {
+		lowest = w.lanes - 1
+	}
+	span := (w.lanes-1)*max(stride, -stride) + 1
+	start := func(window int) int { return min(window*width, span-width) }
+	var windows []*ir.Value
+	for k := 0; k*width < span; k++ {
+		windows = append(windows, w.Load(t.Vector(width), w.get(op.Args[0]), w.offset(op, lowest, start(k)*t.Size())))
+	}
+	return w.Shuffle(w.lanes, func(l int) int {
+		element := (l - lowest) * stride
+		return element/width*width + element - start(element/width)
+	}, windows...)
+}
+
+// scaledAtom writes an offset as rest + atom*coef, where only atom varies.
+func (a *variance) scaledAtom(offset *ir.Value) (rest poly.Poly, atom *ir.Value, coef int64) {
+	moving, rest := a.polys.Of(offset).Partition(a.varies)
+	if len(moving) != 1 || len(moving[0].Atoms) != 1 {
+		return nil, nil, 0
+	}
+	return rest, moving[0].Atoms[0], moving[0].Coef
+}
+
+// indices returns the operands of a Gather or Scatter, with 32-bit indices where it can.
+func (w *widener) indices(op *ir.Op) (offset, index *ir.Value, scale int64) {
+	if w.isPrivate(op.Args[0]) {
+		own := w.Ramp(ir.I32.Vector(w.lanes), int64(op.AccessType().Size()))
+		return w.Int(0), w.Add(w.WithInt(ir.Mul, w.Convert(ir.I32, w.vector(op.Args[1])), int64(w.lanes)), own), 1
+	}
+	const smallFactor = 1 << 15 // times 16 bits, it fits in an I32
+	p, linear := w.progression(op.Args[1])
+	if n, ok := p.stride.Int(); linear && ok && -smallFactor < n && n < smallFactor {
+		return w.offset(op, 0, 0), w.Ramp(ir.I32.Vector(w.lanes), n), 1
+	}
+	rest, atom, coef := w.scaledAtom(op.Args[1])
+	if atom == nil {
+		return w.Int(0), w.vector(op.Args[1]), 1
+	}
+	scale = min(coef&-coef, 8)
+	factor, narrow := coef/max(scale, 1), extendedFrom(atom)
+	if narrow != nil && (factor == 1 || narrow.Type.Size() < 4 && -smallFactor < factor && factor < smallFactor) {
+		index = w.Convert(ir.I32, w.vector(narrow))
+	} else {
+		index = w.Convert(ir.I64, w.vector(atom))
+	}
+	return w.scalar(rest), w.WithInt(ir.Mul, index, factor), max(scale, 1)
+}
+
+func (w *widener) scatter(op *ir.Op) {
+	base, v := w.get(op.Args[0]), w.stored(op)
+	scatter := func() []*ir.Value {
+		offset, index, scale := w.indices(op)
+		w.Emit(ir.Scatter, nil, base, offset, v, index, w.mask).Imm = scale
+		return nil
+	}
+	rest, before, after := w.filtered(op)
+	if before == nil {
+		scatter()
+		return
+	}
+	// If just the lanes that store count one up, their elements are adjacent.
+	start, end := w.vector(before), w.vector(after)
+	uneven := w.Compare(ir.Ne, w.Sub(end, start), w.Convert(before.Type, w.mask))
+	rarely(w.Builder, w.Value(ir.Any, ir.Bool, uneven), scatter, func() []*ir.Value {
+		first := w.Convert(ir.I64, w.Value(ir.First, before.Type, start))
+		w.Emit(ir.Compress, nil, base, w.Add(w.scalar(rest), w.WithInt(ir.Mul, first, int64(v.Type.Size()))), v, w.mask)
+		return nil
+	})
+}
+
+// filtered recognises out[k] = v where k is a Scan's running total.
+func (a *variance) filtered(op *ir.Op) (rest poly.Poly, before, after *ir.Value) {
+	rest, atom, coef := a.scaledAtom(op.Args[1])
+	if a.loop.Code != ir.Scan || op.Code != ir.Store || a.isPrivate(op.Args[0]) || coef != int64(op.AccessType().Size()) {
+		return nil, nil, nil
+	}
+	params, n := a.loop.Body().Params, len(a.loop.Results)
+	if k := slices.Index(params[1:1+n], atom); k >= 0 {
+		return rest, atom, params[1+n+k]
+	}
+	return nil, nil, nil
+}
+
+// update goes lane by lane, as two lanes may name one cell.
+func (w *widener) update(op *ir.Op) {
+	offset, index, scale := w.indices(op)
+	indices := spread(w.Builder, index)
+	var operands []laneArray
+	for _, v := range op.Args[2:] {
+		operands = append(operands, spread(w.Builder, w.get(v)))
+	}
+	eachLane(w.Builder, w.mask, func(lane, _ *ir.Value) {
+		args := []*ir.Value{w.get(op.Args[0]), w.Add(offset, w.WithInt(ir.Mul, w.Convert(ir.I64, indices.get(lane)), scale))}
+		for _, operand := range operands {
+			v := operand.get(lane)
+			if op.AccessType() == ir.Bool {
+				v = isSet(w.Builder, v)
+			}
+			args = append(args, v)
+		}
+		w.Emit(ir.Update, nil, args...).Imm = op.Imm
+	})
+}

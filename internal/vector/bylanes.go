@@ -1,0 +1,125 @@
+package vector
+
+// This file is the last resort: it runs a vector operation one lane at a time,
+// through memory.
+
+import "github.com/weft-go/weft/internal/ir"
+
+// A laneArray is a vector in memory, where a lane can be chosen at run time.
+type laneArray struct {
+	b    *ir.Builder
+	t    ir.Type
+	base *ir.Value
+	same *ir.Value // if set, the value of every lane
+}
+
+func newLaneArray(b *ir.Builder, t ir.Type) laneArray {
+	return laneArray{b: b, t: t, base: b.Alloc("lanes", int64(t.Size()), b.Int(int64(t.Size()*t.Lanes())), ir.Uninitialized)}
+}
+
+// spread makes the lanes of v available one by one. A scalar is every lane.
+func spread(b *ir.Builder, v *ir.Value) laneArray {
+	if !v.Type.IsVector() {
+		return laneArray{same: v}
+	}
+	v = asNumbers(b, v)
+	a := newLaneArray(b, v.Type)
+	b.Store(a.base, b.Int(0), v)
+	return a
+}
+
+func (a laneArray) offset(lane *ir.Value) *ir.Value {
+	return a.b.WithInt(ir.Mul, lane, int64(a.t.Size()))
+}
+
+func (a laneArray) get(lane *ir.Value) *ir.Value {
+	if a.same != nil {
+		return a.same
+	}
+	return a.b.Load(a.t.Elem(), a.base, a.offset(lane))
+}
+
+func (a laneArray) set(lane, v *ir.Value) { a.b.Store(a.base, a.offset(lane), v) }
+
+func (a laneArray) vector() *ir.Value { return a.b.Load(a.t, a.base, a.b.Int(0)) }
+
+// asNumbers turns booleans into the bytes that stand for them in memory.
+func asNumbers(b *ir.Builder, v *ir.Value) *ir.Value {
+	if v.Type.IsBool() {
+		return b.Convert(ir.U8, v)
+	}
+	return v
+}
+
+func lowestLane(b *ir.Builder, bits *ir.Value) *ir.Value {
+	return b.Convert(ir.I64, b.Apply(ir.TrailingZeros, bits))
+}
+
+// eachLane runs body for each lane that is on, in order, with its number among those.
+func eachLane(b *ir.Builder, mask *ir.Value, body func(lane, nth *ir.Value)) {
+	if mask.IsInt(1) {
+		b.Each(b.Int(0), b.Int(int64(mask.Type.Lanes())), func(lane *ir.Value) { body(lane, lane) })
+		return
+	}
+	bits := b.Value(ir.MaskBits, ir.U64, mask)
+	b.For(b.Int(0), b.Convert(ir.I64, b.Apply(ir.PopCount, bits)), one(bits), func(nth *ir.Value, left []*ir.Value) []*ir.Value {
+		body(lowestLane(b, left[0]), nth)
+		return one(b.And(left[0], b.WithInt(ir.Sub, left[0], 1)))
+	})
+}
+
+func allLanes(b *ir.Builder, lanes int) *ir.Value { return b.Func.Int(ir.Bool.Vector(lanes), 1) }
+
+func computeByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
+	t := op.Result().Type
+	result := newLaneArray(b, t)
+	var operands []laneArray
+	for _, arg := range op.Args {
+		operands = append(operands, spread(b, arg))
+	}
+	eachLane(b, allLanes(b, t.Lanes()), func(lane, _ *ir.Value) {
+		var args []*ir.Value
+		for _, operand := range operands {
+			args = append(args, operand.get(lane))
+		}
+		result.set(lane, b.Value(op.Code, t.Elem(), args...))
+	})
+	return result.vector()
+}
+
+// buildFrom returns a vector of type t whose lanes are loaded from base at the given offsets.
+func buildFrom(b *ir.Builder, t ir.Type, base *ir.Value, offset func(lane int64) *ir.Value) *ir.Value {
+	bits := t.Unsigned()
+	lanes := make([]*ir.Value, t.Lanes())
+	for l := range lanes {
+		lanes[l] = b.Load(bits.Elem(), base, offset(int64(l)))
+	}
+	return b.Bitcast(t, b.Value(ir.Build, bits, lanes...))
+}
+
+func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
+	t, base, mask := op.AccessType(), op.Args[0], op.Mask()
+	offset := func(lane *ir.Value) *ir.Value { return b.Add(op.Args[1], b.WithInt(ir.Mul, lane, int64(t.Size()))) }
+	if op.Code == ir.Gather || op.Code == ir.Scatter {
+		indices := spread(b, op.Args[len(op.Args)-2])
+		offset = func(lane *ir.Value) *ir.Value {
+			return b.Add(op.Args[1], b.WithInt(ir.Mul, b.Convert(ir.I64, indices.get(lane)), op.Imm))
+		}
+	}
+	if len(op.Results) == 0 {
+		values := spread(b, op.Stored())
+		eachLane(b, mask, func(lane, nth *ir.Value) {
+			if op.Code != ir.Compress {
+				nth = lane
+			}
+			b.Store(base, offset(nth), values.get(lane))
+		})
+		return nil
+	}
+	if mask.IsInt(1) {
+		return one(buildFrom(b, t, base, func(lane int64) *ir.Value { return offset(b.Int(lane)) }))
+	}
+	result := spread(b, b.Func.Zero(t))
+	eachLane(b, mask, func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), base, offset(lane))) })
+	return one(result.vector())
+}

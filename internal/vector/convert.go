@@ -1,0 +1,90 @@
+package vector
+
+// This file expands conversions between integers and floats.
+
+import (
+	"math"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+func expandConversion(b *ir.Builder, op *ir.Op) *ir.Value {
+	x, from, to := op.Args[0], op.Args[0].Type, op.Result().Type
+	switch {
+	case op.Code == ir.RawConvert:
+		return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
+	case from.IsFloat() && to.Size() < 4:
+		return b.Convert(to, b.Convert(ir.I32, x))
+	case from.IsFloat() && to.IsSigned():
+		return saturateSigned(b, to, x)
+	case from.IsFloat():
+		return saturateUnsigned(b, to, x)
+	case from.Size() < 4:
+		return b.Convert(to, b.Convert(ir.I32, x))
+	case from.Elem() == ir.U32: // both halves are exact, so there is one rounding
+		half := func(v *ir.Value) *ir.Value { return b.Convert(to, b.Convert(ir.I32, v)) }
+		return b.Apply(ir.FMA, half(b.WithInt(ir.Shr, x, 16)), b.Func.Float(to, 1<<16), half(b.WithInt(ir.And, x, 1<<16-1)))
+	case from.Elem() == ir.U64: // halve a large number, keeping the bit that decides the rounding
+		large := b.Lt(b.Convert(ir.I64, x), b.Func.Zero(from.Signed()))
+		halved := b.Or(b.WithInt(ir.Shr, x, 1), b.WithInt(ir.And, x, 1))
+		f := b.Convert(to, b.Convert(ir.I64, b.Select(large, halved, x)))
+		return b.Select(large, b.Add(f, f), f)
+	}
+	return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
+}
+
+func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
+	least, greatest := to.Limits()
+	raw := b.Value(ir.RawConvert, to, x)
+	fix := func() []*ir.Value {
+		tooLarge := b.Le(b.Func.Float(x.Type, math.Ldexp(1, to.Bits()-1)), x)
+		return one(b.Select(b.Eq(x, x), b.Select(tooLarge, b.Func.Const(to, greatest), raw), b.Func.Zero(to)))
+	}
+	if to.IsVector() {
+		return fix()[0]
+	}
+	return rarely(b, b.Eq(raw, b.Func.Const(to, least)), fix, func() []*ir.Value { return one(raw) })[0]
+}
+
+func saturateUnsigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
+	half := b.Func.Float(x.Type, math.Ldexp(1, to.Bits()-1))
+	upper := b.Le(half, x)
+	n := b.Convert(to, b.Value(ir.RawConvert, to.Signed(), b.Select(upper, b.Sub(x, half), x)))
+	n = b.Select(upper, b.WithInt(ir.Xor, n, 1<<(to.Bits()-1)), n)
+	n = b.Select(b.Le(b.Add(half, half), x), b.Func.Int(to, -1), n)
+	return b.Select(b.Lt(b.Func.Zero(x.Type), x), n, b.Func.Zero(to))
+}
+
+// rarely is Builder.If for a condition that seldom holds.
+func rarely(b *ir.Builder, cond *ir.Value, then, otherwise func() []*ir.Value) []*ir.Value {
+	results := b.If(cond, then, otherwise)
+	b.Block.Terminator().Flags |= ir.Unlikely
+	return results
+}
+
+// narrowIfAble serves an operation on 64-bit integers that has no vector
+// instruction. Most such numbers are small: if all lanes fit in 31 bits and a
+// sign, narrow computes it from I32 arguments. Otherwise it goes lane by lane.
+func narrowIfAble(b *ir.Builder, op *ir.Op, narrow func(args []*ir.Value) *ir.Value) *ir.Value {
+	var args []*ir.Value
+	large := b.Func.Zero(op.Result().Type.With(ir.Bool))
+	for _, arg := range op.Args {
+		t := arg.Type.With(ir.I32)
+		var small *ir.Value
+		if arg.Type.IsFloat() {
+			small = b.Value(ir.RawConvert, t, arg)
+		} else {
+			small = b.Convert(t, arg)
+			large = b.Or(large, b.Compare(ir.Ne, b.Convert(arg.Type, small), arg))
+		}
+		if arg.Type.IsInt() && !arg.Type.IsSigned() {
+			large = b.Or(large, b.Lt(small, b.Func.Zero(t)))
+		} else {
+			large = b.Or(large, b.Eq(small, b.Func.Int(t, math.MinInt32)))
+		}
+		args = append(args, small)
+	}
+	return rarely(b, b.Value(ir.Any, ir.Bool, large),
+		func() []*ir.Value { return one(computeByLanes(b, op)) },
+		func() []*ir.Value { return one(narrow(args)) })[0]
+}

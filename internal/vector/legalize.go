@@ -1,0 +1,134 @@
+package vector
+
+// This file rewrites the operations that an instruction set lacks in terms of
+// simpler ones, once for all instruction sets. Conversions are in convert.go.
+
+import (
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// Selects reports whether an instruction set has an operation.
+type Selects func(*ir.Op) bool
+
+// Legalize leaves only operations that selects accepts. Masks end up in logic,
+// Select, Convert and masked accesses alone.
+func Legalize(f *ir.Func, selects Selects) {
+	for changed := true; changed; {
+		changed = false
+		ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+			results, replaced := onMasks(b, op)
+			if !replaced && !selects(op) {
+				results, replaced = expand(b, op), true
+			}
+			changed = changed || replaced
+			return results, replaced
+		})
+	}
+}
+
+func isMask(t ir.Type) bool { return t.IsBool() && t.IsVector() }
+
+func one(v *ir.Value) []*ir.Value { return []*ir.Value{v} }
+
+func isSet(b *ir.Builder, v *ir.Value) *ir.Value { return b.Compare(ir.Ne, v, b.Func.Zero(v.Type)) }
+
+func onMasks(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+	switch op.Code {
+	case ir.Select:
+		if c, x, y := op.Args[0], op.Args[1], op.Args[2]; isMask(x.Type) {
+			return one(b.Or(b.And(c, x), b.And(b.Not(c), y))), true
+		}
+	case ir.Eq, ir.Ne:
+		if x, y := op.Args[0], op.Args[1]; isMask(x.Type) && op.Code == ir.Ne {
+			return one(b.Apply(ir.Xor, x, y)), true
+		} else if isMask(x.Type) {
+			return one(b.Not(b.Apply(ir.Xor, x, y))), true
+		}
+	}
+	return nil, false
+}
+
+func expand(b *ir.Builder, op *ir.Op) []*ir.Value {
+	switch op.Code {
+	case ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress:
+		return accessByLanes(b, op)
+	case ir.Convert, ir.RawConvert:
+		return one(expandConversion(b, op))
+	}
+	return one(expandInteger(b, op))
+}
+
+func expandInteger(b *ir.Builder, op *ir.Op) *ir.Value {
+	t, x, y := op.Result().Type, op.Args[0], op.Args[len(op.Args)-1]
+	switch {
+	case op.Code == ir.Min:
+		return b.Select(b.Lt(x, y), x, y)
+	case op.Code == ir.Max:
+		return b.Select(b.Lt(x, y), y, x)
+	case op.Code == ir.PopCount:
+		return popCount(b, x)
+	case op.Code == ir.TrailingZeros:
+		return b.Apply(ir.PopCount, b.And(b.Not(x), b.WithInt(ir.Sub, x, 1)))
+	case op.Code == ir.LeadingZeros:
+		x = b.Convert(t.Unsigned(), x)
+		for n := int64(1); n < int64(t.Bits()); n *= 2 {
+			x = b.Or(x, b.WithInt(ir.Shr, x, n))
+		}
+		return b.Convert(t, b.Apply(ir.PopCount, b.Not(x)))
+	case op.Code == ir.Shr && t.Size() == 8: // flip a negative number, shift in zeros, and flip it back
+		flip := b.Convert(ir.U64, b.Apply(ir.Neg, b.Convert(t, b.Lt(x, b.Func.Zero(t)))))
+		return b.Convert(t, b.Apply(ir.Xor, flip, b.Apply(ir.Shr, b.Apply(ir.Xor, flip, b.Convert(ir.U64, x)), b.Convert(ir.U64, y))))
+	case op.Code == ir.MulHi && t.Size() == 8:
+		return highProduct(b, x, y)
+	case t.Size() == 8:
+		return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(t, b.Apply(op.Code, args...)) })
+	case op.Code == ir.Rem:
+		return b.Sub(x, b.Mul(b.Apply(ir.Div, x, y), y))
+	case op.Code == ir.Div:
+		return quotient(b, x, y)
+	}
+	wide := ir.IntType(2*t.Size(), t.IsSigned())
+	switch op.Code {
+	case ir.MulHi:
+		return b.Convert(t, b.WithInt(ir.Shr, b.Mul(b.Convert(wide, x), b.Convert(wide, y)), int64(t.Bits())))
+	case ir.Shl, ir.Shr:
+		y = b.Convert(t.Unsigned(), y)
+	}
+	return b.Convert(t, b.Apply(op.Code, b.Convert(wide, x), b.Convert(wide, y)))
+}
+
+// popCount adds neighbouring fields of 1, 2, 4, ... bits.
+func popCount(b *ir.Builder, v *ir.Value) *ir.Value {
+	x := b.Convert(v.Type.Unsigned(), v)
+	for n := int64(1); n < int64(v.Type.Bits()); n *= 2 {
+		fields := int64(^uint64(0) / (1<<n + 1))
+		x = b.Add(b.WithInt(ir.And, x, fields), b.WithInt(ir.And, b.WithInt(ir.Shr, x, n), fields))
+	}
+	return b.Convert(v.Type, x)
+}
+
+// highProduct multiplies 64-bit numbers by halves.
+func highProduct(b *ir.Builder, x, y *ir.Value) *ir.Value {
+	low := func(v *ir.Value) *ir.Value { return b.WithInt(ir.And, b.Convert(ir.U64, v), 1<<32-1) }
+	high := func(v *ir.Value) *ir.Value { return b.WithInt(ir.Shr, b.Convert(ir.U64, v), 32) }
+	middle := b.Add(b.Mul(high(x), low(y)), high(b.Mul(low(x), low(y))))
+	carry := high(b.Add(b.Mul(low(x), high(y)), low(middle)))
+	result := b.Convert(x.Type, b.Add(b.Add(b.Mul(high(x), high(y)), high(middle)), carry))
+	if zero := b.Func.Zero(x.Type); x.Type.IsSigned() {
+		result = b.Sub(b.Sub(result, b.Select(b.Lt(x, zero), y, zero)), b.Select(b.Lt(y, zero), x, zero))
+	}
+	return result
+}
+
+// quotient divides in floats with enough bits that truncating gives the exact result.
+func quotient(b *ir.Builder, x, y *ir.Value) *ir.Value {
+	t, float := x.Type, ir.F64
+	if t.Size() < 4 {
+		float = ir.F32
+	}
+	q := b.Apply(ir.Div, b.Convert(float, x), b.Convert(float, y))
+	if t.Elem() != ir.U32 {
+		q = b.Value(ir.RawConvert, t.With(ir.I32), q) // MinInt32 / -1 wraps as it should
+	}
+	return b.Select(isSet(b, y), b.Convert(t, q), b.Func.Zero(t))
+}

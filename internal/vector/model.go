@@ -1,0 +1,310 @@
+package vector
+
+// This file estimates what a vectorised loop costs, and how wide it should be.
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// findNeeded marks the varying values that are more than parts of linear addresses.
+func (v *vectorizer) findNeeded() {
+	v.needed = map[*ir.Value]bool{}
+	var need func(...*ir.Value)
+	need = func(values ...*ir.Value) {
+		for _, x := range values {
+			if !v.varies(x) || v.needed[x] {
+				continue
+			}
+			if v.needed[x] = true; x.Def != nil && x.Def.Code.IsArithmetic() {
+				if _, isSeries := v.truncation(x.Def); !isSeries {
+					need(x.Def.Args...)
+				}
+			}
+		}
+	}
+	needIndex := func(x *ir.Value) {
+		if _, linear := v.progression(x); linear {
+			return
+		}
+		if _, atom, _ := v.scaledAtom(x); atom != nil {
+			x = atom
+		}
+		if narrow := extendedFrom(x); narrow != nil {
+			x = narrow
+		}
+		need(x)
+	}
+	for op := range v.loop.Nested() {
+		switch {
+		case op.Code == ir.Bounds:
+			needIndex(op.Args[0])
+		case isAccess(op):
+			needIndex(op.Args[1])
+			need(op.Args[2:]...)
+		case op.Code.IsCounted() && !v.divergent[op]:
+			need(op.Args[2:]...)
+		case !op.Code.IsArithmetic():
+			need(op.Args...)
+		}
+	}
+}
+
+// registerLanes returns the lanes that fill a register with the narrowest
+// type, as long as the widest then needs no more than two.
+func (v *vectorizer) registerLanes() int {
+	narrowest, widest := 8, 1
+	note := func(t ir.Type) {
+		if !t.IsBool() {
+			narrowest, widest = min(narrowest, t.Size()), max(widest, t.Size())
+		}
+	}
+	for x := range v.needed {
+		note(x.Type)
+	}
+	for op := range v.loop.Nested() {
+		if isAccess(op) && v.varies(op.Args[1]) {
+			note(ir.IntType(op.AccessType().Size(), false))
+		}
+	}
+	return v.machine.VectorBytes / max(narrowest, widest/2)
+}
+
+func (v *vectorizer) registers(t ir.Type, lanes int) float64 {
+	return math.Ceil(float64(lanes*t.Size()) / float64(v.machine.VectorBytes))
+}
+
+// cycles estimates the whole loop.
+func (v *vectorizer) cycles(lanes int) float64 {
+	const setUp, fold = 3, 8
+	step, extra := 0.0, float64(setUp)
+	for _, region := range v.loop.Regions {
+		times := runs(v.loop, region) / runs(v.loop, v.loop.Body())
+		if v.loop.Code == ir.Scan && region == v.loop.Regions[1] {
+			times = 3 * float64(bits.Len(uint(lanes)))
+		}
+		step += times * v.blockCycles(region, lanes)
+	}
+	if v.loop.Code == ir.Reduce {
+		extra += fold * float64(len(v.loop.Results))
+	}
+	trips := runs(v.loop, v.loop.Body())
+	return extra + math.Ceil(trips/float64(v.narrow))*float64(v.narrow)/float64(lanes)*(step+cost.Cycles(v.loop))
+}
+
+func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
+	const idleLanes = 1.5 // a divergent loop runs as long as its slowest lane
+	for _, op := range b.Ops {
+		total += v.opCycles(op, lanes)
+		for _, region := range op.Regions {
+			inner := v.blockCycles(region, lanes)
+			if op.Code.IsLoop() {
+				if inner = max(inner+cost.Cycles(op), recurrence(op, v.varies)); v.divergent[op] || v.leaves(op) {
+					inner *= idleLanes
+				}
+			}
+			total += runs(op, region) * inner
+		}
+	}
+	return total
+}
+
+func (v *vectorizer) opCycles(op *ir.Op, lanes int) float64 {
+	switch {
+	case isAccess(op) && (v.anyVaries(op.Args) || v.isPrivate(op.Args[0])):
+		return v.accessCycles(op, lanes)
+	case op.Code == ir.Reduce || op.Code == ir.Scan:
+		return 3 * ir.ReduceLanes * float64(len(op.Results)) // their lanes are kept in memory
+	case !v.anyVaries(op.Args):
+		return cost.Cycles(op)
+	case !op.Code.IsArithmetic():
+		return 2 * cost.Cycles(op)
+	case !v.needed[op.Result()]:
+		return 0
+	}
+	registers := max(v.registers(op.Result().Type, lanes), v.registers(op.Args[0].Type, lanes))
+	return max(cost.Cycles(op), 0.4) * registers * v.emulation(op, lanes)
+}
+
+// emulation returns how many instructions stand in for op.
+func (v *vectorizer) emulation(op *ir.Op, lanes int) float64 {
+	widened := func(values []*ir.Value) (vectors []*ir.Value) {
+		for _, x := range values {
+			vector := *x
+			vector.Type = x.Type.Vector(lanes)
+			vectors = append(vectors, &vector)
+		}
+		return vectors
+	}
+	switch {
+	case v.selects(&ir.Op{Code: op.Code, Args: widened(op.Args), Results: widened(op.Results)}):
+		return 1
+	case op.Code == ir.Div || op.Code == ir.Rem:
+		return 2
+	case op.Code == ir.MulHi || op.Code == ir.PopCount || op.Code == ir.LeadingZeros || op.Code == ir.TrailingZeros:
+		return 16
+	}
+	return 5
+}
+
+func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
+	registers, perLane := v.registers(op.AccessType(), lanes), float64(lanes)
+	layout, stride := v.layoutOf(op)
+	whole := !v.isMasked(op)
+	_, filter, _ := v.filtered(op)
+	switch g := v.groups[op]; {
+	case op.Code == ir.Update:
+		return 3 * perLane
+	case layout == contiguous && (whole || op.AccessType().Size() >= 4 || v.machine.VectorBytes >= 64):
+		return cost.Cycles(op) * registers
+	case whole && g != nil:
+		return registers*float64(bits.Len(uint(len(g.members)))) + 0.5*perLane/float64(len(g.members))
+	case whole && layout == windowed && (op.Code == ir.Load || stride == -1):
+		return registers * float64(max(stride, -stride))
+	case whole && op.Code == ir.Load:
+		return 0.7 * perLane
+	case filter != nil:
+		return 0.5 * perLane
+	case op.Code == ir.Load:
+		return 1.2 * perLane
+	}
+	return 1.5 * perLane
+}
+
+// isMasked reports whether only some of the lanes may reach op.
+func (v *vectorizer) isMasked(op *ir.Op) bool {
+	for outer := op.Parent(); outer != v.loop; outer = outer.Parent() {
+		if v.divergent[outer] {
+			return true
+		}
+	}
+	return false
+}
+
+// recurrence returns the latency of the longest chain from one iteration of a
+// loop to the next, among the values that count.
+func recurrence(loop *ir.Op, counts func(*ir.Value) bool) (longest float64) {
+	ready := map[*ir.Value]float64{}
+	_, params := loop.Carried()
+	for _, p := range params {
+		if counts(p) {
+			ready[p] = 0
+		}
+	}
+	if len(ready) == 0 {
+		return 0
+	}
+	for op := range loop.Body().All() {
+		latest := -1.0
+		for _, arg := range op.Args {
+			if at, ok := ready[arg]; ok {
+				latest = max(latest, at)
+			}
+		}
+		if op == loop.Body().Terminator() {
+			longest = latest
+		}
+		for _, v := range op.Results {
+			if latest >= 0 {
+				ready[v] = latest + cost.Latency(op)
+			}
+		}
+	}
+	return longest
+}
+
+// chooseLanes spreads each value over several registers, to hide latency and
+// the loop's own overhead, as far as the registers go.
+func (v *vectorizer) chooseLanes(asked int) int {
+	most, least := ir.MaxLanes, 1
+	for op := range v.loop.Nested() {
+		if op.Code == ir.Alloc {
+			most = min(most, floorPowerOfTwo(ir.MaxFrameArray/max(int(op.Args[0].Bits), 1)))
+		}
+	}
+	if shaped := v.loop.Code != ir.For && !v.loop.Has(ir.Exact); shaped && v.loop.Code == ir.Scan {
+		least, most = ir.ReduceLanes, min(most, ir.ReduceLanes)
+	} else if shaped {
+		most = min(most, ir.ReduceLanes)
+	}
+	if least > most {
+		return 1
+	}
+	lanes := floorPowerOfTwo(asked)
+	if asked == 0 {
+		lanes = v.narrow
+		for wanted := v.interleaving(); lanes < v.narrow*wanted && v.fits(2*lanes); {
+			lanes *= 2
+		}
+		if trips, ok := cost.ConstantTrips(v.loop); ok && trips < int64(lanes) {
+			lanes = floorPowerOfTwo(int(trips))
+		}
+	}
+	lanes = max(min(lanes, most), least)
+	v.narrow = min(v.narrow, lanes)
+	return lanes
+}
+
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }
+
+// interleaving returns how many registers each value should span.
+func (v *vectorizer) interleaving() int {
+	const smallBody, stepBytes = 6, 128
+	wanted := 2
+	if v.blockCycles(v.loop.Body(), v.narrow) < smallBody {
+		wanted = stepBytes / v.machine.VectorBytes
+	}
+	if v.loop.Code == ir.Scan {
+		return 1
+	}
+	for op := range v.loop.Nested() {
+		switch {
+		case op.Code.IsLoop() && !isRare(op, v.loop):
+			if waits := recurrence(op, v.varies) / (v.blockCycles(op.Body(), v.narrow) + 0.1); waits > 1 {
+				wanted = 4
+			}
+		case isAccess(op) && v.varies(op.Args[1]) && v.accessCycles(op, v.narrow) > 4:
+			return 1
+		}
+	}
+	return wanted
+}
+
+// fits reports whether the vectors that are live at once would stay in registers.
+func (v *vectorizer) fits(lanes int) bool {
+	const spare = 2
+	last := map[*ir.Value]int{}
+	var defined [][]*ir.Value
+	for op := range v.loop.Body().All() {
+		if isRare(op, v.loop) {
+			continue
+		}
+		for _, arg := range op.Args {
+			last[arg] = len(defined)
+		}
+		values := op.Results
+		if op.Code.IsLoop() {
+			values = op.Body().Params
+		}
+		defined = append(defined, values)
+	}
+	change := make([]float64, len(defined)+1)
+	for at, values := range defined {
+		for _, x := range values {
+			if v.needed[x] && last[x] > at {
+				registers := v.registers(x.Type, lanes)
+				change[at] += registers
+				change[last[x]] -= registers
+			}
+		}
+	}
+	live, peak := 0.0, 0.0
+	for _, delta := range change {
+		live += delta
+		peak = max(peak, live)
+	}
+	return peak <= float64(v.machine.VectorRegisters-spare)
+}

@@ -1,0 +1,183 @@
+package vector
+
+// This file chooses the loops to vectorise. Of a loop and those within it, it
+// takes whichever makes the whole cheapest.
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
+
+const (
+	// An outer loop must win by this much, as it may turn out to be short.
+	outerPenalty = 1.15
+	// Loops with more than this many levels within them are not tried, so that
+	// planning stays linear.
+	maxInnerLevels = 5
+)
+
+// Plan sets Lanes on the loops to vectorise, and clears it on all others. It
+// follows a schedule's choice where that is possible.
+func Plan(f *ir.Func, m machine.Machine, selects Selects) {
+	p := planner{target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}}
+	p.block(f.Body)
+	for op := range f.Body.All() {
+		if verdict := p.verdicts[op]; verdict != "" {
+			f.Remarkf(op.Pos, "%s", verdict)
+		}
+	}
+}
+
+type planner struct {
+	target
+	verdicts map[*ir.Op]string
+}
+
+// An outcome describes a stretch of code as planned.
+type outcome struct {
+	cycles float64
+	levels int  // of loops
+	forced bool // a schedule has chosen a loop in it
+}
+
+func (p *planner) block(b *ir.Block) (total outcome) {
+	for _, op := range b.Ops {
+		o := outcome{cycles: cost.Cycles(op)}
+		for _, region := range op.Regions {
+			inner := p.block(region)
+			if op.Code.IsLoop() {
+				inner.cycles = max(inner.cycles+cost.Cycles(op), recurrence(op, func(*ir.Value) bool { return true }))
+			}
+			o = outcome{o.cycles + runs(op, region)*inner.cycles, max(o.levels, inner.levels), o.forced || inner.forced}
+		}
+		if op.Code.IsLoop() {
+			o = p.loop(op, o)
+			o.levels++
+		}
+		total = outcome{total.cycles + o.cycles, max(total.levels, o.levels), total.forced || o.forced}
+	}
+	return total
+}
+
+// runs takes a loop whose bounds are arguments to be longer than one whose bounds are data.
+func runs(op *ir.Op, region *ir.Block) float64 {
+	const symbolicTrips = 256
+	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || op.Args[1].Is(ir.Load) || op.Args[1].Is(ir.Convert) {
+		return n
+	}
+	return symbolicTrips
+}
+
+func (p *planner) loop(op *ir.Op, scalar outcome) outcome {
+	asked := op.Lanes
+	op.Lanes = 0
+	if asked == 1 || scalar.forced && asked == 0 || scalar.levels > maxInnerLevels && asked == 0 || !op.Has(ir.Independent) {
+		return scalar // package depend has said what is wrong with a loop that is not independent
+	}
+	a, why := analyzeIfPossible(op)
+	if why != "" {
+		p.verdicts[op] = "loop stays scalar: " + why
+		return scalar
+	}
+	v := p.newVectorizer(a)
+	lanes := v.chooseLanes(asked)
+	cycles := v.cycles(lanes)
+	if scalar.levels > 0 {
+		cycles *= outerPenalty
+	}
+	if lanes < 2 || asked == 0 && cycles >= scalar.cycles {
+		if scalar.levels == 0 {
+			p.verdicts[op] = "loop stays scalar: vectors would be no faster" + v.excuse()
+		}
+		return scalar
+	}
+	for inner := range op.Nested() {
+		if inner.Lanes = 0; inner.Code.IsLoop() {
+			p.verdicts[inner] = fmt.Sprintf("loop runs within the vectors of loop %s", op.Name)
+		}
+	}
+	op.Lanes, p.verdicts[op] = lanes, fmt.Sprintf("loop is vectorised, %d iterations at a time%s", lanes, v.excuse())
+	return outcome{cycles, scalar.levels, asked > 0}
+}
+
+// excuse names an access that is slow in vectors.
+func (v *vectorizer) excuse() string {
+	for op := range v.loop.Nested() {
+		if !isAccess(op) || !v.varies(op.Args[1]) || op.Name == "" || v.groups[op] != nil {
+			continue
+		}
+		if layout, _ := v.layoutOf(op); layout == scattered || layout == strided || op.Code == ir.Update {
+			return "; " + op.Name + " goes element by element"
+		}
+	}
+	return ""
+}
+
+// analyzeIfPossible returns the variance of a loop, or says why it cannot be vectorised.
+func analyzeIfPossible(loop *ir.Op) (a *variance, why string) {
+	switch {
+	case loop.Code == ir.For && len(loop.Results) > 0:
+		return nil, "each iteration needs " + nameOf(loop.Body().Params[1], "a value") + " from the one before"
+	case loop.Code == ir.Reduce && loop.Has(ir.Ordered):
+		return nil, "its operation does not commute"
+	case loop.Effects()&ir.Jumps != 0:
+		return nil, "it may end early"
+	}
+	a = analyze(loop)
+	sizes := map[*ir.Value]int{}
+	for op := range loop.Nested() {
+		if why := a.obstacle(op, sizes); why != "" {
+			return nil, why
+		}
+	}
+	return a, ""
+}
+
+func nameOf(v *ir.Value, otherwise string) string {
+	if v.Name == "" {
+		return otherwise
+	}
+	return v.Name
+}
+
+// obstacle notes in sizes the one size of access that each private array may have.
+func (a *variance) obstacle(op *ir.Op, sizes map[*ir.Value]int) string {
+	switch {
+	case op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic && a.hasOtherFault(op):
+		return "lanes could reach its panics in another order"
+	case op.Code == ir.Alloc && (!op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray/2 || op.Has(ir.Escapes)):
+		return "each iteration makes a slice of its own"
+	}
+	for _, v := range op.Results {
+		if v.Type == ir.Ptr && a.varies(v) {
+			return "each iteration uses another slice"
+		}
+	}
+	for i, v := range op.Args {
+		switch {
+		case v.Type == ir.Ptr && a.varies(v):
+			return "each iteration uses another slice"
+		case !a.isPrivate(v):
+		case i > 0 || !isAccess(op) || sizes[v] != 0 && sizes[v] != op.AccessType().Size():
+			return "the local array " + v.Def.Buffer.Name + " is used in too many ways"
+		default:
+			sizes[v] = op.AccessType().Size()
+		}
+	}
+	return ""
+}
+
+// hasOtherFault reports whether something other than a call of panic could stop
+// the loop, or its value could depend on the lane that comes first.
+func (a *variance) hasOtherFault(call *ir.Op) bool {
+	for op := range a.loop.Nested() {
+		if op != call && op.Code.OwnEffects()&ir.Faults != 0 {
+			return true
+		}
+	}
+	return len(call.Args) > 1 && hasLoop(a.loop)
+}

@@ -1,0 +1,141 @@
+package vector
+
+// This file vectorises Reduce and Scan, keeping their fixed shapes.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+// A tuple holds a vector for each accumulator.
+type tuple = reduce.Tuple
+
+func splatAll(b *ir.Builder, scalars tuple, lanes int) tuple {
+	vectors := make(tuple, len(scalars))
+	for i, x := range scalars {
+		vectors[i] = b.Splat(x, lanes)
+	}
+	return vectors
+}
+
+// shuffleAll shuffles the matching members of the tuples.
+func shuffleAll(b *ir.Builder, lanes int, pick func(l int) int, tuples ...tuple) tuple {
+	result := make(tuple, len(tuples[0]))
+	for i, like := range tuples[0] {
+		var sources []*ir.Value
+		for _, t := range tuples {
+			sources = append(sources, asNumbers(b, t[i]))
+		}
+		if result[i] = b.Shuffle(lanes, pick, sources...); like.Type.IsBool() {
+			result[i] = isSet(b, result[i])
+		}
+	}
+	return result
+}
+
+func from(start int) func(l int) int { return func(l int) int { return start + l } }
+
+func always(lane int) func(l int) int { return func(int) int { return lane } }
+
+// selectAll keeps the old members in the lanes that are off.
+func selectAll(b *ir.Builder, mask *ir.Value, updated, old tuple) tuple {
+	result := make(tuple, len(old))
+	for i := range old {
+		result[i] = b.Select(mask, updated[i], old[i])
+	}
+	return result
+}
+
+func (v *vectorizer) combine(b *ir.Builder, x, y tuple) tuple {
+	lanes := x[0].Type.Lanes()
+	if lanes == 1 {
+		return reduce.Combine(b, v.loop, x, y)
+	}
+	return v.newWidener(b, lanes, nil, allLanes(b, lanes)).region(v.loop.Regions[1], slices.Concat(x, y)...)
+}
+
+func (v *vectorizer) foldByHalves(b *ir.Builder, acc tuple) tuple {
+	for half := acc[0].Type.Lanes() / 2; half > 0; half /= 2 {
+		acc = v.combine(b, shuffleAll(b, half, from(0), acc), shuffleAll(b, half, from(half), acc))
+	}
+	return acc
+}
+
+// A step that is narrower than the accumulators takes their first lanes and
+// puts them back last. The fold by halves pairs the same lanes however far they
+// have been rotated, so nothing needs to undo that.
+func (v *vectorizer) reduction(b *ir.Builder) tuple {
+	op, exact, width := v.loop, v.loop.Has(ir.Exact), ir.ReduceLanes
+	if exact {
+		width = op.Lanes
+	}
+	do := func(w *widener, acc tuple) tuple {
+		mask, old := w.mask, acc
+		if w.lanes < width {
+			old = shuffleAll(b, w.lanes, from(0), acc)
+		}
+		updated := selectAll(b, mask, w.region(op.Body(), old...), old)
+		if w.lanes < width {
+			return shuffleAll(b, width, from(w.lanes), acc, updated)
+		}
+		return updated
+	}
+	block := func(lo, hi *ir.Value) tuple {
+		end, acc := v.wholeSteps(b, lo, hi, splatAll(b, reduce.Identities(op), width), do)
+		if exact && !v.isMostlyMasked() && !v.masksWell(b) {
+			return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
+		}
+		return v.foldByHalves(b, v.maskedSteps(b, v.narrow, end, hi, acc, do))
+	}
+	if exact {
+		return block(op.Args[0], op.Args[1])
+	}
+	return reduce.Blocks(b, op, block)
+}
+
+// scan carries, in every lane, the running totals and then the sum within the block.
+func (v *vectorizer) scan(b *ir.Builder) tuple {
+	op, lanes, n := v.loop, v.loop.Lanes, len(v.loop.Results)
+	identities := splatAll(b, reduce.Identities(op), lanes)
+	last := func(t tuple) tuple { return shuffleAll(b, lanes, always(lanes-1), t) }
+	block := func(lo, hi *ir.Value, initial tuple) tuple {
+		blocks := splatAll(b, initial, lanes)
+		do := func(w *widener, carried tuple) tuple {
+			total, groups := carried[:n], carried[n:]
+			within := v.sklansky(b, selectAll(b, w.mask, w.region(op.Regions[2]), identities), identities)
+			var after, next tuple
+			if op.Has(ir.Exact) {
+				after, next = v.combine(b, total, within), v.combine(b, total, last(within))
+			} else {
+				groups = v.combine(b, groups, within)
+				after = v.combine(b, blocks, groups)
+				next, groups = last(after), last(groups)
+			}
+			w.region(op.Body(), slices.Concat(shuffleAll(b, lanes, from(lanes-1), total, after), after)...)
+			return slices.Concat(next, groups)
+		}
+		end, carried := v.wholeSteps(b, lo, hi, slices.Concat(blocks, identities), do)
+		return shuffleAll(b, 1, always(0), v.maskedSteps(b, lanes, end, hi, carried, do)[:n])
+	}
+	if op.Has(ir.Exact) {
+		return block(op.Args[0], op.Args[1], reduce.Initial(op))
+	}
+	return reduce.EachSpan(b, op.Args[0], op.Args[1], ir.ReduceBlock, reduce.Initial(op), block)
+}
+
+// sklansky scans across the lanes: at each level, the upper half of every span
+// takes in the last lane of the lower half, and the lower half an identity.
+func (v *vectorizer) sklansky(b *ir.Builder, x, identities tuple) tuple {
+	lanes := v.loop.Lanes
+	for half := 1; half < lanes; half *= 2 {
+		x = v.combine(b, shuffleAll(b, lanes, func(l int) int {
+			if l&half == 0 {
+				return lanes + l
+			}
+			return l&^(half-1) - 1
+		}, x, identities), x)
+	}
+	return x
+}

@@ -1,0 +1,224 @@
+package vector
+
+// This file replaces a loop by whole vector steps and a tail.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+// A target is what the stage knows of the machine and of the function.
+type target struct {
+	machine machine.Machine
+	selects Selects
+	aliases *alias.Analysis
+}
+
+// A vectorizer is what is known about one loop.
+type vectorizer struct {
+	target
+	*variance
+	needed   map[*ir.Value]bool // the varying values that must exist as vectors
+	narrow   int                // the lanes that fill a register
+	groups   map[*ir.Op]*group
+	streamed *ir.Op // the store whose alignment the steps follow
+}
+
+func (t target) newVectorizer(a *variance) *vectorizer {
+	v := &vectorizer{target: t, variance: a}
+	v.findNeeded()
+	if v.narrow = v.registerLanes(); a.loop.Lanes > 1 {
+		v.narrow = min(v.narrow, a.loop.Lanes)
+	}
+	v.groups = findGroups(a, t.aliases, func(e ir.Type) int { return min(v.narrow, t.machine.VectorBytes/e.Size()) })
+	return v
+}
+
+// Vectorize rewrites the loops that Plan has given Lanes. It also writes out
+// the other Reduces and Scans, and all Updates, as plain code.
+func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code != ir.Reduce && op.Code != ir.Scan || op.Lanes > 1 {
+			return nil, false
+		}
+		return reduce.Serial(b, op), true
+	})
+	t := target{m, selects, alias.Analyze(f)}
+	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if !op.Code.IsCounted() || op.Lanes <= 1 {
+			return nil, false
+		}
+		switch v := t.newVectorizer(normalize(f, op)); op.Code {
+		case ir.Reduce:
+			return v.reduction(b), true
+		case ir.Scan:
+			return v.scan(b), true
+		default:
+			v.loopWithoutTotals(b)
+			return nil, true
+		}
+	})
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code != ir.Update {
+			return nil, false
+		}
+		old := one(b.Load(op.AccessType(), op.Args[0], op.Args[1]))
+		b.Store(op.Args[0], op.Args[1], b.Apply(ir.Code(op.Imm), slices.Concat(op.Args[2:], old)...))
+		return nil, true
+	})
+}
+
+// A step emits iterations of the loop from index on, under a mask.
+type step func(w *widener, carried []*ir.Value) []*ir.Value
+
+// wholeSteps covers as much of lo..hi as whole vectors can, and says where it stopped.
+func (v *vectorizer) wholeSteps(b *ir.Builder, lo, hi *ir.Value, initial []*ir.Value, do step) (end *ir.Value, results []*ir.Value) {
+	lanes := v.loop.Lanes
+	end = b.Add(lo, b.WithInt(ir.And, reduce.Trips(b, lo, hi), int64(-lanes)))
+	if v.isMostlyMasked() || end == lo {
+		return lo, initial
+	}
+	loop := b.For(lo, end, initial, func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+		return do(v.newWidener(b, lanes, i, allLanes(b, lanes)), carried)
+	})
+	loop.Imm, loop.Name = int64(lanes), v.loop.Name
+	return end, loop.Results
+}
+
+// maskedSteps covers lo..hi with vectors whose lanes past the end are off.
+func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, initial []*ir.Value, do step) []*ir.Value {
+	if v.isMostlyMasked() {
+		lanes = v.loop.Lanes
+	}
+	trips := reduce.Trips(b, lo, hi)
+	if trips.IsInt(0) {
+		return initial
+	}
+	counter := ir.IntType(max(v.machine.VectorBytes/max(v.narrow, 4), 1), true)
+	loop := b.For(b.Int(0), trips, initial, func(k *ir.Value, carried []*ir.Value) []*ir.Value {
+		left := b.Convert(counter, b.WithInt(ir.Min, b.Sub(trips, k), int64(lanes)))
+		mask := b.Lt(b.Ramp(counter.Vector(lanes), 1), b.Splat(left, lanes))
+		return do(v.newWidener(b, lanes, b.Add(lo, k), mask), carried)
+	})
+	loop.Imm, loop.Name = int64(lanes), v.loop.Name
+	return loop.Results
+}
+
+// isMostlyMasked reports whether the body's time goes to loops that run under
+// masks anyway, so that a separate version for whole vectors would gain nothing.
+func (v *vectorizer) isMostlyMasked() bool {
+	for op := range v.loop.Nested() {
+		if op.Code.IsLoop() && (v.divergent[op] || v.leaves(op)) && !isRare(op, v.loop) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRare reports whether op lies in an unlikely branch within loop.
+func isRare(op, loop *ir.Op) bool {
+	for ; op.Parent() != loop; op = op.Parent() {
+		if cost.Runs(op.Parent(), op.Block) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// masksWell reports whether a masked tail beats a scalar one.
+func (v *vectorizer) masksWell(b *ir.Builder) bool {
+	const cheapBody = 12
+	for op := range v.loop.Nested() {
+		if !isAccess(op) || !v.varies(op.Args[1]) {
+			continue
+		}
+		t := op.AccessType().Vector(v.narrow)
+		probe := &ir.Op{Code: ir.Store, Args: []*ir.Value{op.Args[0], op.Args[1], b.Func.Zero(t), allLanes(b, v.narrow)}}
+		if layout, _ := v.layoutOf(op); layout != contiguous || !v.selects(probe) {
+			return hasLoop(v.loop) || cycles(v.loop.Body()) > cheapBody*float64(t.Size())
+		}
+	}
+	return true
+}
+
+func hasLoop(op *ir.Op) bool {
+	for inner := range op.Nested() {
+		if inner.Code.IsLoop() && !isRare(inner, op) {
+			return true
+		}
+	}
+	return false
+}
+
+// isRepeatable reports whether running an iteration twice does no harm.
+func (v *vectorizer) isRepeatable() bool {
+	var read, written []*ir.Value
+	for op := range v.loop.Nested() {
+		if !isAccess(op) || v.isPrivate(op.Args[0]) {
+			continue
+		}
+		if op.Code != ir.Store && !slices.Contains(read, op.Args[0]) {
+			read = append(read, op.Args[0])
+		}
+		if op.Code != ir.Load && !slices.Contains(written, op.Args[0]) {
+			written = append(written, op.Args[0])
+		}
+	}
+	return !slices.ContainsFunc(read, func(p *ir.Value) bool {
+		return slices.ContainsFunc(written, func(q *ir.Value) bool { return v.aliases.MayAlias(p, q) })
+	})
+}
+
+func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
+	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
+	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
+	switch {
+	case v.isMostlyMasked() || v.masksWell(b):
+		lo = v.alignStream(b, do)
+		end, _ := v.wholeSteps(b, lo, hi, nil, do)
+		v.maskedSteps(b, v.narrow, end, hi, nil, do)
+		return
+	case v.isRepeatable(): // the last vector overlaps the one before
+		trips := reduce.Trips(b, lo, hi)
+		covered := b.Select(b.Lt(trips, b.Int(int64(lanes))), b.Int(0), trips)
+		b.Each(b.Int(0), covered, func(k *ir.Value) {
+			i := b.Add(lo, b.Min(k, b.WithInt(ir.Sub, trips, int64(lanes))))
+			do(v.newWidener(b, lanes, i, allLanes(b, lanes)), nil)
+		}).Imm = int64(lanes)
+		lo = b.Add(lo, covered)
+	default:
+		lo, _ = v.wholeSteps(b, lo, hi, nil, do)
+	}
+	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
+}
+
+// alignStream runs the iterations that come before a streaming store is
+// aligned, as its instruction requires, and returns the index after them.
+func (v *vectorizer) alignStream(b *ir.Builder, do step) *ir.Value {
+	lo, hi := v.loop.Args[0], v.loop.Args[1]
+	for _, op := range v.loop.Body().Ops {
+		if op.Code != ir.Store || !op.Has(ir.Streaming) || v.loop.Defines(op.Args[0]) || v.isMostlyMasked() {
+			continue
+		}
+		size, line := int64(op.AccessType().Size()), int64(v.machine.VectorBytes)
+		layout, _ := v.layoutOf(op)
+		fromOutside := !v.polys.Of(op.Args[1]).Mentions(func(atom *ir.Value) bool { return v.loop.Defines(atom) && !v.isIndex(atom) })
+		if layout != contiguous || !fromOutside || size*int64(v.loop.Lanes) < line {
+			continue
+		}
+		first := b.Value(ir.Addr, ir.Ptr, op.Args[0], v.newWidener(b, v.narrow, lo, nil).offset(op, 0, 0))
+		gap := b.WithInt(ir.And, b.Apply(ir.Neg, b.Value(ir.PointerBits, ir.I64, first)), line-1)
+		trips := reduce.Trips(b, lo, hi)
+		// Elements that straddle their own alignment never line up.
+		head := b.Select(b.Eq(b.WithInt(ir.And, gap, size-1), b.Int(0)), b.Min(b.WithInt(ir.Div, gap, size), trips), trips)
+		v.streamed = op
+		v.maskedSteps(b, v.narrow, lo, b.Add(lo, head), nil, do)
+		return b.Add(lo, head)
+	}
+	return lo
+}

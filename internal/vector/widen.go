@@ -1,0 +1,213 @@
+package vector
+
+// This file widens a loop's body. Control flow is in control.go and memory in access.go.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// A widener emits one vector step of a loop.
+type widener struct {
+	*ir.Builder
+	*vectorizer
+	lanes  int
+	index  *ir.Value               // the loop's counter in lane 0
+	values map[*ir.Value]*ir.Value // a vector for a varying value, and a scalar for a uniform one
+
+	mask     *ir.Value // the lanes that are running
+	nonEmpty bool      // mask is known to have a lane on
+	exits    []*exit
+	targets  map[*ir.Op]*ir.Op       // for those that all lanes leave together, their copies
+	owners   map[*ir.Value]*ir.Value // for a private array, the lanes that have one
+}
+
+func (v *vectorizer) newWidener(b *ir.Builder, lanes int, index, mask *ir.Value) *widener {
+	return &widener{
+		Builder: b, vectorizer: v, lanes: lanes, index: index, mask: mask, nonEmpty: true,
+		values: map[*ir.Value]*ir.Value{}, targets: map[*ir.Op]*ir.Op{}, owners: map[*ir.Value]*ir.Value{},
+	}
+}
+
+// region widens one of the loop's own regions, and returns its yields as vectors.
+func (w *widener) region(region *ir.Block, args ...*ir.Value) []*ir.Value {
+	if params := region.Params; len(params) > 0 && w.isIndex(params[0]) {
+		args = append(one(w.Add(w.Splat(w.index, w.lanes), w.Ramp(ir.I64.Vector(w.lanes), 1))), args...)
+	}
+	w.bind(region.Params, args)
+	var types []ir.Type
+	for _, v := range region.Terminator().Args {
+		types = append(types, v.Type.Vector(w.lanes))
+	}
+	return w.ops(region.Ops, types)
+}
+
+func (w *widener) bind(old, values []*ir.Value) {
+	for i, v := range old {
+		if w.values[v] = values[i]; values[i].Name == "" && !values[i].IsConst() {
+			values[i].Name = v.Name
+		}
+	}
+}
+
+func (w *widener) get(v *ir.Value) *ir.Value {
+	if widened, ok := w.values[v]; ok {
+		return widened
+	}
+	return v
+}
+
+func (w *widener) vector(v *ir.Value) *ir.Value {
+	if v = w.get(v); v.Type.IsVector() {
+		return v
+	}
+	return w.Splat(v, w.lanes)
+}
+
+// typesOf returns what the values become.
+func (w *widener) typesOf(values []*ir.Value) []ir.Type {
+	types := ir.Types(values)
+	for i, v := range values {
+		if w.varies(v) {
+			types[i] = v.Type.Vector(w.lanes)
+		}
+	}
+	return types
+}
+
+// as returns the values as the given types.
+func (w *widener) as(types []ir.Type, values []*ir.Value) []*ir.Value {
+	converted := make([]*ir.Value, len(values))
+	for i, v := range values {
+		if converted[i] = w.get(v); types[i].IsVector() {
+			converted[i] = w.vector(v)
+		}
+	}
+	return converted
+}
+
+// scalar emits a polynomial of uniform values and the index, as of lane 0.
+func (w *widener) scalar(p poly.Poly) *ir.Value {
+	return p.Substitute(func(atom *ir.Value) poly.Poly {
+		if w.isIndex(atom) {
+			return poly.Atom(w.index)
+		}
+		return poly.Atom(w.get(atom))
+	}).Emit(w.Builder)
+}
+
+// series returns a progression as a vector of integers of type elem.
+func (w *widener) series(elem ir.Type, p progression) *ir.Value {
+	t, first := elem.Vector(w.lanes), w.Splat(w.Convert(elem, w.scalar(p.first)), w.lanes)
+	if n, ok := p.stride.Int(); ok {
+		return w.Add(first, w.Ramp(t, n))
+	}
+	return w.Add(first, w.Mul(w.Ramp(t, 1), w.Splat(w.Convert(elem, w.scalar(p.stride)), w.lanes)))
+}
+
+// isScalar reports whether op runs once for all lanes.
+func (w *widener) isScalar(op *ir.Op) bool {
+	return op.Regions == nil && !w.anyVaries(op.Args) && op.Code != ir.Alloc && !(isAccess(op) && w.isPrivate(op.Args[0]))
+}
+
+func (w *widener) op(op *ir.Op) {
+	w.Pos = op.Pos
+	switch {
+	case w.isScalar(op):
+		cloner := ir.NewCloner(w.Builder)
+		cloner.Bind(op.Args, w.as(ir.Types(op.Args), op.Args)...)
+		w.bind(op.Results, cloner.Op(op).Results)
+	case op.Code.IsArithmetic():
+		w.bind(op.Results, one(w.arithmetic(op)))
+	case op.Code == ir.If && w.divergent[op]:
+		w.maskedIf(op)
+	case op.Code == ir.If:
+		w.uniformIf(op)
+	case op.Code == ir.For:
+		w.counted(op)
+	case op.Regions != nil:
+		w.breakable(op)
+	case op.Code == ir.Bounds || op.Code == ir.Check:
+		w.check(op)
+	case op.Code == ir.Alloc:
+		ptr := ir.NewCloner(w.Builder).Op(op).Result()
+		ptr.Def.Args[0] = w.WithInt(ir.Mul, op.Args[0], int64(w.lanes))
+		w.values[op.Result()], w.owners[op.Result()] = ptr, w.mask
+	default:
+		w.access(op)
+	}
+}
+
+func (w *widener) arithmetic(op *ir.Op) *ir.Value {
+	v := op.Result()
+	if !w.varies(v) {
+		return w.scalar(w.polys.Of(v))
+	}
+	if p, ok := w.truncation(op); ok {
+		return w.series(v.Type, p)
+	}
+	args := make([]*ir.Value, len(op.Args))
+	for i, arg := range op.Args {
+		args[i] = w.vector(arg)
+	}
+	return w.Value(op.Code, v.Type.Vector(w.lanes), args...)
+}
+
+// truncation recognises a narrow copy of a progression, which needs no wide lanes.
+func (a *variance) truncation(op *ir.Op) (p progression, ok bool) {
+	if op.Code != ir.Convert || !op.Result().Type.IsInt() {
+		return p, false
+	}
+	return a.progression(op.Args[0])
+}
+
+// check reports the first lane that fails.
+func (w *widener) check(op *ir.Op) {
+	var ok *ir.Value
+	if op.Code == ir.Check {
+		ok = w.vector(op.Args[0])
+	} else if ok = w.inBounds(op); ok == nil {
+		return
+	}
+	failed := w.And(w.mask, w.Not(ok))
+	rarely(w.Builder, w.Value(ir.Any, ir.Bool, failed), func() []*ir.Value {
+		lane := lowestLane(w.Builder, w.Value(ir.MaskBits, ir.U64, failed))
+		details := slices.Clone(op.FaultDetails())
+		for i, v := range details {
+			details[i] = spread(w.Builder, w.get(v)).get(lane)
+		}
+		w.Check(op.Fault().Kind, w.Func.Bool(false), details...)
+		return nil
+	}, nil)
+}
+
+// inBounds returns the lanes that pass a Bounds, or nil if it has emitted scalar checks instead.
+func (w *widener) inBounds(op *ir.Op) *ir.Value {
+	index, length := op.Args[0], op.Args[1]
+	if !w.varies(length) {
+		p, linear := w.progression(index)
+		if stride, ok := p.stride.Int(); linear && ok && stride == int64(int32(stride)) && w.mask.IsInt(1) {
+			for _, lane := range []int64{0, int64(w.lanes - 1)} {
+				w.Emit(ir.Bounds, nil, w.scalar(p.first.Add(poly.Const(lane*stride))), w.get(length))
+			}
+			return nil
+		}
+		if narrow := extendedFrom(index); narrow != nil {
+			limit := w.Convert(ir.U32, w.WithInt(ir.Min, w.get(length), 1<<31))
+			return w.Lt(w.Convert(ir.U32, w.vector(narrow)), w.Splat(limit, w.lanes))
+		}
+	}
+	return w.Lt(w.Convert(ir.U64, w.vector(index)), w.Convert(ir.U64, w.vector(length)))
+}
+
+// extendedFrom returns the integer that v extends, if that fits in an I32.
+func extendedFrom(v *ir.Value) *ir.Value {
+	if v.Is(ir.Convert) {
+		if t := v.Arg(0).Type; t == ir.I32 || t.IsInt() && t.Size() < 4 {
+			return v.Arg(0)
+		}
+	}
+	return nil
+}
