@@ -29,11 +29,12 @@ const (
 
 // Options say what to compile for.
 type Options struct {
-	Machine     machine.Machine
-	Assume      Assumptions
-	Unoptimized bool  // skip every pass that only makes code faster
-	Through     Phase // stop after this phase; zero means all
-	Verify      bool  // check the IR after every pass
+	Machine      machine.Machine
+	Assume       Assumptions
+	Unoptimized  bool  // skip every pass that only makes code faster
+	Through      Phase // stop after this phase; zero means all
+	EagerThreads bool  // use threads however little work there is, as tests need
+	Verify       bool  // check the IR after every pass
 
 	// After, if set, sees the function after each pass.
 	After func(pass string, f *ir.Func, took time.Duration)
@@ -69,18 +70,25 @@ func Run(source *ir.Func, o Options) (*ir.Func, error) {
 		if !p.applies(o) {
 			continue
 		}
-		start := time.Now()
-		if err := p.attempt(f, o); err != nil {
-			if _, ok := errors.AsType[*ir.Error](err); ok {
-				return nil, err
-			}
-			return nil, fmt.Errorf("%v: internal error in pass %s of kernel %s: %w", f.Pos, p.name, f.Name, err)
-		}
-		if o.After != nil {
-			o.After(p.name, f, time.Since(start))
+		if err := p.apply(f, o); err != nil {
+			return nil, err
 		}
 	}
 	return f, nil
+}
+
+func (p pass) apply(f *ir.Func, o Options) error {
+	start := time.Now()
+	if err := p.attempt(f, o); err != nil {
+		if _, ok := errors.AsType[*ir.Error](err); ok {
+			return err
+		}
+		return fmt.Errorf("%v: internal error in pass %s of kernel %s: %w", f.Pos, p.name, f.Name, err)
+	}
+	if o.After != nil {
+		o.After(p.name, f, time.Since(start))
+	}
+	return nil
 }
 
 func (p pass) attempt(f *ir.Func, o Options) (err error) {

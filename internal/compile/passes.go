@@ -1,12 +1,15 @@
 package compile
 
 import (
+	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/mathlib"
 	"github.com/weft-go/weft/internal/opt"
 	"github.com/weft-go/weft/internal/patterns"
 	"github.com/weft-go/weft/internal/schedule"
+	"github.com/weft-go/weft/internal/threads"
+	"github.com/weft-go/weft/internal/vector"
 )
 
 // passes is the pipeline, in order.
@@ -24,14 +27,44 @@ var passes = []pass{
 	{name: "reoptimize", phase: Middle, when: optimizing, run: plain(opt.Optimize)},
 	{name: "hoist", phase: Middle, when: optimizing, run: plain(opt.HoistLoads)},
 	{name: "narrow", phase: Middle, when: optimizing, run: plain(opt.Narrow)},
+
+	{name: "survivors", phase: Back, when: onCPU, run: plain(cpu.MarkSurvivors)},
+	{name: "lanes", phase: Back, when: optimizingCPU, run: planLanes},
+	{name: "threads", phase: Back, when: onCPU, run: splitThreads},
+	{name: "vectorize", phase: Back, when: onCPU, run: vectorize},
+	{name: "clear", phase: Back, when: onCPU, run: plain(cpu.ClearAllocs)},
+	{name: "tidy", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
+	{name: "legalize", phase: Back, when: onCPU, run: legalize},
+	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
+	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
+}
+
+func planLanes(f *ir.Func, o Options) error {
+	vector.Plan(f, o.Machine, isaOf(o.Machine).Selects)
+	return nil
+}
+
+func splitThreads(f *ir.Func, o Options) error {
+	threads.Split(f, o.Machine, o.EagerThreads)
+	return nil
+}
+
+func vectorize(f *ir.Func, o Options) error {
+	return plain(func(f *ir.Func) { vector.Vectorize(f, o.Machine, isaOf(o.Machine).Selects) })(f, o)
+}
+
+func legalize(f *ir.Func, o Options) error {
+	return plain(func(f *ir.Func) { vector.Legalize(f, isaOf(o.Machine).Selects) })(f, o)
 }
 
 func markIndependent(f *ir.Func, o Options) error { return depend.MarkIndependent(f, guarding(o)) }
 
 func applySchedule(f *ir.Func, o Options) error { return schedule.Apply(f, o.Machine, guarding(o)) }
 
-func optimizing(o Options) bool { return !o.Unoptimized }
-func guarding(o Options) bool   { return !o.Unoptimized && !o.Assume.Nothing }
+func onCPU(o Options) bool         { return !o.Machine.GPU }
+func optimizingCPU(o Options) bool { return onCPU(o) && optimizing(o) }
+func optimizing(o Options) bool    { return !o.Unoptimized }
+func guarding(o Options) bool      { return !o.Unoptimized && !o.Assume.Nothing }
 
 // plain adapts a pass that cannot fail, and runs it on the tasks too.
 func plain(run func(*ir.Func)) func(*ir.Func, Options) error {

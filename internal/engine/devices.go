@@ -4,10 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-
-	"github.com/weft-go/weft/internal/compile"
-	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/machine"
 )
 
 // ErrNoNativeCode means that this platform has no CPU back end, or refuses
@@ -30,13 +26,4 @@ func Open(name string) (Backend, error) {
 		return nil, fmt.Errorf("device %s is not linked into this program: add import _ \"github.com/weft-go/weft/device/%[1]s\"", name)
 	}
 	return nil, fmt.Errorf("unknown device %q: want cpu, go, cuda, opencl or opengl", name)
-}
-
-func init() {
-	Register("cpu", func() (Backend, error) {
-		return func(f *ir.Func, o compile.Options) (Program, error) {
-			o.Machine = machine.AVX2
-			return Interpreter(compile.Middle)(f, o)
-		}, nil
-	})
 }

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/native"
+)
+
+func init() {
+	Register("cpu", func() (Backend, error) {
+		m, err := machine.Host()
+		if err != nil {
+			return nil, err
+		}
+		if m.Name == "" {
+			return nil, fmt.Errorf("%w: %s/%s, or a processor without AVX2", ErrNoNativeCode, runtime.GOOS, runtime.GOARCH)
+		}
+		return CPU(m), nil
+	})
+}
+
+// CPU returns the back end for a machine whose code this processor can run.
+func CPU(m machine.Machine) Backend {
+	return func(source *ir.Func, o compile.Options) (Program, error) {
+		o.Machine = m
+		lowered, image, err := compile.MachineCode(source, o)
+		if err != nil {
+			return nil, err
+		}
+		code, err := native.Load(image.Bytes)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNoNativeCode, err)
+		}
+		p := &nativeProgram{
+			code: code, exits: lowered.Exits, threads: m.Threads, mayBeBrief: lowered.FrameSize <= native.BriefFrameSize,
+			frameSize: lowered.FrameSize, argsSize: lowered.ArgsSize, recordSize: int(source.RecordSize),
+		}
+		for _, offset := range image.Entries {
+			p.entries = append(p.entries, code.At(offset))
+		}
+		return p, nil
+	}
+}
+
+type nativeProgram struct {
+	code       *native.Code
+	entries    []uintptr // the host part, then the tasks
+	exits      []*cpu.Exit
+	mayBeBrief bool
+	threads    int
+
+	frameSize, argsSize, recordSize int
+	frames                          sync.Pool
+}
+
+// Run tries the cheap way in first. The code itself turns back, before it has
+// done anything, if the call is too long for that.
+func (p *nativeProgram) Run(record unsafe.Pointer) error {
+	if !p.mayBeBrief {
+		return p.runLong(record)
+	}
+	var details native.Details
+	status := native.CallBrief(p.entries[0], record, &details)
+	runtime.KeepAlive(p.code)
+	switch {
+	case status == 0:
+		return nil
+	case p.exits[status].Kind == cpu.NotBrief:
+		return p.runLong(record)
+	}
+	return failure(p.exits[status], &details)
+}
+
+// runLong works on a copy of the record, as the stack may move between exits.
+func (p *nativeProgram) runLong(record unsafe.Pointer) error {
+	f := p.getFrame()
+	original := unsafe.Slice((*byte)(record), p.recordSize)
+	copy(f.record, original)
+	err := f.run(p.entries[0])
+	copy(original, f.record)
+	p.putFrame(f)
+	return err
+}
+
+// failure returns the error for an exit that ends a call.
+func failure(exit *cpu.Exit, details *native.Details) error {
+	if exit.Kind == cpu.GuardFailed {
+		return ir.ErrGuard
+	}
+	fault := exit.Fault
+	for i, d := range exit.Details {
+		fault.Details[i] = d.Type.Normalize(details[i])
+	}
+	return &fault
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/workers"
+)
+
+var pool workers.Pool
+
+// The first arguments of a task: see package threads.
+const (
+	argLo = cpu.FrameTaskArgs + 8*iota
+	argHi
+	argGrain
+	argCycles
+)
+
+// A launch is a task being run on the workers.
+type launch struct {
+	program *nativeProgram
+	entry   uintptr
+	args    []byte
+
+	// The Go function would have stopped at the earliest fault, so that one is kept.
+	faultAt atomic.Int64
+	fault   error
+	failing sync.Mutex
+}
+
+func (l *launch) run(host *frame, task int) error {
+	p := host.program
+	arg := func(offset int) int64 { return int64(*host.word(offset)) }
+	l.program, l.entry, l.args = p, p.entries[1+task], host.bytes[cpu.FrameTaskArgs:][:p.argsSize]
+	l.fault = nil
+	l.faultAt.Store(math.MaxInt64)
+	if !pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), arg(argCycles), p.threads) {
+		return host.run(l.entry) // a task's slots lie apart from the host part's
+	}
+	return l.fault
+}
+
+func (l *launch) Work(claims *workers.Claims) {
+	f := l.program.getFrame()
+	defer l.program.putFrame(f)
+	copy(f.bytes[cpu.FrameTaskArgs:], l.args)
+	for lo, hi, ok := claims.Next(); ok; lo, hi, ok = claims.Next() {
+		if lo > l.faultAt.Load() {
+			continue
+		}
+		*f.word(argLo), *f.word(argHi) = uint64(lo), uint64(hi)
+		if err := f.run(l.entry); err != nil {
+			l.fail(lo, err)
+		}
+	}
+}
+
+func (l *launch) fail(at int64, err error) {
+	l.failing.Lock()
+	defer l.failing.Unlock()
+	if at < l.faultAt.Load() {
+		l.faultAt.Store(at)
+		l.fault = err
+	}
+}

@@ -1,0 +1,54 @@
+package machine
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/weft-go/weft/internal/native"
+)
+
+// Supported lists the machines whose code this processor can run, the best last.
+func Supported() []Machine {
+	x86 := &cpu.X86
+	var machines []Machine
+	if runtime.GOARCH == "amd64" && x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT {
+		machines = append(machines, AVX2)
+		if x86.HasAVX512F && x86.HasAVX512CD && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL &&
+			x86.HasAVX512VBMI && x86.HasAVX512VBMI2 && x86.HasAVX512BITALG && x86.HasAVX512VPOPCNTDQ {
+			machines = append(machines, AVX512)
+		}
+	}
+	for i := range machines {
+		machines[i].Threads = runtime.GOMAXPROCS(0)
+		machines[i].readCaches()
+	}
+	return machines
+}
+
+// Host returns the best supported machine that WEFT_ISA allows. It is the zero
+// Machine if there is none.
+func Host() (Machine, error) {
+	machines := Supported()
+	switch limit := os.Getenv("WEFT_ISA"); limit {
+	case "", "avx512":
+	case "avx2":
+		machines = machines[:min(1, len(machines))]
+	default:
+		return Machine{}, fmt.Errorf("WEFT_ISA is %q: want avx2 or avx512", limit)
+	}
+	if len(machines) == 0 {
+		return Machine{}, nil
+	}
+	return machines[len(machines)-1], nil
+}
+
+func (m *Machine) readCaches() {
+	for i, bytes := range native.DataCaches() {
+		if bytes > 0 {
+			*[]*int{&m.L1, &m.L2, &m.L3}[i] = bytes
+		}
+	}
+}

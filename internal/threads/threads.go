@@ -1,0 +1,173 @@
+// Package threads splits a kernel's outermost independent loops off as tasks.
+//
+// Where such a loop stood, the kernel estimates its work. It calls the task
+// itself if that is small, and otherwise launches it on the engine's workers:
+//
+//	for i in lo..hi { S }  =>  if work > threshold { launch T(lo, hi) } else { call T(lo, hi) }
+//
+// A task's first arguments are lo, hi, the multiple at which the range is best
+// cut, and the work in cycles. Reductions, scans and updates are first
+// rewritten as loops that carry nothing.
+package threads
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
+
+// threshold is the work above which threads pay for waking them. A call that
+// is below it is also short enough to hold up the collector.
+const threshold = 6000 * unitsPerCycle
+
+type splitter struct {
+	*ir.Builder
+	machine   machine.Machine
+	aliases   *alias.Analysis
+	threshold int64
+}
+
+// Split makes the tasks of f. With eager, it launches them however small they are.
+func Split(f *ir.Func, m machine.Machine, eager bool) {
+	s := &splitter{machine: m, aliases: alias.Analyze(f), threshold: threshold}
+	if eager {
+		s.threshold = -1
+	}
+	s.guardBrevity(f)
+	if m.Threads < 2 {
+		return
+	}
+	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if s.Builder = b; !s.wants(op) {
+			return nil, false
+		}
+		work := newEstimator(b, m, func(v *ir.Value) bool { return v.Def != op && !op.Defines(v) }).work([]*ir.Op{op}, 1)
+		if n, ok := work.Int(); ok && n <= s.threshold {
+			return nil, false
+		}
+		return s.split(op, work), true
+	})
+}
+
+// guardBrevity ends a brief call before its first effect, unless it is sure to be short.
+func (s *splitter) guardBrevity(f *ir.Func) {
+	ops := f.Body.Ops
+	first := slices.IndexFunc(ops, func(op *ir.Op) bool {
+		return op.Regions != nil || op.Code.OwnEffects()&(ir.Writes|ir.Allocates) != 0 || op.Code == ir.Yield
+	})
+	pending := map[*ir.Op]bool{}
+	for _, op := range ops[first:] {
+		pending[op] = true
+	}
+	f.Body.Ops = slices.Clone(ops[:first])
+	b := ir.NewBuilder(f)
+	e := newEstimator(b, s.machine, func(v *ir.Value) bool { return v.Block() == f.Body && !pending[v.Def] })
+	short := b.Le(e.work(ops[first:], 1), b.Int(s.threshold))
+	if e.guessed {
+		short = f.Bool(false)
+	}
+	b.Emit(ir.Guard, nil, b.Or(short, b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
+	f.Body.Ops = append(f.Body.Ops, ops[first:]...)
+}
+
+func isCandidate(op *ir.Op) bool {
+	return op.Code.IsCounted() && op.Has(ir.Independent) && (op.Code != ir.For || len(op.Results) == 0) &&
+		op.Effects()&ir.Jumps == 0
+}
+
+// wants reports whether op is the loop to run on threads, rather than one within it.
+func (s *splitter) wants(op *ir.Op) bool {
+	if !isCandidate(op) {
+		return false
+	}
+	trips, isConstant := cost.ConstantTrips(op)
+	tooFew := isConstant && trips < int64(s.machine.Threads)
+	for inner := range op.Nested() {
+		if !op.Has(ir.Threaded) && isCandidate(inner) && (tooFew || inner.Has(ir.Threaded)) {
+			return false
+		}
+	}
+	if _, why := updatedArrays(op); why != "" {
+		s.Func.Remarkf(op.Pos, "loop stays on one thread: %s", why)
+		return false
+	}
+	return op.Code != ir.Scan || s.machine.Threads >= scanThreads
+}
+
+func (s *splitter) split(op *ir.Op, work *ir.Value) []*ir.Value {
+	shared := s.And(s.Lt(s.Int(s.threshold), work), s.Not(s.Value(ir.Brief, ir.Bool)))
+	arrays, _ := updatedArrays(op)
+	how := ""
+	defer func() { s.Func.Remarkf(op.Pos, "loop runs on threads when it is long enough%s", how) }()
+	switch {
+	case op.Code == ir.Reduce:
+		return s.reduction(op, work, shared)
+	case op.Code == ir.Scan:
+		how = ", in two passes"
+		return s.scan(op, work, shared)
+	case arrays != nil:
+		how = ", each updating a copy of its own"
+		s.privatize(op, arrays, work, shared)
+	default:
+		s.fork(op, int64(max(op.Lanes, 1)), work, shared)
+	}
+	return nil
+}
+
+// forkEach builds a loop from 0 to n that is a task from the start.
+func (s *splitter) forkEach(n, work, shared *ir.Value, body func(k *ir.Value)) {
+	loop := s.Each(s.Int(0), n, body)
+	s.Block.Ops = s.Block.Ops[:len(s.Block.Ops)-1]
+	s.fork(loop, 1, work, shared)
+}
+
+// fork emits a loop that is in no block as a task, which is launched if shared holds.
+func (s *splitter) fork(loop *ir.Op, grain int64, work, shared *ir.Value) {
+	task, index := s.Func.NewTask(fmt.Sprintf("%s.%d", s.Func.Name, len(s.Func.Tasks)))
+	b := ir.NewBuilder(task)
+	b.Pos = loop.Pos
+	args := []*ir.Value{loop.Args[0], loop.Args[1], s.Int(grain), s.WithInt(ir.Div, work, unitsPerCycle)}
+	cloner := ir.NewCloner(b)
+	var capture func(*ir.Value)
+	capture = func(v *ir.Value) {
+		if v.IsConst() || cloner.Value(v) != v {
+			return
+		}
+		// Offsets are computed again, so that the task can see how they relate.
+		if v.Type == ir.I64 && (v.Is(ir.Add) || v.Is(ir.Sub) || v.Is(ir.Mul) || v.Is(ir.Shl)) {
+			capture(v.Arg(0))
+			capture(v.Arg(1))
+			cloner.Op(v.Def)
+			return
+		}
+		param := b.Param(v.Type, 8*int64(len(args)))
+		param.Name, args = v.Name, append(args, v)
+		if buffers := s.aliases.Buffers(v); v.Type == ir.Ptr && len(buffers) == 1 {
+			param.Def.Buffer = buffers[0]
+		}
+		cloner.Bind([]*ir.Value{v}, param)
+	}
+	for _, v := range loop.Captures() {
+		capture(v)
+	}
+	bounds := []*ir.Value{b.Param(ir.I64, 0), b.Param(ir.I64, 8)}
+	cloner.Op(loop).Args = bounds
+	b.Yield()
+	task.RecordSize = 8 * int64(len(args))
+
+	run := func(code ir.Code, args []*ir.Value) func() []*ir.Value {
+		return func() []*ir.Value { s.Emit(code, nil, args...).Imm = index; return nil }
+	}
+	s.If(shared, run(ir.Launch, args), run(ir.Call, slices.Concat(args[:2], []*ir.Value{s.Int(0), s.Int(0)}, args[4:])))
+}
+
+// piece emits a copy of a counted loop that runs from lo to hi.
+func (s *splitter) piece(loop *ir.Op, lo, hi *ir.Value) *ir.Op {
+	copied := ir.NewCloner(s.Builder).Op(loop)
+	copied.Args[0], copied.Args[1] = lo, hi
+	return copied
+}

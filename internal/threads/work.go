@@ -1,0 +1,133 @@
+package threads
+
+// This file emits code that estimates, before an operation runs, how much work it is.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
+
+const (
+	unitsPerCycle = 64      // work is an integer
+	saturation    = 1 << 30 // and stops growing about here, so that products cannot overflow
+)
+
+// An estimator evaluates loop bounds ahead of time. A bound that depends on
+// outer counters is tried with those at their start, middle and end.
+type estimator struct {
+	b       *ir.Builder
+	machine machine.Machine
+	ready   func(*ir.Value) bool // whether a value is defined where b emits
+	samples [3]map[*ir.Value]*ir.Value
+	guessed bool // some loop's length could not be known
+}
+
+func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
+	e := &estimator{b: b, machine: m, ready: ready}
+	for i := range e.samples {
+		e.samples[i] = map[*ir.Value]*ir.Value{}
+	}
+	return e
+}
+
+// sample computes v early, or returns nil if it depends on memory or on a carried value.
+func (e *estimator) sample(k int, v *ir.Value) *ir.Value {
+	if v.IsConst() || e.ready(v) {
+		return v
+	}
+	if early, ok := e.samples[k][v]; ok {
+		return early
+	}
+	e.samples[k][v] = e.compute(k, v)
+	return e.samples[k][v]
+}
+
+func (e *estimator) compute(k int, v *ir.Value) *ir.Value {
+	b, op := e.b, v.Def
+	if op == nil {
+		op = v.Block().Parent
+		if !op.Code.IsCounted() || v != v.Block().Params[0] || v.Type != ir.I64 {
+			return nil
+		}
+	} else if v.Is(ir.Param) {
+		return ir.NewCloner(b).Op(op).Result()
+	} else if !op.Code.IsArithmetic() {
+		return nil
+	}
+	args := slices.Clone(op.Args)
+	if v.Def == nil {
+		args = args[:2]
+	}
+	for i, arg := range args {
+		if args[i] = e.sample(k, arg); args[i] == nil {
+			return nil
+		}
+	}
+	switch {
+	case v.Def != nil:
+		return b.Value(op.Code, v.Type, args...)
+	case k == 0:
+		return args[0]
+	case k == 1:
+		return b.WithInt(ir.Shr, b.Add(args[0], args[1]), 1)
+	}
+	return b.WithInt(ir.Sub, args[1], 1)
+}
+
+func (e *estimator) trips(loop *ir.Op) *ir.Value {
+	b, most := e.b, e.b.Int(0)
+	for k := range e.samples {
+		lo, hi := e.sample(k, loop.Args[0]), e.sample(k, loop.Args[1])
+		if lo == nil || hi == nil {
+			e.guessed = true
+			return b.Int(cost.UnknownTrips)
+		}
+		most = b.Max(most, b.Sub(hi, lo))
+	}
+	return b.WithInt(ir.Min, most, saturation)
+}
+
+// work returns the work in ops, which run with the given number of lanes to an instruction.
+func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
+	b, cycles, nested := e.b, 0.0, e.b.Int(0)
+	for _, op := range ops {
+		cycles += cost.Cycles(op)
+		switch {
+		case op.Code == ir.Alloc:
+			e.guessed = e.guessed || !op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes)
+		case op.Code.IsCounted():
+			nested = b.Add(nested, e.times(e.trips(op), e.iteration(op, lanes)))
+		case op.Code == ir.Loop:
+			e.guessed = true
+			nested = b.Add(nested, e.times(b.Int(cost.UnknownSpins), e.iteration(op, lanes)))
+		default:
+			for _, region := range op.Regions {
+				if work := e.work(region.Ops, lanes); !op.Has(ir.Unlikely) || !work.IsConst() || region != op.Regions[0] {
+					nested = b.Add(nested, work)
+				}
+			}
+		}
+	}
+	return b.Add(nested, b.Int(int64(cycles*unitsPerCycle)/int64(lanes)+1))
+}
+
+func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
+	const typicalSize = 4
+	lanes = max(lanes, min(loop.Lanes, e.machine.VectorBytes/typicalSize))
+	work := e.work(loop.Body().Ops, lanes)
+	if loop.Code == ir.Scan {
+		work = e.b.Add(work, e.work(slices.Concat(loop.Regions[1].Ops, loop.Regions[2].Ops), lanes))
+	}
+	return work
+}
+
+func (e *estimator) times(trips, work *ir.Value) *ir.Value {
+	product := e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
+	if work.IsConst() && work.Bits < 1<<20 {
+		return product
+	}
+	return e.b.WithInt(ir.Min, product, saturation*saturation>>10)
+}
