@@ -2,7 +2,8 @@ package difftest
 
 import (
 	"errors"
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/engine"
@@ -38,11 +39,25 @@ func Host() []Config {
 	return configs
 }
 
-// Device returns the configurations of a device whose driver is linked.
-func Device(name string) ([]Config, error) {
-	backend, err := engine.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", name, err)
+// Named returns configurations by their names. The name "host" stands for all
+// of Host, and any that Host lacks is a device whose driver is linked.
+func Named(names ...string) ([]Config, error) {
+	var configs []Config
+	for _, name := range names {
+		known := Host()
+		isNamed := func(c Config) bool { return c.Name == name }
+		if name == "host" {
+			configs = append(configs, known...)
+			continue
+		} else if !slices.ContainsFunc(known, isNamed) {
+			device := strings.TrimSuffix(name, "-O0")
+			backend, err := engine.Open(device)
+			if err != nil {
+				return nil, err
+			}
+			known = Pair(device, backend)
+		}
+		configs = append(configs, known[slices.IndexFunc(known, isNamed)])
 	}
-	return Pair(name, backend), nil
+	return configs, nil
 }

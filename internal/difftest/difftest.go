@@ -2,9 +2,11 @@
 //
 // The oracle is the interpreter, on the IR as it stands after compile.Meaning.
 // Each [Config] must match it bit for bit, and it must match the Go function.
-// A test needs one line:
+// A test needs little:
 //
-//	difftest.Test(t, difftest.FromIR(t, text, (func(x, y []float32))(nil), "x y", "x[n+1]; y[n]"))
+//	kernels := difftest.FromSource(t, source)
+//	difftest.AddGo(t, kernels...)
+//	difftest.Test(t, kernels[0])
 package difftest
 
 import (
@@ -16,6 +18,7 @@ import (
 
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest/call"
+	"github.com/weft-go/weft/internal/difftest/gorun"
 	"github.com/weft-go/weft/internal/difftest/inputs"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/ir"
@@ -30,6 +33,10 @@ type Kernel struct {
 
 	// Go, if set, makes a call to the Go function.
 	Go func(*call.Call) (*call.Outcome, error)
+
+	// These are set if the kernel came from Go source.
+	Origin gorun.Func
+	adapt  func(call.Func) call.Func
 }
 
 // A Failure is a disagreement, or an error in compiling or running.
@@ -139,15 +146,18 @@ func (k *Kernel) run(compiled *engine.Kernel, input *call.Call) (outcome *call.O
 		}
 	}()
 	var reached []record.Array
-	outcome = input.Run(k.Signature, func(arguments unsafe.Pointer) *call.Panic {
+	invoke := func(arguments unsafe.Pointer) *call.Panic {
 		err = compiled.Run(arguments)
 		if fault, ok := errors.AsType[*ir.Fault](err); ok {
 			reached = record.Arrays(nil, k.IR.Buffers, arguments)
 			return k.describe(fault)
 		}
 		return nil
-	})
-	if outcome.Panic != nil {
+	}
+	if k.adapt != nil {
+		invoke = k.adapt(invoke)
+	}
+	if outcome = input.Run(k.Signature, invoke); outcome.Panic != nil {
 		err = k.untouched(input, outcome, reached)
 	}
 	return outcome, err

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weft-go/weft/internal/difftest/call"
+	"github.com/weft-go/weft/internal/difftest/gorun"
 	"github.com/weft-go/weft/internal/difftest/inputs"
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -22,14 +23,43 @@ func FromIR(t testing.TB, text string, fn any, names, spec string) *Kernel {
 	if err != nil {
 		t.Fatal(err)
 	}
-	k := &Kernel{IR: f, Signature: call.SignatureOf(reflect.TypeOf(fn), strings.Fields(names)...)}
+	k := &Kernel{IR: f, Signature: call.Target{Func: fn}.Signature(strings.Fields(names)...)}
 	if k.Spec, err = inputs.Parse(spec); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.ValueOf(fn).IsNil() {
-		k.Go = func(c *call.Call) (*call.Outcome, error) { return c.Run(k.Signature, call.Go(fn)), nil }
+		k.Go = func(c *call.Call) (*call.Outcome, error) { return c.Run(k.Signature, call.Target{Func: fn}.Call), nil }
 	}
 	return k
+}
+
+// FromSource is Load for a test. If source has no package clause, it gets one
+// on its first line.
+func FromSource(t testing.TB, source string) []*Kernel {
+	t.Helper()
+	if !strings.Contains("\n"+source, "\npackage ") {
+		source = "package p; " + source
+	}
+	kernels, err := Load(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kernels
+}
+
+// AddGo gives kernels from source their Go functions, if this machine has Go.
+// It takes about a second, for one kernel or for a hundred.
+func AddGo(t testing.TB, kernels ...*Kernel) {
+	t.Helper()
+	if !gorun.Available() {
+		t.Log("no go command: nothing is compared with the Go function")
+		return
+	}
+	stop, err := StartGo(kernels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
 }
 
 // Test checks k on a dozen calls, in the given configurations or else in those

@@ -70,11 +70,6 @@ func NewSignature(names []string, fields []reflect.Type, results int) Signature 
 	return s
 }
 
-// SignatureOf returns the signature of a function type.
-func SignatureOf(fn reflect.Type, names ...string) Signature {
-	return NewSignature(names, slices.AppendSeq(slices.Collect(fn.Ins()), fn.Outs()), fn.NumOut())
-}
-
 // Inputs returns the number of fields before the results.
 func (s Signature) Inputs() int { return len(s.Names) - s.Results }
 

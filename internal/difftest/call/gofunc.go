@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
+	"time"
 	"unsafe"
 )
 
@@ -20,30 +22,47 @@ import (
 //go:embed *.go
 var Source embed.FS
 
-// Go adapts a Go function whose parameters and results make up the record.
-func Go(fn any) Func {
-	f := reflect.ValueOf(fn)
-	s := SignatureOf(f.Type())
-	return func(record unsafe.Pointer) (failure *Panic) {
-		defer func() {
-			if value := recover(); value != nil {
-				failure = describe(value)
-			}
-		}()
-		fields := reflect.NewAt(s.Record, record).Elem()
-		args := make([]reflect.Value, s.Inputs())
-		for i := range args {
-			args[i] = fields.Field(i)
-		}
-		invoke := f.Call
-		if f.Type().IsVariadic() {
-			invoke = f.CallSlice
-		}
-		for i, result := range invoke(args) {
-			fields.Field(len(args) + i).Set(result)
-		}
-		return nil
+// A Target is a Go function. Its call record holds its parameters, a value for
+// each of its variables, and its results.
+type Target struct {
+	Func      any
+	Variables []any // pointers to package variables
+}
+
+// Signature lays out t's record.
+func (t Target) Signature(names ...string) Signature {
+	fn := reflect.TypeOf(t.Func)
+	fields := slices.Collect(fn.Ins())
+	for _, v := range t.Variables {
+		fields = append(fields, reflect.TypeOf(v).Elem())
 	}
+	return NewSignature(names, slices.AppendSeq(fields, fn.Outs()), fn.NumOut())
+}
+
+// Call is a Func.
+func (t Target) Call(record unsafe.Pointer) (failure *Panic) {
+	f, s := reflect.ValueOf(t.Func), t.Signature()
+	fields := reflect.NewAt(s.Record, record).Elem()
+	args := make([]reflect.Value, f.Type().NumIn())
+	for i := range args {
+		args[i] = fields.Field(i)
+	}
+	for i, v := range t.Variables {
+		reflect.ValueOf(v).Elem().Set(fields.Field(len(args) + i))
+	}
+	invoke := f.Call
+	if f.Type().IsVariadic() {
+		invoke = f.CallSlice
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			failure = describe(value)
+		}
+	}()
+	for i, result := range invoke(args) {
+		fields.Field(s.Inputs() + i).Set(result)
+	}
+	return nil
 }
 
 // describe must be called by a deferred function, while the stack that
@@ -68,8 +87,11 @@ type Request struct {
 	Call *Call
 }
 
+// patience keeps a server from outliving its client for long.
+const patience = 30 * time.Second
+
 // Serve answers each Request with an Outcome, in gob, until r ends.
-func Serve(r io.Reader, w io.Writer, funcs []any) error {
+func Serve(r io.Reader, w io.Writer, funcs []Target) error {
 	requests, outcomes := gob.NewDecoder(r), gob.NewEncoder(w)
 	for {
 		var request Request
@@ -78,8 +100,11 @@ func Serve(r io.Reader, w io.Writer, funcs []any) error {
 		} else if err != nil {
 			return err
 		}
-		fn := funcs[request.Func]
-		if err := outcomes.Encode(request.Call.Run(SignatureOf(reflect.TypeOf(fn)), Go(fn))); err != nil {
+		target := funcs[request.Func]
+		watchdog := time.AfterFunc(patience, func() { panic("a call does not end") })
+		outcome := request.Call.Run(target.Signature(), target.Call)
+		watchdog.Stop()
+		if err := outcomes.Encode(outcome); err != nil {
 			return err
 		}
 	}

@@ -135,6 +135,10 @@ func flatten(list []Scalar, v reflect.Value, memory [][]byte) []Scalar {
 			for i := range part.Len() {
 				list = flatten(list, part.Index(i), memory)
 			}
+		case reflect.Interface:
+			if list = append(list, count(1)); part.IsNil() {
+				list[len(list)-1] = count(0)
+			}
 		case reflect.Pointer:
 			if list = append(list, locate(part, false, memory)); !part.IsNil() {
 				list = flatten(list, part.Elem(), memory)

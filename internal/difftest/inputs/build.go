@@ -97,13 +97,13 @@ func (b *builder) fill(name string, depth int, at call.Place, t reflect.Type, n 
 
 func (b *builder) scalars(name string, t reflect.Type, n int, isParam bool) []uint64 {
 	var next func() float64
-	if e, ok := inherited(b.below, name); ok {
+	if _, ok := b.sizes[name]; isParam && (ok && !isFloat(t) || b.fixed[name] != nil) {
+		next = func() float64 { return float64(b.size(name)) }
+	} else if e, ok := inherited(b.below, name); ok {
 		bound := max(b.value(e), 1)
 		next = func() float64 { return float64(b.random.IntN(bound)) }
 	} else if limits, ok := inherited(b.between, name); ok {
 		next = func() float64 { return limits[0] + b.random.Float64()*(limits[1]-limits[0]) }
-	} else if _, ok := b.sizes[name]; isParam && (ok && !isFloat(t) || b.fixed[name] != nil) {
-		next = func() float64 { return float64(b.size(name)) }
 	} else if isParam && t.Kind() == reflect.Int {
 		next = func() float64 { return float64(b.random.IntN(b.size(defaultSize) + 1)) }
 	}

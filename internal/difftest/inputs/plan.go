@@ -5,6 +5,7 @@ package inputs
 import (
 	"fmt"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -87,6 +88,7 @@ func (s *Spec) chooseSizes(p plan, volume int, random *rand.Rand) map[string]int
 		free = []string{defaultSize}
 	}
 	random.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	slices.SortStableFunc(free, func(a, b string) int { return s.bound(b) - s.bound(a) })
 	sizes := map[string]int{}
 	first := min(pick(random, p.sizes), volume)
 	room := min(volume, 24*max(first, 8))
@@ -95,12 +97,22 @@ func (s *Spec) chooseSizes(p plan, volume int, random *rand.Rand) map[string]int
 		if i > 0 {
 			size = min(pick(random, slices.Concat(tiny, small)), room)
 		}
+		size %= s.bound(name)
 		sizes[name], room = size, max(room/max(size, 1), 1)
 	}
 	if _, ok := sizes[defaultSize]; !ok && s.fixed[defaultSize] == nil {
 		sizes[defaultSize] = first
 	}
 	return sizes
+}
+
+// bound returns a number above every value of a size.
+func (s *Spec) bound(size string) int {
+	if e := s.below[size]; e != nil {
+		bound, _ := evaluate(e, func(string) int { return 1 })
+		return max(bound, 1)
+	}
+	return math.MaxInt32
 }
 
 func describeSizes(names []string, size func(string) int) string {

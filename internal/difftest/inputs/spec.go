@@ -8,6 +8,7 @@
 //	col[n] < m; shift < 8             whole numbers from 0 up to a bound, also for floats
 //	between(x, 0.1, 0.9)              any numbers in a range
 //	sorted(start)                     ascending
+//	sizes(n, k); k < 10               sizes that no length mentions; a bound on a size
 //	steps == 2; n == 4*m              a parameter or size that is not chosen freely
 //	near(sum)                         only close to the Go function's value
 //	unordered(grid)                   only close, even between back ends
@@ -126,6 +127,8 @@ func (s *Spec) addProperty(property string, args []ast.Expr) bool {
 		switch {
 		case ok && known:
 			s.accuracy[name] = accuracy
+		case ok && property == "sizes":
+			s.mention(arg)
 		case ok && property == "sorted":
 			s.sorted[name] = true
 		default:

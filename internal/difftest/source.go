@@ -1,0 +1,57 @@
+package difftest
+
+import (
+	"os"
+
+	"github.com/weft-go/weft/internal/difftest/gorun"
+	"github.com/weft-go/weft/internal/difftest/inputs"
+	"github.com/weft-go/weft/internal/difftest/portable"
+)
+
+// Load returns the kernels of a Go file, each with the inputs that its
+// //test:inputs comments describe. None has a Go function yet.
+func Load(source string) ([]*Kernel, error) {
+	translated, err := portable.Translate(source)
+	if err != nil {
+		return nil, err
+	}
+	var kernels []*Kernel
+	for _, k := range translated {
+		spec, err := inputs.Parse(k.Spec)
+		if err != nil {
+			return nil, err
+		}
+		kernels = append(kernels, &Kernel{IR: k.IR.Func, Signature: k.Signature(), Spec: spec, Origin: k.Go, adapt: k.Adapter()})
+	}
+	return kernels, nil
+}
+
+// StartGo gives kernels from Load their Go functions, which work until stop is called.
+func StartGo(kernels []*Kernel) (stop func(), err error) {
+	dir, err := os.MkdirTemp("", "weft-go-")
+	if err != nil {
+		return nil, err
+	}
+	// Where a running program cannot be removed, the second try does it.
+	remove := func() { _ = os.RemoveAll(dir) }
+	defer remove()
+	var funcs []gorun.Func
+	for _, k := range kernels {
+		funcs = append(funcs, k.Origin)
+	}
+	path, err := gorun.Build(dir, funcs)
+	if err != nil {
+		return nil, err
+	}
+	process, err := gorun.Start(path)
+	if err != nil {
+		return nil, err
+	}
+	for i, k := range kernels {
+		k.Go = process.Func(i)
+	}
+	return func() {
+		_ = process.Close() // a call that it failed has said so
+		remove()
+	}, nil
+}
