@@ -12,6 +12,12 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
+// The trips that are counted on, of loops whose length the caller picks.
+const (
+	likelyTrips      = 16
+	likelyInnerTrips = 2
+)
+
 // certain reports whether B surely meets A in a later iteration of loop, the scope.
 func (p *Pair) certain(loop *ir.Op) bool {
 	s := p.scope
@@ -20,7 +26,7 @@ func (p *Pair) certain(loop *ir.Op) bool {
 	}
 	s.fuel -= solverCost
 	system := s.NewSystem()
-	system.Assume(below(nil, p.Distance(loop)))
+	system.Assume(Below(nil, p.Distance(loop)))
 	if !p.assumeEarlyTrips(system, p.A.Op, loop, func(q poly.Poly) poly.Poly { return q }) ||
 		!p.assumeEarlyTrips(system, p.B.Op, loop, p.Later) {
 		return false
@@ -64,16 +70,11 @@ func (s *Scope) inTrips(q poly.Poly) poly.Poly {
 		if loop == nil || !s.Varies(v) {
 			return poly.Atom(v)
 		}
-		start := s.Poly(loop.Args[0])
-		if v.ID&twinBit != 0 {
-			start = s.second(start)
-		}
-		return poly.Atom(v).Add(s.inTrips(start))
+		return poly.Atom(v).Add(s.inTrips(s.beside(v, s.Poly(loop.Args[0]))))
 	})
 }
 
-// assumeEarlyTrips bounds the counters around op, as inTrips has them. Of an
-// inner loop whose length the caller picks, only two trips are counted on.
+// assumeEarlyTrips bounds the counters around op, as inTrips has them.
 func (p *Pair) assumeEarlyTrips(system *System, op, loop *ir.Op, side func(poly.Poly) poly.Poly) bool {
 	s := p.scope
 	for op != loop {
@@ -84,9 +85,11 @@ func (p *Pair) assumeEarlyTrips(system *System, op, loop *ir.Op, side func(poly.
 		case trips.Mentions(func(v *ir.Value) bool { return s.Varies(v) && CountedBy(v) == nil }):
 			return false
 		case !trips.Mentions(func(v *ir.Value) bool { return !s.Varies(v) }):
-			system.Assume(below(i, trips))
-		case op != loop:
-			system.Assume(below(i, poly.Const(2)))
+			system.Assume(Below(i, trips))
+		case op == loop:
+			system.Assume(Below(i, poly.Const(likelyTrips)))
+		default:
+			system.Assume(Below(i, poly.Const(likelyInnerTrips)))
 		}
 	}
 	return true

@@ -19,8 +19,8 @@ func (s *Scope) Domain(b *ir.Block) []poly.Poly {
 	for conditions := 0; b.Parent != nil; b = b.Parent.Block {
 		switch op := b.Parent; {
 		case op.Code.IsCounted():
-			i := poly.Atom(op.Index())
-			facts = append(facts, below(i, s.Poly(op.Args[1])), i.Sub(s.Poly(op.Args[0])))
+			bounds, _ := s.Bounds(op)
+			facts = append(facts, bounds...)
 		case op.Code == ir.If && conditions < maxConditions:
 			facts = append(facts, s.implied(op.Args[0], b == op.Regions[0], maxConditions)...)
 			conditions++
@@ -30,8 +30,8 @@ func (s *Scope) Domain(b *ir.Block) []poly.Poly {
 	return facts
 }
 
-// below returns what is at least zero just if x < y.
-func below(x, y poly.Poly) poly.Poly { return y.Sub(x).Sub(poly.Const(1)) }
+// Below returns what is at least zero just if x < y.
+func Below(x, y poly.Poly) poly.Poly { return y.Sub(x).Sub(poly.Const(1)) }
 
 // implied returns what follows from cond having the given value.
 func (s *Scope) implied(cond *ir.Value, value bool, depth int) []poly.Poly {
@@ -50,13 +50,13 @@ func (s *Scope) implied(cond *ir.Value, value bool, depth int) []poly.Poly {
 	x, y := s.Poly(args[0]), s.Poly(args[1])
 	switch {
 	case code == ir.Lt && value:
-		return []poly.Poly{below(x, y)}
+		return []poly.Poly{Below(x, y)}
 	case code == ir.Le && value:
 		return []poly.Poly{y.Sub(x)}
 	case code == ir.Lt:
 		return []poly.Poly{x.Sub(y)}
 	case code == ir.Le:
-		return []poly.Poly{below(y, x)}
+		return []poly.Poly{Below(y, x)}
 	case code == ir.Eq && value, code == ir.Ne && !value:
 		return []poly.Poly{x.Sub(y), y.Sub(x)}
 	}

@@ -42,6 +42,37 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 	return cases, true
 }
 
+// Expect reports whether fact may be taken to be at least zero wherever b runs:
+// because that can be proved, or because the fact is known at entry, where a
+// guard can test it. It is for facts that only odd calls break.
+func (s *Scope) Expect(b *ir.Block, fact poly.Poly) bool {
+	system := s.At(b)
+	if system.Proves(fact) {
+		return true
+	}
+	entry := findEntry(s.f)
+	if !s.assumes || !tame(fact) || fact.Mentions(func(v *ir.Value) bool { return !entry.knows(v) }) {
+		return false
+	}
+	bad, _ := system.With(Below(fact, nil)).Project(entry.knows)
+	s.assumed = append(s.assumed, bad)
+	return true
+}
+
+// ExpectModest guards that the sizes in the bounds of the scope's loops are far
+// from overflow, so that new bounds may be computed from them.
+func (s *Scope) ExpectModest() {
+	const modest = 1 << 48
+	entry := findEntry(s.f)
+	for _, loop := range s.loops {
+		for _, t := range append(slices.Clone(s.Poly(loop.Args[0])), s.Poly(loop.Args[1])...) {
+			if size := (poly.Poly{{Coef: 1, Atoms: t.Atoms}}); len(t.Atoms) > 0 && all(t.Atoms, entry.knows) {
+				s.assumed = append(s.assumed, badCase{size.Sub(poly.Const(modest))}, badCase{poly.Const(-modest).Sub(size)})
+			}
+		}
+	}
+}
+
 // Commit emits the guards on which the scope's answers so far rest. Call it
 // before acting on them.
 func (s *Scope) Commit() {

@@ -35,6 +35,21 @@ func MarkIndependent(f *ir.Func, guards bool) error {
 	return nil
 }
 
+// Reconsider returns a dependence that loop carries, or else marks it
+// Independent. It is for loops that a rewrite has made.
+func (a *Analysis) Reconsider(loop *ir.Op) *Pair {
+	loop.Flags &^= ir.Independent
+	j := judge{Scope: a.Within(loop), loop: loop}
+	for _, array := range j.arrays() {
+		if p := j.Find(array, array, j.carried); p != nil {
+			return p
+		}
+	}
+	j.Commit()
+	loop.Flags |= ir.Independent
+	return nil
+}
+
 // A judge decides on one loop.
 type judge struct {
 	*Scope

@@ -192,7 +192,7 @@ func (p *Pair) Possible(facts ...poly.Poly) bool {
 
 // Carried reports whether B may meet A in a later iteration of loop, the scope.
 func (p *Pair) Carried(loop *ir.Op) bool {
-	return !p.inStep(loop) && p.Possible(below(nil, p.Distance(loop)))
+	return !p.inStep(loop) && p.Possible(Below(nil, p.Distance(loop)))
 }
 
 // inStep spots, without a solver, accesses that only loop's counter moves and

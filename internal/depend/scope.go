@@ -53,6 +53,7 @@ type Scope struct {
 	Accesses []*Access // in the order of the text
 
 	ops     []*ir.Op
+	loops   []*ir.Op    // counted
 	written []*ir.Value // bases
 	polys   poly.Cache
 	varies  map[*ir.Value]bool
@@ -99,6 +100,9 @@ func (a *Analysis) Within(ops ...*ir.Op) *Scope {
 }
 
 func (s *Scope) collect(op *ir.Op) {
+	if op.Code.IsCounted() {
+		s.loops = append(s.loops, op)
+	}
 	if op.Code != ir.Load && op.Code != ir.Store && op.Code != ir.Update {
 		return
 	}
@@ -206,6 +210,14 @@ func (s *Scope) second(p poly.Poly) poly.Poly {
 		}
 		return poly.Atom(s.twins[v])
 	})
+}
+
+// beside returns p as it is for the same access of a pair as v.
+func (s *Scope) beside(v *ir.Value, p poly.Poly) poly.Poly {
+	if v.ID&twinBit != 0 {
+		return s.second(p)
+	}
+	return p
 }
 
 // unknown returns a new atom, with a negative ID, that stands for no value.

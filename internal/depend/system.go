@@ -57,7 +57,7 @@ func (s *System) Proves(p poly.Poly) bool {
 	if n, ok := p.Int(); ok && n >= 0 {
 		return true
 	}
-	return !s.Possible(below(p, nil))
+	return !s.Possible(Below(p, nil))
 }
 
 // Project returns polynomials, in the atoms that keep accepts, that are at
@@ -112,11 +112,11 @@ func (s *System) variable(atoms []*ir.Value) int {
 // define adds what the operation that gives atom says about it.
 func (s *System) define(atom *ir.Value) {
 	self, def := poly.Atom(atom), atom.Def
-	arg := func(i int) poly.Poly {
-		if atom.ID&twinBit != 0 {
-			return s.scope.second(s.scope.Poly(def.Args[i]))
-		}
-		return s.scope.Poly(def.Args[i])
+	of := func(v *ir.Value) poly.Poly { return s.scope.beside(atom, s.scope.Poly(v)) }
+	arg := func(i int) poly.Poly { return of(def.Args[i]) }
+	if x, n, ok := asFloorDiv(atom); ok {
+		s.defineRemainder(of(x).Sub(self.Scale(n)), n, true)
+		return
 	}
 	var n int64 // a constant second argument
 	if len(def.Args) == 2 && def.Args[1].IsConst() {
@@ -132,7 +132,7 @@ func (s *System) define(atom *ir.Value) {
 	case code == ir.Convert && def.Args[0].Type.IsInt() && def.Args[0].Type.Size() <= 2:
 		least, greatest := def.Args[0].Type.Limits()
 		s.Assume(self.Sub(poly.Const(int64(least))), poly.Const(int64(greatest)).Sub(self))
-	case code == ir.Shr && 0 < n && n < 32 && (signed || s.Proves(arg(0))):
+	case code == ir.Shr && 0 < n && n < 32 && s.Proves(arg(0)):
 		s.defineRemainder(arg(0).Sub(self.Scale(1<<n)), 1<<n, true)
 	case (code == ir.Div || code == ir.Rem) && 0 < n && n < maxCoefficient:
 		if natural := s.Proves(arg(0)); natural || signed {
@@ -152,10 +152,10 @@ func (s *System) defineDivision(code ir.Code, self, dividend poly.Poly, divisor 
 }
 
 func (s *System) defineRemainder(r poly.Poly, divisor int64, natural bool) {
-	s.Assume(below(r, poly.Const(divisor)))
+	s.Assume(Below(r, poly.Const(divisor)))
 	if natural {
 		s.Assume(r)
 	} else {
-		s.Assume(below(poly.Const(-divisor), r))
+		s.Assume(Below(poly.Const(-divisor), r))
 	}
 }

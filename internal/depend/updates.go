@@ -56,7 +56,7 @@ func (s *Scope) asUpdate(a *Access) *update {
 		if op == nil || depth > maxSteps {
 			return nil
 		}
-		if op.Code == ir.Load && depth > 0 && s.sameCell(s.access(op), a) {
+		if op.Code == ir.Load && depth > 0 && s.SameCell(s.access(op), a) {
 			return &update{load: op, store: a.Op}
 		}
 		_, accumulators := operator(op.Code)
@@ -71,10 +71,11 @@ func (s *Scope) asUpdate(a *Access) *update {
 	return trace(last, 0)
 }
 
-// sameCell reports whether a and b have one address, as their text shows.
-func (s *Scope) sameCell(a, b *Access) bool {
+// SameCell reports whether a and b have one address and type, as their text shows.
+func (s *Scope) SameCell(a, b *Access) bool {
 	x, y := a.Base, b.Base
-	return a.Offset.Equal(b.Offset) && (x == y || isRow(x) && isRow(y) && s.sameCell(s.access(x.Def), s.access(y.Def)))
+	return a.Op.AccessType() == b.Op.AccessType() && a.Offset.Equal(b.Offset) &&
+		(x == y || isRow(x) && isRow(y) && s.SameCell(s.access(x.Def), s.access(y.Def)))
 }
 
 // sealed reports whether nothing else sees the values that u handles.

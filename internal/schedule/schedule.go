@@ -1,7 +1,52 @@
+// Package schedule restructures loops for speed without changing a bit of the result.
+//
+// Each rewrite has a file of its own. It checks that it is legal, and returns an
+// error that says why if not; then it changes the loop tree in place. The
+// commands of //weft:schedule (commands.go) are those rewrites under the user's
+// names for stages and loops. The automatic strategy (strategy.go) issues the
+// same commands, so what it reports can be pasted back.
 package schedule
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
 
-import "github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
 
-func Apply(f *ir.Func, m machine.Machine, guards bool) error { return nil }
+type scheduler struct {
+	f       *ir.Func
+	machine machine.Machine
+	deps    *depend.Analysis
+
+	origins map[string][]ir.Pos // by stage: where the source stores to it
+	manual  map[string]bool     // the stages that a directive names
+	chosen  []choice            // by the strategy
+}
+
+// Apply carries out f's schedule directives, and schedules the other stages
+// itself. Loops must already be marked by depend.MarkIndependent.
+//
+// A directive that is misspelt or illegal is an *ir.Error. Rewrites rely on
+// guards, so without them the loops stay as they are.
+func Apply(f *ir.Func, m machine.Machine, guards bool) error {
+	if !guards {
+		return nil
+	}
+	s := &scheduler{f: f, machine: m, deps: depend.Analyze(f, guards), manual: map[string]bool{}}
+	s.nameStagesAndLoops()
+	for _, d := range f.Directives {
+		if d.Name != "schedule" {
+			continue
+		}
+		// The directive was checked for arguments that lie apart. Where they
+		// overlap, as much of it is followed as is legal.
+		overlapping := slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Class != 0 })
+		if err := s.follow(d); err != nil && !overlapping {
+			return err
+		}
+	}
+	s.automate()
+	return nil
+}

@@ -1,0 +1,125 @@
+package schedule
+
+// This file makes one loop of two. The order stays, so it is always legal:
+//
+//	for x in 0..w { for c in 0..3 { a[3*x+c] } }  =>  for x in 0..3*w { a[x] }
+//
+// Values that do not step evenly through both loops, as this index does, get
+// the old counters back by division.
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// coalesce leaves outer running inner's body.
+func (s *scheduler) coalesce(outer, inner *ir.Op) error {
+	if err := s.coalescible(outer, inner); err != nil {
+		return err
+	}
+	scope := s.deps.Within(outer)
+	even, _ := evenUses(scope, outer, inner)
+	var width, start *ir.Value
+	s.before(outer, func(b *ir.Builder) {
+		copies := ir.NewCloner(b)
+		start = recompute(copies, outer, inner.Args[0])
+		if width = b.Sub(recompute(copies, outer, inner.Args[1]), start); !width.IsConst() || int64(width.Bits) < 0 {
+			width = b.Max(width, b.Int(0))
+		}
+	})
+	first := outer.Args[0]
+	s.before(outer, func(b *ir.Builder) {
+		outer.Args[0], outer.Args[1] = b.Int(0), b.Mul(b.Sub(outer.Args[1], first), width)
+	})
+
+	work := inner.Body().Ops[:len(inner.Body().Ops)-1]
+	refill(outer, append(outer.Body().Ops[:position(inner):position(inner)], work...))
+	old, t := outer.Body().Ops, outer.Index()
+	s.insert(outer.Body(), 0, func(b *ir.Builder) {
+		row := b.Apply(ir.Div, t, width)
+		column := b.Add(start, b.Sub(t, b.Mul(row, width)))
+		substitute(old, []*ir.Value{t, inner.Index()}, []*ir.Value{b.Add(first, row), column})
+	})
+	// An even value is what it would be if the first row went on and on.
+	for _, u := range even {
+		s.before(u.op, func(b *ir.Builder) {
+			v := u.value.Substitute(func(atom *ir.Value) poly.Poly {
+				switch atom {
+				case t:
+					return scope.Poly(first)
+				case inner.Index():
+					return scope.Poly(start).Add(poly.Atom(t))
+				}
+				return poly.Atom(atom)
+			})
+			u.op.Args[u.arg] = b.Convert(u.op.Args[u.arg].Type, v.Emit(b))
+		})
+	}
+	prune(outer.Body())
+	outer.Lanes = max(outer.Lanes, inner.Lanes)
+	outer.Flags |= inner.Flags & ir.Threaded
+	if !outer.Has(ir.Independent) || !inner.Has(ir.Independent) {
+		s.reconsider(outer)
+	}
+	return nil
+}
+
+func (s *scheduler) coalescible(outer, inner *ir.Op) error {
+	if inner.Parent() != outer {
+		return fmt.Errorf("loop %s is not directly within loop %s", inner.Name, outer.Name)
+	}
+	for _, loop := range []*ir.Op{outer, inner} {
+		if err := s.renumberable(loop); err != nil {
+			return err
+		}
+		if len(loop.Results) > 0 {
+			return reorderable(loop)
+		}
+	}
+	if !invariant(outer, inner.Args[0]) || !invariant(outer, inner.Args[1]) {
+		return fmt.Errorf("the bounds of loop %s change within loop %s", inner.Name, outer.Name)
+	}
+	if inner.Body().Terminator().Code != ir.Yield || outer.Body().Terminator().Code != ir.Yield {
+		return fmt.Errorf("loop %s is always left early", inner.Name)
+	}
+	prune(inner.Body())
+	return s.alone(outer, inner)
+}
+
+// A use is an argument of an operation.
+type use struct {
+	op    *ir.Op
+	arg   int
+	value poly.Poly
+}
+
+// evenUses finds the uses of the counters that move as far in one iteration of
+// outer as in all those of inner. Only says that there are no others.
+func evenUses(scope *depend.Scope, outer, inner *ir.Op) (even []use, only bool) {
+	x, c, width := outer.Index(), inner.Index(), scope.Trips(inner)
+	isCounter := func(v *ir.Value) bool { return v == x || v == c }
+	only = true
+	for op := range outer.Nested() {
+		if len(op.Results) == 1 && isIndexType(op.Result().Type) && !scope.Poly(op.Result()).Equal(poly.Atom(op.Result())) {
+			continue // its users see through it
+		}
+		for k, arg := range op.Args {
+			if !isIndexType(arg.Type) || !scope.Poly(arg).Mentions(isCounter) {
+				continue
+			}
+			perRow, _, linear := scope.Poly(arg).Linear(x)
+			perColumn, _, linearToo := scope.Poly(arg).Linear(c)
+			if linear && linearToo && !perColumn.Mentions(isCounter) && perRow.Equal(perColumn.Mul(width)) {
+				even = append(even, use{op, k, scope.Poly(arg)})
+			} else {
+				only = false
+			}
+		}
+	}
+	return even, only
+}
+
+func isIndexType(t ir.Type) bool { return t == ir.I64 || t == ir.U64 }

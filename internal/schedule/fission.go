@@ -1,0 +1,142 @@
+package schedule
+
+// This file cuts a loop in two:
+//
+//	for i { A; B }  =>  for i { A }; for i { B }
+//
+// It is forbidden if A depends on what B did in an earlier iteration. What B
+// uses of A's values is computed again, or else kept in an array.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// fission gives the part of loop's body that holds op a loop of its own, which
+// is loop. The other writes go to new loops before and after it.
+func (s *scheduler) fission(loop, op *ir.Op) error {
+	if !loop.Encloses(op.Block) {
+		return fmt.Errorf("loop %s does not hold the stage", loop.Name)
+	}
+	for op.Block != loop.Body() {
+		op = op.Parent()
+	}
+	acts := func(op *ir.Op) bool { return op.Effects()&ir.Writes != 0 }
+	start := position(op)
+	for start > 0 && !acts(loop.Body().Ops[start-1]) {
+		start--
+	}
+	if start > 0 {
+		if err := s.cut(loop, start, false); err != nil {
+			return err
+		}
+	}
+	if end := position(op) + 1; slices.ContainsFunc(loop.Body().Ops[end:], acts) {
+		return s.cut(loop, end, true)
+	}
+	return nil
+}
+
+// cut splits loop's body before the operation at index at. Loop keeps the first
+// part or the second; the other goes to a new loop.
+func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	scope, ops := s.deps.Within(loop), loop.Body().Ops
+	first, second := ops[:at:at], ops[at:len(ops)-1]
+	handed := crossing(loop, first, second)
+	if err := cuttable(scope, loop, first, second, handed); err != nil {
+		return err
+	}
+	scope.Commit()
+
+	var saves, restores ir.Block
+	values := s.handOver(scope, loop, handed, &saves, &restores)
+	substitute(second, handed, values)
+	first, second = slices.Concat(first, saves.Ops), slices.Concat(restores.Ops, second)
+	place, kept, moved := s.before, second, first
+	if keepFirst {
+		place, kept, moved = s.after, first, second
+	}
+	var other *ir.Op
+	place(loop, func(b *ir.Builder) {
+		other = likeLoop(b.Each(loop.Args[0], loop.Args[1], func(*ir.Value) {}), loop)
+	})
+	substitute(moved, loop.Body().Params, other.Body().Params)
+	refill(loop, kept)
+	refill(other, moved)
+	if !loop.Has(ir.Independent) {
+		s.reconsider(loop)
+		s.reconsider(other)
+	}
+	return nil
+}
+
+func cuttable(scope *depend.Scope, loop *ir.Op, first, second []*ir.Op, handed []*ir.Value) error {
+	if err := reorderable(loop); err != nil {
+		return err
+	}
+	isIndex := func(v *ir.Value) bool { return v == loop.Index() }
+	for _, v := range handed {
+		if v.Type == ir.Ptr && !madeOf(loop, v, isIndex, rereadable(scope)) {
+			return fmt.Errorf("both halves of loop %s would use the slice from line %d", loop.Name, v.Def.Pos.Line)
+		}
+	}
+	if !loop.Has(ir.Independent) {
+		if p := scope.Find(scope.In(second...), scope.In(first...), func(p *depend.Pair) bool { return p.Carried(loop) }); p != nil {
+			return reversed(p)
+		}
+	}
+	return nil
+}
+
+// crossing lists the results of first that second uses.
+func crossing(loop *ir.Op, first, second []*ir.Op) []*ir.Value {
+	used := map[*ir.Value]bool{}
+	for op := range (&ir.Block{Ops: second}).All() {
+		for _, arg := range op.Args {
+			used[arg] = arg.Block() == loop.Body()
+		}
+	}
+	var values []*ir.Value
+	for _, op := range first {
+		for _, v := range op.Results {
+			if used[v] {
+				values = append(values, v)
+			}
+		}
+	}
+	return values
+}
+
+// handOver fills restores with operations that give the handed values again,
+// and saves with those that must first put them aside.
+func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, handed []*ir.Value, saves, restores *ir.Block) []*ir.Value {
+	save := &ir.Builder{Func: s.f, Block: saves, Pos: loop.Pos}
+	restore := &ir.Builder{Func: s.f, Block: restores, Pos: loop.Pos}
+	copies, values := ir.NewCloner(restore), make([]*ir.Value, len(handed))
+	for k, v := range handed {
+		if madeOf(loop, v, func(v *ir.Value) bool { return v == loop.Index() }, rereadable(scope)) {
+			values[k] = recompute(copies, loop, v)
+			continue
+		}
+		t := s.newColumn(loop, "", v.Type)
+		t.store(save, v)
+		values[k] = t.load(restore)
+	}
+	return values
+}
+
+// refill makes ops the body of a loop that carries nothing.
+func refill(loop *ir.Op, ops []*ir.Op) {
+	body, end := loop.Body(), loop.Body().Terminator()
+	body.Ops = nil
+	for _, op := range append(ops, end) {
+		body.Append(op)
+	}
+	prune(body)
+}

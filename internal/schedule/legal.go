@@ -1,0 +1,74 @@
+package schedule
+
+// This file has the checks that several rewrites share.
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// renumberable checks that loop's counter and bounds may be changed.
+func (s *scheduler) renumberable(loop *ir.Op) error {
+	switch {
+	case loop.Code == ir.Reduce && loop.Has(ir.Exact):
+		// Any order gives the same bits, so the source's will do.
+		loop.Code, loop.Regions = ir.For, loop.Regions[:1]
+		loop.Flags &^= ir.Exact | ir.Ordered
+	case loop.Code != ir.For:
+		return fmt.Errorf("loop %s is a reduction or a scan, whose shape fixes its result", loop.Name)
+	}
+	scope := s.deps.Within(loop)
+	scope.ExpectModest()
+	scope.Commit()
+	return nil
+}
+
+// reorderable checks that nothing but memory ties loop's iterations to their
+// order. Of several run-time errors, another may then come first.
+func reorderable(loop *ir.Op) error {
+	if loop.Code == ir.For && len(loop.Results) > 0 {
+		name := loop.Body().Params[1].Name
+		if name == "" {
+			name = "a value"
+		}
+		return fmt.Errorf("each iteration of %s hands %s to the next", loop.Name, name)
+	}
+	if loop.Effects()&ir.Jumps != 0 {
+		return fmt.Errorf("loop %s may be left early", loop.Name)
+	}
+	for op := range loop.Nested() {
+		if op.Code == ir.Check && ir.FaultKind(op.Imm) >= ir.FirstPanic {
+			return fmt.Errorf("loop %s may panic at line %d", loop.Name, op.Pos.Line)
+		}
+	}
+	return nil
+}
+
+// independent checks that loop's iterations may run in any order.
+func (s *scheduler) independent(loop *ir.Op) error {
+	if err := reorderable(loop); err != nil || loop.Has(ir.Independent) {
+		return err
+	}
+	if p := s.deps.Reconsider(loop); p != nil {
+		return fmt.Errorf("in loop %s, %s", loop.Name, p.Explain(loop))
+	}
+	return nil
+}
+
+// reconsider sets loop's flags after a rewrite has changed what it carries.
+func (s *scheduler) reconsider(loop *ir.Op) {
+	if s.deps.Reconsider(loop) != nil {
+		loop.Flags, loop.Lanes = loop.Flags&^ir.Threaded, min(loop.Lanes, 1)
+	}
+}
+
+// rereadable returns the test for operations that give the same result
+// wherever in scope they run.
+func rereadable(scope *depend.Scope) func(*ir.Op) bool {
+	return func(op *ir.Op) bool { return op.IsPure() || op.Code == ir.Load && !scope.Writes(op.Args[0]) }
+}
+
+// reversed is the error for a dependence that a rewrite would turn round.
+func reversed(p *depend.Pair) error { return fmt.Errorf("%v, and that order would be lost", p) }

@@ -1,0 +1,17 @@
+package schedule
+
+// This file renumbers a loop, so that iteration i runs at time i+n. That
+// changes no order, but it changes what the loop lines up with in a fusion.
+
+import "github.com/weft-go/weft/internal/ir"
+
+func (s *scheduler) shift(loop *ir.Op, n int64) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	s.before(loop, func(b *ir.Builder) {
+		loop.Args[0], loop.Args[1] = b.Add(loop.Args[0], b.Int(n)), b.Add(loop.Args[1], b.Int(n))
+	})
+	s.reindex(loop, func(b *ir.Builder, time *ir.Value) *ir.Value { return b.Sub(time, b.Int(n)) })
+	return nil
+}

@@ -1,0 +1,128 @@
+package schedule
+
+// This file runs the automatic strategy: a list of tactics, each of which looks
+// for one kind of nest and issues commands.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// automate runs the tactics in order, and reports what they chose.
+func (s *scheduler) automate() {
+	s.eachNest(s.joinChannels)
+	for _, op := range slices.Clone(s.f.Body.Ops) {
+		if !s.machine.GPU {
+			s.promoteWithin(op)
+		}
+	}
+	s.report()
+}
+
+// eachNest calls tactic with each outermost loop that no directive has dealt with.
+func (s *scheduler) eachNest(tactic func(nest *ir.Op)) {
+	var nests []*ir.Op
+	for op := range s.f.Body.All() {
+		if op.Code.IsCounted() && len(loopsAround(op)) == 0 && !s.isManual(op) {
+			nests = append(nests, op)
+		}
+	}
+	for _, nest := range nests {
+		tactic(nest)
+	}
+}
+
+func (s *scheduler) isManual(nest *ir.Op) bool {
+	for op := range nest.Nested() {
+		if isWrite(op) && s.manual[sliceName(op)] {
+			return true
+		}
+	}
+	return false
+}
+
+// A choice is a command that the strategy issued.
+type choice struct{ stage, call string }
+
+// issue applies a command to the stage of store, and records it if it is legal.
+// Its arguments are loops, numbers, a store of another stage or a slice's name.
+func (s *scheduler) issue(store *ir.Op, name string, args ...any) bool {
+	o, stage := operands{store: store}, s.stageOf(store)
+	var words []string
+	for _, arg := range args {
+		text := fmt.Sprint(arg)
+		switch arg := arg.(type) {
+		case int64:
+			o.numbers = append(o.numbers, arg)
+		case int:
+			o.numbers = append(o.numbers, int64(arg))
+		case string:
+			o.slice = arg
+		case *ir.Op:
+			if isWrite(arg) {
+				o.other, text = arg, s.stageOf(arg)
+			} else {
+				o.loops, text = append(o.loops, arg), arg.Name
+			}
+		}
+		words = append(words, text)
+	}
+	if cmd, _ := commandNamed(name); cmd.apply(s, o) != nil {
+		return false
+	}
+	s.chosen = append(s.chosen, choice{stage, fmt.Sprintf(".%s(%s)", name, strings.Join(words, ", "))})
+	return true
+}
+
+// report remarks on the strategy's choices, as a directive.
+func (s *scheduler) report() {
+	if len(s.chosen) == 0 || s.machine.GPU {
+		return
+	}
+	var text strings.Builder
+	for i, c := range s.chosen {
+		if i == 0 {
+			text.WriteString(c.stage)
+		} else if c.stage != s.chosen[i-1].stage {
+			text.WriteString("; " + c.stage)
+		}
+		text.WriteString(c.call)
+	}
+	s.f.Remarkf(s.f.Pos, "chose //weft:schedule cpu %s", &text)
+}
+
+// storeIn returns the first store within op, or nil.
+func storeIn(op *ir.Op) *ir.Op {
+	for inner := range op.Nested() {
+		if isWrite(inner) {
+			return inner
+		}
+	}
+	return nil
+}
+
+// maxChannels is the longest loop that is taken to run over the parts of an element.
+const maxChannels = 16
+
+// joinChannels coalesces loops over the channels of pixels with those over the
+// pixels, where that gives one contiguous run.
+func (s *scheduler) joinChannels(nest *ir.Op) {
+	for _, inner := range slices.Backward(loopsIn(nest)) {
+		if lo, hi := inner.Args[0], inner.Args[1]; lo.IsConst() && hi.IsConst() && hi.Bits-lo.Bits <= maxChannels {
+			s.joinIfEven(inner)
+		}
+	}
+}
+
+func (s *scheduler) joinIfEven(inner *ir.Op) {
+	outer, store := inner.Parent(), storeIn(inner)
+	if store == nil || outer.Code != ir.For || inner.Code != ir.For || !outer.Has(ir.Independent) || !inner.Has(ir.Independent) {
+		return
+	}
+	if _, only := evenUses(s.deps.Within(outer), outer, inner); only {
+		s.issue(store, "coalesce", outer, inner)
+	}
+}

@@ -1,0 +1,113 @@
+package schedule
+
+// This file unrolls a loop with few trips. Where that is legal, the copies of
+// its inner loops are jammed into one (jam.go). A partial tile runs the loop as
+// it was, unless it can be padded to a full one:
+//
+//	for i in 0..min(2, n) { S(i) }  =>  if n >= 2 { S(0); S(1) } else { for i in 0..n { S(i) } }
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// maxUnrolled is the most operations that unrolling one loop may give.
+const maxUnrolled = 20_000
+
+// unroll removes a loop. Given a number, it removes the inner half of that split.
+func (s *scheduler) unroll(o operands) error {
+	loop := o.loops[0]
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	if loop.Lanes > 1 && len(o.numbers) == 0 {
+		return fmt.Errorf("loop %s is vectorised", loop.Name)
+	}
+	if len(o.numbers) > 0 {
+		lanes := loop.Lanes
+		if err := s.split(loop, o.numbers[0]); err != nil {
+			return err
+		}
+		loop.Lanes, loop.Parent().Lanes = 0, lanes
+	}
+	lo, hi, ok := span(s.deps.Within(loop), loop)
+	if !ok {
+		return fmt.Errorf("loop %s has no constant bound; give a number, as in unroll(%[1]s, 4)", loop.Name)
+	}
+	if hi <= lo || loop.Body().Terminator().Code != ir.Yield {
+		return nil
+	}
+	if hi-lo > maxUnrolled || (hi-lo)*size(loop) > maxUnrolled {
+		return fmt.Errorf("%d copies of loop %s would be over %d operations", hi-lo, loop.Name, maxUnrolled)
+	}
+	s.promoteWithin(loop) // afterwards, the copies' cells are harder to tell apart
+	s.unrollBy(loop, int(hi-lo))
+	return nil
+}
+
+func size(op *ir.Op) (n int64) {
+	for range op.Nested() {
+		n++
+	}
+	return n
+}
+
+// unrollBy replaces loop, which has at most n trips, with n copies of its body.
+func (s *scheduler) unrollBy(loop *ir.Op, n int) {
+	scope := s.deps.Within(loop)
+	j := jammer{loop: loop, scope: scope}
+	jams, lo, hi := jammable(scope, loop), loop.Args[0], loop.Args[1]
+	s.replace(loop, func(b *ir.Builder) []*ir.Value {
+		j.Builder = b
+		counters := make([]*ir.Value, n)
+		for k := range counters {
+			counters[k] = b.Add(lo, b.Int(int64(k)))
+		}
+		copies := func() []*ir.Value {
+			if jams {
+				j.run(counters)
+				return nil
+			}
+			carried := loop.Args[2:]
+			for _, i := range counters {
+				carried = b.Inline(loop.Body(), slices.Concat([]*ir.Value{i}, carried)...)
+			}
+			return carried
+		}
+		switch full := b.Lt(counters[n-1], hi); {
+		case full.IsInt(1):
+			return copies()
+		case jams && paddable(scope, loop):
+			j.pad(counters)
+			return nil
+		default:
+			return b.If(full, copies, func() []*ir.Value { b.Block.Append(loop); return loop.Results })
+		}
+	})
+	for _, inner := range j.doubtful {
+		s.reconsider(inner)
+	}
+}
+
+// jammable reports whether loop has inner loops, and may run its iterations through them together.
+func jammable(scope *depend.Scope, loop *ir.Op) bool {
+	inners := loopsIn(loop)
+	if len(inners) == 0 || reorderable(loop) != nil {
+		return false
+	}
+	if loop.Has(ir.Independent) {
+		return true
+	}
+	// Otherwise it amounts to an interchange.
+	inner := inners[0]
+	if len(inners) > 1 || inner.Parent() != loop || inner.Code != ir.For || len(inner.Results) > 0 ||
+		!invariant(loop, inner.Args[0]) || !invariant(loop, inner.Args[1]) ||
+		companion(scope, loop, inner) != nil || againstTheGrain(scope, loop, inner) != nil {
+		return false
+	}
+	scope.Commit()
+	return true
+}
