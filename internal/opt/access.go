@@ -1,0 +1,109 @@
+package opt
+
+// This file says whether two memory accesses may touch the same bytes.
+
+import (
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+func isAccess(op *ir.Op) bool {
+	return op.Code == ir.Load || op.Code == ir.Store || op.Code == ir.Update
+}
+
+func isCheck(op *ir.Op) bool { return op.Code == ir.Bounds || op.Code == ir.Check }
+
+// writesMemory is about op itself, its regions apart.
+func writesMemory(op *ir.Op) bool { return op.Code.OwnEffects()&ir.Writes != 0 && op.Code != ir.Result }
+
+func readsMemory(op *ir.Op) bool { return op.Code.OwnEffects()&ir.Reads != 0 }
+
+// isHeader reports whether op loads a pointer or a slice's length, which no kernel can store.
+func isHeader(op *ir.Op) bool {
+	return op.Code == ir.Load && (op.Has(ir.Length) || op.Result().Type == ir.Ptr)
+}
+
+// nested lists the operations in op's regions that match.
+func nested(op *ir.Op, matches func(*ir.Op) bool) []*ir.Op {
+	var ops []*ir.Op
+	for inner := range op.Nested() {
+		if matches(inner) {
+			ops = append(ops, inner)
+		}
+	}
+	return ops
+}
+
+// An addresses compares accesses. The zero value knows nothing of aliasing, and
+// compares offsets only by identity.
+type addresses struct {
+	aliases *alias.Analysis
+	polys   poly.Cache
+}
+
+func newAddresses(f *ir.Func) addresses { return addresses{alias.Analyze(f), poly.Cache{}} }
+
+// distance returns how many bytes after y the access x starts, if that is constant.
+func (a addresses) distance(x, y *ir.Op) (bytes int64, ok bool) {
+	if x.Args[0] != y.Args[0] || x.Args[1] == y.Args[1] || a.polys == nil {
+		return 0, x.Args[0] == y.Args[0] && x.Args[1] == y.Args[1]
+	}
+	m, restX := a.polys.Of(x.Args[1]).Constant()
+	n, restY := a.polys.Of(y.Args[1]).Constant()
+	return m - n, restX.Equal(restY)
+}
+
+// same reports whether x and y access one value of one type.
+func (a addresses) same(x, y *ir.Op) bool {
+	bytes, ok := a.distance(x, y)
+	return ok && bytes == 0 && x.AccessType() == y.AccessType()
+}
+
+// overlap reports whether two operations on memory may touch the same byte. A
+// value that both offsets depend on must be the same for both: so either they
+// run in one iteration of the loops around it, or one offset is invariant.
+func (a addresses) overlap(x, y *ir.Op) bool {
+	switch {
+	case isHeader(x) || isHeader(y):
+		return false
+	case a.aliases == nil || !isAccess(x) || !isAccess(y):
+		return true
+	case x.Args[0] != y.Args[0]:
+		return a.aliases.MayAlias(x.Args[0], y.Args[0])
+	}
+	sizeX, sizeY := int64(x.AccessType().Size()), int64(y.AccessType().Size())
+	if bytes, ok := a.distance(x, y); ok {
+		return -sizeX < bytes && bytes < sizeY
+	}
+	fieldX, okX := a.field(x)
+	fieldY, okY := a.field(y)
+	return !okX || !okY || fieldX < fieldY+sizeY && fieldY < fieldX+sizeX
+}
+
+// field returns where in an element of its buffer the access op lies, if that is fixed.
+func (a addresses) field(op *ir.Op) (offset int64, ok bool) {
+	def := op.Args[0].Def
+	if def == nil || def.Buffer == nil || def.Buffer.ElemSize == 0 {
+		return 0, false
+	}
+	size := def.Buffer.ElemSize
+	n, rest := a.polys.Of(op.Args[1]).Constant()
+	for _, t := range rest {
+		if t.Coef%size != 0 {
+			return 0, false
+		}
+	}
+	offset = (n%size + size) % size
+	return offset, offset+int64(op.AccessType().Size()) <= size
+}
+
+// overlapsAny reports whether op may touch what one of others does.
+func (a addresses) overlapsAny(op *ir.Op, others []*ir.Op) bool {
+	for _, other := range others {
+		if a.overlap(op, other) {
+			return true
+		}
+	}
+	return false
+}

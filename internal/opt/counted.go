@@ -1,0 +1,201 @@
+package opt
+
+// This file recognises Loops that count:
+//
+//	loop (i = a) { if i < n {} { break }; B; yield i+d }  =>  scope { for trips (i = a) { B; yield i+d }; break }
+//
+// induction.go then derives i from the counter. The loop must end before i
+// wraps. Ranges usually show that; a 64-bit i that starts far from its limit is
+// also taken never to get there, as that would take weeks.
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/ranges"
+)
+
+const (
+	farAway     = 1 << 62 // a distance that no loop covers...
+	maxFarSteps = 1 << 10 // ...in steps up to this size
+)
+
+func (s *simplifier) loop(op *ir.Op) {
+	s.forwardUnchanged(op)
+	s.regions(op)
+	if s.mode != tidying {
+		if breaks(op.Body()) {
+			op.Code = ir.Scope
+			s.visit(op)
+			return
+		}
+		s.peelInvariants(op)
+		if c, ok := s.findCount(op); ok {
+			s.toFor(op, c)
+			return
+		}
+	}
+	s.keep(op)
+	s.reshape = s.forwardUnchanged(op) || s.reshape
+}
+
+// peelInvariants moves out the invariant checks and loads that a Loop starts
+// with, as in p < rowStart[i+1]. They run at least once.
+func (s *simplifier) peelInvariants(op *ir.Op) {
+	body, writes, moved := op.Body(), nested(op, writesMemory), 0
+	var rest []*ir.Op
+	for i, inner := range body.Ops {
+		invariant := inner.Regions == nil && !slices.ContainsFunc(inner.Args, op.Defines)
+		if invariant && (inner.IsPure() || isCheck(inner) || inner.Code == ir.Load && !s.memory.overlapsAny(inner, writes)) {
+			inner.Block = s.block()
+			s.visit(inner)
+			moved++
+		} else if inner.IsPure() {
+			rest = append(rest, inner)
+		} else {
+			rest = append(rest, body.Ops[i:]...)
+			break
+		}
+	}
+	if moved > 0 {
+		body.Ops = rest
+		s.regions(op)
+	}
+}
+
+// A count describes a Loop that goes on while from + gap <= to. One of the two is
+// the counting value as it starts, and the distance shrinks by step.
+type count struct {
+	test     int // in the body
+	exit     *ir.Block
+	from, to *ir.Value
+	gap      int64
+	step     int64
+	up       bool
+}
+
+func (s *simplifier) findCount(op *ir.Op) (c count, ok bool) {
+	body := op.Body()
+	test := firstEffect(body)
+	k := slices.IndexFunc(test.Regions, breaks)
+	if test.Code != ir.If || k < 0 || len(test.Results) > 0 || len(test.Regions[1-k].Ops) > 1 || breaks(test.Regions[1-k]) {
+		return c, false
+	}
+	c.test, c.exit = slices.Index(body.Ops, test), test.Regions[k]
+	cond, stays := test.Args[0], k == 1
+	if x, y, gap, ok := ranges.Ordering(cond, stays); ok {
+		c.gap = gap
+		return c, s.measure(op, &c, x, y)
+	}
+	if cond.Is(ir.Ne) && stays || cond.Is(ir.Eq) && !stays {
+		c.gap = 1
+		x, y := cond.Arg(0), cond.Arg(1)
+		return c, (s.measure(op, &c, x, y) || s.measure(op, &c, y, x)) && c.step == 1 && s.facts.AtMost(c.from, c.to, 0)
+	}
+	return c, false
+}
+
+// measure fills in c for a test of x against y, of which one must count towards the other.
+func (s *simplifier) measure(op *ir.Op, c *count, x, y *ir.Value) bool {
+	counter, bound := x, y
+	if c.up = op.Defines(x); !c.up {
+		counter, bound = y, x
+	}
+	for k, p := range op.Body().Params {
+		lead, follows := stepOf(op, counter, p)
+		step, steps := stepOf(op, op.Body().Terminator().Args[k], p)
+		if op.Defines(bound) || !follows && counter != p || !steps || len(step) > 1 || !step[0].value.IsConst() {
+			continue
+		}
+		start := op.Args[k]
+		for _, term := range lead {
+			start = s.value(term.code, p.Type, start, term.value)
+		}
+		c.from, c.to, c.step = start, bound, int64(p.Type.Signed().Normalize(step[0].value.Bits))
+		if !c.up {
+			c.from, c.to = bound, start
+		}
+		if c.up == (step[0].code == ir.Sub) {
+			c.step = -c.step
+		}
+		return 0 < c.step && c.step < 1<<31 && s.staysInRange(*c)
+	}
+	return false
+}
+
+// staysInRange reports whether the counting value fails the test before it wraps.
+func (s *simplifier) staysInRange(c count) bool {
+	t, from, to := c.from.Type, s.facts.Of(c.from), s.facts.Of(c.to)
+	overshoot := ranges.Point(c.step - c.gap)
+	last, ok := to.Add(overshoot)
+	ok, far := ok && to.Ordered(t), from.Hi <= farAway && from.Ordered(t)
+	if !c.up {
+		last, ok = from.Sub(overshoot)
+		ok, far = ok && from.Ordered(t), to.Lo >= -farAway && t.IsSigned()
+	}
+	return c.step == c.gap || ok && last.Fits(t) || far && t.Size() == 8 && c.step <= maxFarSteps
+}
+
+// bounds emits the bounds of a For that runs as often as the Loop does.
+func (s *simplifier) bounds(b *ir.Builder, c count) (lo, hi *ir.Value) {
+	t, from, to := c.from.Type, s.facts.Of(c.from), s.facts.Of(c.to)
+	signed := t.IsSigned() || from.Lo >= 0 && to.Lo >= 0
+	lo, hi = b.Convert(ir.I64, c.from), b.Convert(ir.I64, c.to)
+	if signed && c.up && c.step == 1 {
+		if c.gap == 0 && to.Hi > farAway && from.Hi <= farAway {
+			hi = b.Min(hi, b.Int(farAway+farAway/2))
+		}
+		return lo, b.Add(hi, b.Int(1-c.gap))
+	}
+	distance, okSub := to.Sub(from)
+	if _, okAdd := distance.Add(ranges.Point(c.step)); signed && okSub && okAdd {
+		span := b.Add(b.Sub(hi, lo), b.Int(c.step-c.gap))
+		return b.Int(0), floorDivide(b, span, c.step)
+	}
+	span := b.WithInt(ir.Sub, b.Convert(ir.U64, b.Sub(hi, lo)), c.gap)
+	trips := b.Add(b.Convert(ir.I64, b.WithInt(ir.Min, b.WithInt(ir.Div, span, c.step), farAway)), b.Int(1))
+	runs := b.Le(c.from, c.to)
+	if c.gap == 1 {
+		runs = b.Lt(c.from, c.to)
+	}
+	return b.Int(0), b.Select(runs, trips, b.Int(0))
+}
+
+// floorDivide emits x/n, or something no greater than zero if x is negative.
+func floorDivide(b *ir.Builder, x *ir.Value, n int64) *ir.Value {
+	if n&(n-1) == 0 {
+		return b.WithInt(ir.Shr, x, int64(bits.TrailingZeros64(uint64(n))))
+	}
+	return b.WithInt(ir.Div, b.Max(x, b.Int(0)), n)
+}
+
+// toFor emits op as a Scope, so that its Breaks keep their target, around a For.
+func (s *simplifier) toFor(op *ir.Op, c count) {
+	body, initial := op.Body(), op.Args
+	header, carried := body.Ops[:c.test], body.Params
+	loop := &ir.Op{Code: ir.For, Imm: 1, Flags: op.Flags, Lanes: op.Lanes, Name: op.Name, Pos: op.Pos}
+	body.Ops = slices.Concat(header, body.Ops[c.test+1:])
+	index := s.f.AddParam(body, ir.I64)
+	index.Name, body.Params = op.Name, slices.Concat([]*ir.Value{index}, carried)
+	loop.AddRegion(body)
+	for _, p := range carried {
+		s.f.AddResult(loop, p.Type).Name = p.Name
+	}
+	*op = ir.Op{Code: ir.Scope, Results: op.Results, Block: op.Block, Pos: op.Pos}
+	s.expand(op.Pos, func(b *ir.Builder) {
+		lo, hi := s.bounds(b, c)
+		loop.Args = append([]*ir.Value{lo, hi}, initial...)
+		b.Block.Append(op)
+		b.Region(op, nil, func([]*ir.Value) []*ir.Value {
+			b.Block.Append(loop)
+			copier := ir.NewCloner(b)
+			copier.Bind(carried, loop.Results...)
+			for _, inner := range slices.Concat(header, c.exit.Ops) {
+				copier.Op(inner)
+			}
+			return nil
+		})
+	})
+	s.reshape = true
+}
