@@ -74,14 +74,14 @@ func (h *hoister) block(b *ir.Block, c context) {
 			h.block(region, c)
 		}
 		h.define(op.Results)
-		if c.inLoop && (op.Code == ir.Bounds || op.Code == ir.Check) && h.hoist(op, c) {
-			continue // and learn nothing from it: the guards must prove each other no more than once
+		if !c.inLoop || op.Code != ir.Bounds && op.Code != ir.Check || !h.hoist(op, c) {
+			kept = append(kept, op)
 		}
 		if op.Code == ir.Convert && op.Args[0].Type == ir.I64 && op.Result().Type.IsFloat() {
 			h.keepSmall(op.Args[0])
 		}
 		h.facts.Pass(op)
-		c, kept = h.pass(op, c), append(kept, op)
+		c = h.pass(op, c)
 	}
 	b.Ops = kept
 }
