@@ -13,7 +13,7 @@ import (
 )
 
 // passes is the pipeline, in order.
-var passes = []pass{
+var passes = append([]pass{
 	{name: "clean", phase: Meaning, run: plain(opt.Clean)},
 	{name: "patterns", phase: Meaning, run: fallible(patterns.Recognize)},
 	{name: "math", phase: Meaning, run: fallible(mathlib.Inline)},
@@ -37,7 +37,7 @@ var passes = []pass{
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
 	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
 	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
-}
+}, devicePasses...)
 
 func planLanes(f *ir.Func, o Options) error {
 	vector.Plan(f, o.Machine, isaOf(o.Machine).Selects)

@@ -1,0 +1,60 @@
+package cuda
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/weft-go/weft/device/internal/library"
+)
+
+// Constants of cuda.h.
+const (
+	multiprocessorCount      = 16 // CUdevice_attribute
+	threadsPerMultiprocessor = 39
+	capabilityMajor          = 75
+	capabilityMinor          = 76
+
+	errorLog     = 5 // CUjit_option
+	errorLogSize = 6
+)
+
+// api holds the functions of the driver API.
+type api struct {
+	init, errorString, deviceGet, attribute, totalMemory library.Func
+	retainContext, setContext, synchronize               library.Func
+	alloc, free, fill, upload, download                  library.Func
+	loadModule, unloadModule, getFunction, launch        library.Func
+}
+
+func (a *api) load() error {
+	return library.Load("libcuda.so.1", map[string]*library.Func{
+		"cuInit":                   &a.init,
+		"cuGetErrorString":         &a.errorString,
+		"cuDeviceGet":              &a.deviceGet,
+		"cuDeviceGetAttribute":     &a.attribute,
+		"cuDeviceTotalMem_v2":      &a.totalMemory,
+		"cuDevicePrimaryCtxRetain": &a.retainContext,
+		"cuCtxSetCurrent":          &a.setContext,
+		"cuStreamSynchronize":      &a.synchronize,
+		"cuMemAlloc_v2":            &a.alloc,
+		"cuMemFree_v2":             &a.free,
+		"cuMemsetD8Async":          &a.fill,
+		"cuMemcpyHtoD_v2":          &a.upload,
+		"cuMemcpyDtoH_v2":          &a.download,
+		"cuModuleLoadDataEx":       &a.loadModule,
+		"cuModuleUnload":           &a.unloadModule,
+		"cuModuleGetFunction":      &a.getFunction,
+		"cuLaunchKernel":           &a.launch,
+	})
+}
+
+// check turns a CUresult into an error.
+func (a *api) check(doing string, result uintptr) error {
+	code := int32(result)
+	if code == 0 {
+		return nil
+	}
+	var text *byte
+	a.errorString.Call(uintptr(code), uintptr(unsafe.Pointer(&text)))
+	return fmt.Errorf("%s: %s (CUDA error %d)", doing, library.GoString(text), code)
+}

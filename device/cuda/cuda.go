@@ -1,0 +1,140 @@
+// Package cuda lets kernels run on an NVIDIA GPU. Link it with
+//
+//	import _ "github.com/weft-go/weft/device/cuda"
+//
+// and set WEFT_DEVICE=cuda. It needs only the driver's libcuda.so.1, and uses
+// the first GPU that CUDA_VISIBLE_DEVICES leaves.
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"github.com/weft-go/weft/device/internal/library"
+	"github.com/weft-go/weft/internal/gpu"
+	"github.com/weft-go/weft/internal/gpu/ptx"
+	"github.com/weft-go/weft/internal/host"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+func init() { host.Register("cuda", open) }
+
+// A driver commands the default stream of the device's primary context, which
+// other libraries in the process share.
+type driver struct {
+	api
+	context  uintptr
+	dialect  gpu.Dialect
+	capacity uint64
+}
+
+func open() (host.Driver, error) {
+	d := &driver{}
+	return d, library.KeepingSignals(func() error {
+		if err := d.load(); err != nil {
+			return err
+		}
+		if err := d.check("starting the driver", d.init.Call(0)); err != nil {
+			return err
+		}
+		var device int32
+		if err := d.check("finding a GPU", d.deviceGet.Call(uintptr(unsafe.Pointer(&device)), 0)); err != nil {
+			return err
+		}
+		if err := d.describe(uintptr(device)); err != nil {
+			return err
+		}
+		return d.check("opening the GPU", d.retainContext.Call(uintptr(unsafe.Pointer(&d.context)), uintptr(device)))
+	})
+}
+
+func (d *driver) describe(device uintptr) error {
+	var major, minor, processors, threads int32
+	for attribute, value := range map[uintptr]*int32{
+		capabilityMajor: &major, capabilityMinor: &minor, multiprocessorCount: &processors, threadsPerMultiprocessor: &threads,
+	} {
+		if err := d.check("asking about the GPU", d.attribute.Call(uintptr(unsafe.Pointer(value)), attribute, device)); err != nil {
+			return err
+		}
+	}
+	capability := ptx.Capability(10*major + minor)
+	if capability < ptx.Pascal {
+		return fmt.Errorf("the GPU has compute capability %d.%d, and Weft needs 6.0", major, minor)
+	}
+	d.dialect = ptx.Dialect(capability, int(processors*threads))
+	return d.check("asking about the GPU", d.totalMemory.Call(uintptr(unsafe.Pointer(&d.capacity)), device))
+}
+
+func (d *driver) Dialect() gpu.Dialect { return d.dialect }
+
+func (d *driver) Capacity() uint64 { return d.capacity }
+
+// Do makes the context current each time: it belongs to a thread, and goroutines move.
+func (d *driver) Do(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := d.check("entering the context", d.setContext.Call(d.context)); err != nil {
+		return err
+	}
+	return f()
+}
+
+func (d *driver) Alloc(bytes uint64) (address uint64, err error) {
+	err = d.check("cuMemAlloc", d.alloc.Call(uintptr(unsafe.Pointer(&address)), uintptr(bytes)))
+	return address, err
+}
+
+func (d *driver) Free(address uint64) error {
+	return d.check("freeing memory", d.free.Call(uintptr(address)))
+}
+
+func (d *driver) Clear(address, bytes uint64) error {
+	return d.check("clearing memory", d.fill.Call(uintptr(address), 0, uintptr(bytes), 0))
+}
+
+func (d *driver) Upload(address uint64, from []byte) error {
+	return d.check("uploading", d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from))))
+}
+
+func (d *driver) Download(to []byte, address uint64) error {
+	return d.check("downloading", d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to))))
+}
+
+func (d *driver) Wait() error { return d.check("running kernels", d.synchronize.Call(0)) }
+
+type function struct {
+	*driver
+	module, handle uintptr
+	args           *uint64 // a launch takes the address of a list of arguments, and a task has one
+}
+
+func (d *driver) Load(task *ir.Func, text string) (host.Function, error) {
+	f, log := &function{driver: d}, make([]byte, 4096)
+	options := [...]int32{errorLog, errorLogSize}
+	values := struct {
+		log  *byte
+		size uintptr
+	}{&log[0], uintptr(len(log))}
+	err := library.KeepingSignals(func() error {
+		return d.check("compiling "+task.Name, d.loadModule.Call(uintptr(unsafe.Pointer(&f.module)), uintptr(unsafe.Pointer(library.String(text))),
+			uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values))))
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, library.GoString(&log[0]))
+	}
+	name := library.String(gpu.EntryName(task))
+	return f, d.check("finding "+task.Name, d.getFunction.Call(uintptr(unsafe.Pointer(&f.handle)), f.module, uintptr(unsafe.Pointer(name))))
+}
+
+func (f *function) Launch(groups, threads int, args []uint64) error {
+	f.args = &args[0]
+	return f.check("launching", f.launch.Call(f.handle, uintptr(groups), 1, 1, uintptr(threads), 1, 1, 0, 0, uintptr(unsafe.Pointer(&f.args)), 0))
+}
+
+func (f *function) Unload() error {
+	if err := f.Wait(); err != nil {
+		return err
+	}
+	return f.check("unloading", f.unloadModule.Call(f.module))
+}

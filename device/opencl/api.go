@@ -1,0 +1,79 @@
+package opencl
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/device/internal/library"
+)
+
+// Constants of cl.h.
+const (
+	anyDevice = 0xffffffff
+	gpuDevice = 1 << 2
+
+	deviceType       = 0x1000
+	computeUnits     = 0x1002
+	maxGroupSize     = 0x1004
+	singleFloats     = 0x101b
+	globalMemorySize = 0x101f
+	deviceName       = 0x102b
+	extensions       = 0x1030
+	sharedMemory     = 0x1053 // CL_DEVICE_SVM_CAPABILITIES
+
+	subnormals     = 1 << 0 // among singleFloats
+	exactQuotients = 1 << 7
+
+	readWrite        = 1
+	buildLog         = 0x1183
+	indirectPointers = 0x11b6 // CL_KERNEL_EXEC_INFO_SVM_PTRS
+)
+
+// api holds the functions of OpenCL 2.0 that the driver needs.
+type api struct {
+	platforms, devices, deviceInfo, newContext, newQueue, finish library.Func
+	alloc, free, fill, copy                                      library.Func
+	newProgram, build, buildInfo, releaseProgram                 library.Func
+	newKernel, releaseKernel, setArg, setPointer, setInfo, run   library.Func
+}
+
+func (a *api) load() error {
+	return library.Load("libOpenCL.so.1", map[string]*library.Func{
+		"clGetPlatformIDs":          &a.platforms,
+		"clGetDeviceIDs":            &a.devices,
+		"clGetDeviceInfo":           &a.deviceInfo,
+		"clCreateContext":           &a.newContext,
+		"clCreateCommandQueue":      &a.newQueue,
+		"clFinish":                  &a.finish,
+		"clSVMAlloc":                &a.alloc,
+		"clSVMFree":                 &a.free,
+		"clEnqueueSVMMemFill":       &a.fill,
+		"clEnqueueSVMMemcpy":        &a.copy,
+		"clCreateProgramWithSource": &a.newProgram,
+		"clBuildProgram":            &a.build,
+		"clGetProgramBuildInfo":     &a.buildInfo,
+		"clReleaseProgram":          &a.releaseProgram,
+		"clCreateKernel":            &a.newKernel,
+		"clReleaseKernel":           &a.releaseKernel,
+		"clSetKernelArg":            &a.setArg,
+		"clSetKernelArgSVMPointer":  &a.setPointer,
+		"clSetKernelExecInfo":       &a.setInfo,
+		"clEnqueueNDRangeKernel":    &a.run,
+	})
+}
+
+var errorTexts = map[int32]string{
+	-2: "the device is not available", -3: "the driver has no compiler",
+	-4: "out of memory", -5: "out of resources", -6: "out of host memory", -11: "the build failed",
+}
+
+// check turns a status into an error.
+func check[Status uintptr | int32](doing string, status Status) error {
+	code := int32(status)
+	if code == 0 {
+		return nil
+	}
+	if text := errorTexts[code]; text != "" {
+		doing += ": " + text
+	}
+	return fmt.Errorf("%s (OpenCL error %d)", doing, code)
+}

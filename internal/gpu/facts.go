@@ -1,0 +1,93 @@
+package gpu
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// Facts are what one compilation of a task assumes about its arguments. The
+// zero value assumes nothing.
+type Facts struct {
+	// Small says that every offset in an array, and every I64 argument, fits in 32 bits.
+	Small bool
+	// Zeros holds, for each argument, how many of its low bits are zero.
+	Zeros string
+}
+
+// maxDisplacement bounds the constant that an access adds to its address.
+const maxDisplacement = 1 << 20
+
+// An Observer finds the facts about a task's arguments. It ignores those that
+// would not change the code, so that there are few variants.
+type Observer struct {
+	wanted   []byte // by argument, the most zeros that can matter
+	integers []int  // the I64 arguments
+}
+
+// NewObserver returns the observer for a task.
+func NewObserver(task *ir.Func) *Observer {
+	o := &Observer{wanted: make([]byte, task.RecordSize/8)}
+	want := func(v *ir.Value, zeros int) {
+		if v.Is(ir.Param) && zeros > 0 {
+			o.wanted[v.Def.Imm/8] = max(o.wanted[v.Def.Imm/8], byte(zeros))
+		}
+	}
+	for op := range task.Body.All() {
+		if op.Code == ir.Param && op.Result().Type == ir.I64 {
+			o.integers = append(o.integers, int(op.Imm/8))
+		}
+	}
+	for _, r := range findRuns(task) {
+		if zeros := bits.TrailingZeros64(uint64(r.widest())); r.widest() > r.size {
+			want(r.base, zeros)
+			for _, term := range r.start {
+				for _, atom := range term.Atoms {
+					want(atom, zeros-bits.TrailingZeros64(uint64(term.Coef)))
+				}
+			}
+		}
+	}
+	return o
+}
+
+// Observe returns the facts about a launch, given the bytes in the largest array that it can reach.
+func (o *Observer) Observe(args []uint64, largest uint64) Facts {
+	small := largest < math.MaxInt32-2*maxDisplacement
+	for _, k := range o.integers {
+		small = small && int64(args[k]) == int64(int32(args[k]))
+	}
+	zeros := make([]byte, 0, MaxArguments)
+	for k, wanted := range o.wanted {
+		zeros = append(zeros, min(wanted, byte(bits.TrailingZeros64(args[k]))))
+	}
+	return Facts{small, string(zeros)}
+}
+
+// Best returns the facts about small, aligned arrays whose sizes are round numbers.
+func (o *Observer) Best() Facts { return Facts{true, string(o.wanted)} }
+
+// alignment returns a power of two, up to wideBytes, that divides base + offset.
+func (facts Facts) alignment(base *ir.Value, offset poly.Poly) int64 {
+	zeros := facts.zeros(base)
+	for _, term := range offset {
+		sum := bits.TrailingZeros64(uint64(term.Coef))
+		for _, atom := range term.Atoms {
+			sum += facts.zeros(atom)
+		}
+		zeros = min(zeros, sum)
+	}
+	return 1 << min(zeros, wideZeros)
+}
+
+func (facts Facts) zeros(v *ir.Value) int {
+	switch {
+	case v.Is(ir.Alloc):
+		return wideZeros
+	case v.Is(ir.Param) && facts.Zeros != "":
+		return int(facts.Zeros[v.Def.Imm/8])
+	}
+	return 0
+}

@@ -1,0 +1,171 @@
+package gpu
+
+// This file lowers a perfect nest of Independent loops.
+//
+// The plain way gives each point a thread. A tiling gives each thread several
+// points, for as much of the nest as whole tiles cover; the strips that remain
+// along each axis are then launched the plain way. So no thread has code for
+// edges, and the host may decline the tiling for a small nest by covering nothing.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+// A nest is loops, the outermost first, whose bounds the host knows.
+type nest struct {
+	*lowering
+	loops []*ir.Op
+	inner *ir.Op // the last of the loops, whose body is a point
+	order []int  // the axes, first the one along which memory is closest
+}
+
+func (l *lowering) nest(outer *ir.Op) {
+	n := &nest{lowering: l, loops: []*ir.Op{outer}, inner: outer}
+	for {
+		ops := n.inner.Body().Ops
+		if len(ops) != 2 || ops[0].Code != ir.For || !ops[0].IsParallel() || slices.ContainsFunc(ops[0].Args, outer.Defines) {
+			break
+		}
+		n.loops, n.inner = append(n.loops, ops[0]), ops[0]
+	}
+	n.order = n.orderAxes()
+	whole := make(box, len(n.loops))
+	for a, loop := range n.loops {
+		whole[a] = span{l.b.Int(0), reduce.Trips(l.b, loop.Args[0], loop.Args[1])}
+	}
+	if inner, _ := teamLoops(n.inner.Body()); inner != nil {
+		n.remark("runs on the GPU with a team of threads for each iteration, sized by its inner loops")
+		n.withTeams(whole, inner)
+		return
+	}
+	t := n.chooseTiling()
+	n.remark("runs on the GPU with %v", t)
+	n.tiled(whole, t)
+}
+
+func (n *nest) remark(format string, args ...any) { n.f.Remarkf(n.loops[0].Pos, format, args...) }
+
+func (n *nest) tiled(whole box, t tiling) {
+	b := n.b
+	if t.isPlain() {
+		n.untiled(whole)
+		return
+	}
+	tiles := make(box, len(whole))
+	for a, s := range whole {
+		tiles[a] = span{s.start, b.WithInt(ir.Div, s.count, t.copies[a])}
+	}
+	worthwhile := b.And(b.Le(b.Int(int64(n.Threads/sparseness)), n.cappedVolume(tiles)), t.bins.pay(b, n.cappedVolume(whole)))
+	if t.staged != nil {
+		worthwhile = b.And(worthwhile, b.Le(b.Int(stageDepth), reduce.Trips(b, t.staged.Args[0], t.staged.Args[1])))
+	}
+	for a := range tiles {
+		tiles[a].count = b.Select(worthwhile, tiles[a].count, b.Int(0))
+	}
+	n.launch(tiles, t)
+	b.Each(b.Int(0), b.Int(int64(len(whole))), func(axis *ir.Value) {
+		strip := make(box, len(whole))
+		for a, s := range whole {
+			covered := b.WithInt(ir.Mul, tiles[a].count, t.copies[a])
+			start := b.Select(b.Eq(axis, b.Int(int64(a))), covered, b.Int(0))
+			strip[a] = span{start, b.Sub(b.Select(b.Lt(b.Int(int64(a)), axis), covered, s.count), start)}
+		}
+		n.untiled(strip)
+	})
+}
+
+func (n *nest) untiled(points box) {
+	if bursts := n.findBursts(); bursts != nil {
+		n.scatter(points, bursts)
+	} else {
+		n.launch(points, n.plain())
+	}
+}
+
+// sparseness is how many times fewer threads than the device holds still keep it usefully busy.
+const sparseness = 64
+
+// cappedVolume emits the points in x, or maxThreads if there are more.
+func (n *nest) cappedVolume(x box) *ir.Value {
+	b, volume := n.b, n.b.Int(1)
+	for _, s := range x {
+		volume = b.WithInt(ir.Min, b.Mul(volume, b.WithInt(ir.Min, s.count, maxThreads)), maxThreads)
+	}
+	return volume
+}
+
+// launch runs a box of tiles.
+func (n *nest) launch(tiles box, t tiling) {
+	b := n.b
+	// Patches that hang over the edges multiply the threads by up to their size.
+	n.cover(tiles, b.WithInt(ir.Div, n.threadLimit(n.inner), product(t.patch)), func(part box) {
+		y := newLayout(b, part, n.order, t.patch)
+		tile := func(number *ir.Value) {
+			offsets, inside := y.point(b, number)
+			if t.staged != nil {
+				n.stagedTile(y, offsets, inside, t)
+				return
+			}
+			n.when(inside, func() {
+				rank := part.position(b, offsets)
+				n.batch(n.inner, n.inner.Body(), n.points(part, offsets, t.copies), nil, func(k *ir.Value) *ir.Value {
+					return b.Add(b.WithInt(ir.Mul, rank, product(t.copies)), k)
+				}, nil)
+			})
+		}
+		if t.bins != nil {
+			n.privatized(t.bins, y.numbered, product(t.copies), tile)
+			return
+		}
+		n.grid(y.numbered, groupSize, func(th thread) { tile(th.global) })
+	})
+}
+
+// indices returns the loops' counters.
+func (n *nest) indices() tuple {
+	indices := make(tuple, len(n.loops))
+	for a, loop := range n.loops {
+		indices[a] = loop.Index()
+	}
+	return indices
+}
+
+// corner emits the first point of the tile at the given offsets in part.
+func (n *nest) corner(part box, offsets tuple, copies []int64) tuple {
+	b, corner := n.b, make(tuple, len(part))
+	for a, s := range part {
+		corner[a] = b.Add(n.loops[a].Args[0], b.WithInt(ir.Mul, b.Add(s.start, offsets[a]), copies[a]))
+	}
+	return corner
+}
+
+// points lists the points of a tile, in the nest's order.
+func (n *nest) points(part box, offsets tuple, copies []int64) points {
+	corner := n.corner(part, offsets, copies)
+	p := points{indices: n.indices(), values: []tuple{nil}}
+	for a, count := range copies {
+		along := make(tuple, count)
+		for k := range along {
+			along[k] = n.b.WithInt(ir.Add, corner[a], int64(k))
+		}
+		var longer []tuple
+		for _, prefix := range p.values {
+			for _, v := range along {
+				longer = append(longer, append(slices.Clip(prefix), v))
+			}
+		}
+		p.values = longer
+	}
+	return p
+}
+
+func product(factors []int64) int64 {
+	p := int64(1)
+	for _, f := range factors {
+		p *= f
+	}
+	return p
+}

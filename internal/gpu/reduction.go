@@ -1,0 +1,151 @@
+package gpu
+
+// This file lowers a Reduce over the whole device. Each group totals a chunk of
+// blocks, and further grids combine the totals. Chunks, and the spans that one
+// launch takes, are powers of two, so each is a subtree of the fixed tree.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+const (
+	maxSpans       = 1 << 24 // 2^54 iterations, with spans of the usual size
+	maxPrecomputed = 1 << 22 // iterations whose values wait in memory
+)
+
+func (l *lowering) reduction(op *ir.Op) tuple {
+	b, lo, hi := l.b, op.Args[0], op.Args[1]
+	lanes, iterations := blockShape(op)
+	chunk := groupSize / lanes * iterations
+	most, heavy := int64(maxThreads), heavyPart(op)
+	if heavy != nil {
+		most = maxPrecomputed
+	}
+	groups := b.WithInt(ir.Min, reduce.Spans(b, l.threadLimit(op), groupSize), most/chunk)
+	trips, perSpan := reduce.Trips(b, lo, hi), b.WithInt(ir.Mul, groups, chunk)
+	needed := ceilDiv(b, trips, perSpan)
+	spans := b.WithInt(ir.Min, needed, maxSpans)
+	// The totals of span k start at k, and end up there.
+	totals := reduce.NewArray(b, "totals", op.Results, b.Add(spans, b.Min(groups, reduce.Spans(b, trips, chunk))))
+	l.f.Remarkf(op.Pos, "runs on the GPU as a reduction by the fixed tree")
+	b.Each(b.Int(0), spans, func(k *ir.Value) {
+		start, end := reduce.Span(b, lo, hi, k, perSpan)
+		op, count := op, reduce.Spans(b, b.Sub(end, start), chunk)
+		if heavy != nil {
+			op = l.precompute(op, heavy, start, end)
+		}
+		l.teamGrid(count, groupSize, func(t team, group *ir.Value) {
+			t.position = func(i *ir.Value) *ir.Value { return b.Sub(i, start) }
+			from, to := reduce.Span(b, start, end, group, b.Int(chunk))
+			total := t.reduce(op, op, from, to, b.Int(1))
+			b.When(t.leads(), func() { totals.Store(b.Add(k, group), total) })
+		})
+		l.combineTotals(op, totals, k, count)
+	})
+	b.Check(ir.OverflowFault, b.Eq(needed, spans))
+	l.combineTotals(op, totals, b.Int(0), spans)
+	return l.provided(b.Lt(lo, hi), reduce.Identities(op), func() tuple { return totals.Load(b.Int(0)) })
+}
+
+// combineTotals combines count totals from first on, into the first. Each grid
+// leaves what a group makes in the place of the group's first total.
+func (l *lowering) combineTotals(op *ir.Op, totals reduce.Array, first, count *ir.Value) {
+	const perGroup = groupSize * batchSize
+	b := l.b
+	b.Loop(nil, tuple{count, b.Int(1)}, func(levels *ir.Op, carried tuple) tuple {
+		count, apart := carried[0], carried[1]
+		b.When(b.Le(count, b.Int(1)), func() { b.Break(levels) })
+		groups := reduce.Spans(b, count, perGroup)
+		l.teamGrid(groups, groupSize, func(t team, group *ir.Value) {
+			mine := b.WithInt(ir.Mul, b.Add(b.WithInt(ir.Mul, group, groupSize), t.lane), batchSize)
+			level := make([]tuple, batchSize)
+			for k := range level {
+				at := b.WithInt(ir.Add, mine, int64(k))
+				loaded := totals.Load(b.Add(first, b.Mul(b.Min(at, b.WithInt(ir.Sub, count, 1)), apart)))
+				level[k] = l.choose(b.Lt(at, count), loaded, reduce.Identities(op))
+			}
+			for ; len(level) > 1; level = level[2:] {
+				level = append(level, reduce.Combine(b, op, level[0], level[1]))
+			}
+			total := t.pairwise(op, 1, level[0])
+			b.When(t.leads(), func() { totals.Store(b.Add(first, b.Mul(mine, apart)), total) })
+		})
+		return tuple{groups, b.WithInt(ir.Mul, apart, perGroup)}
+	})
+}
+
+// heavyPart returns the operations of a Reduce's body that are better run
+// beforehand, or nil. The fixed tree has one lane for 32 iterations, which is too
+// little parallelism when each iteration is a loop.
+func heavyPart(op *ir.Op) []*ir.Op {
+	ops := op.Body().Ops
+	long := func(op *ir.Op) bool { return isLoop(op) && !isShort(op) }
+	if find(op, long) == nil {
+		return nil
+	}
+	if op.Has(ir.Exact) {
+		return ops
+	}
+	late := dependents(op.Body())
+	for _, inner := range ops {
+		if late[inner] && (inner.Effects() != 0 || long(inner) || find(inner, long) != nil ||
+			slices.Contains(ir.Types(append(inner.Captures(), inner.Args...)), ir.Ptr)) {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(ops), func(op *ir.Op) bool { return late[op] || op.Code == ir.Yield })
+}
+
+// precompute runs the heavy part of iterations start..end as a nest, and returns
+// a Reduce that does the rest with the values that it left in memory.
+func (l *lowering) precompute(op *ir.Op, heavy []*ir.Op, start, end *ir.Value) *ir.Op {
+	b, body := l.b, op.Body()
+	light := slices.DeleteFunc(slices.Clone(body.Ops), func(op *ir.Op) bool { return slices.Contains(heavy, op) })
+	crossing := body.Terminator().Args
+	if len(light) > 0 {
+		crossing = usedBy(light, heavy)
+	}
+	values := reduce.NewArray(b, "terms", crossing, b.Sub(end, start))
+	producer := l.detached(func() *ir.Op {
+		return b.Each(start, end, func(i *ir.Value) {
+			c := ir.NewCloner(b)
+			c.Bind(body.Params, append(tuple{i}, reduce.Identities(op)...)...)
+			for _, inner := range heavy {
+				if inner.Code != ir.Yield {
+					c.Op(inner)
+				}
+			}
+			values.Store(b.Sub(i, start), c.Values(crossing))
+		})
+	})
+	producer.Flags, producer.Pos = ir.Independent, op.Pos
+	l.nest(producer)
+
+	consumer := &ir.Op{Code: ir.Reduce, Flags: op.Flags, Args: op.Args, Results: op.Results, Block: b.Block, Pos: op.Pos}
+	b.Region(consumer, ir.Types(body.Params), func(params tuple) tuple {
+		loaded := values.Load(b.Sub(params[0], start))
+		if len(light) == 0 {
+			return reduce.Combine(b, op, params[1:], loaded)
+		}
+		c := ir.NewCloner(b)
+		c.Bind(crossing, loaded...)
+		return c.Inline(&ir.Block{Params: body.Params, Ops: light}, params...)
+	})
+	consumer.Regions = append(consumer.Regions, op.Regions[1])
+	return consumer
+}
+
+// usedBy lists the results of definers that users use.
+func usedBy(users, definers []*ir.Op) (values tuple) {
+	for _, op := range users {
+		for _, v := range append(op.Captures(), op.Args...) {
+			if slices.Contains(definers, v.Def) && !slices.Contains(values, v) {
+				values = append(values, v)
+			}
+		}
+	}
+	return values
+}

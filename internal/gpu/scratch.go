@@ -1,0 +1,137 @@
+package gpu
+
+// This file finds room for what threads allocate. A small array stays with its
+// thread. For any other, the host allocates one for each thread of the grid.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+const (
+	maxPrivate    = 1 << 10 // bytes in an array that stays with its thread
+	scratchBudget = 1 << 28 // bytes for the other arrays of one launch, unless one thread needs more
+	maxScratch    = 1 << 47 // bytes in one of them; no device has so many, and no sum overflows
+)
+
+// pooled lists the Allocs within op that need room from the host. A pointer
+// that is passed around is among them, as it might meet one to another kind of memory.
+func pooled(op *ir.Op) []*ir.Op {
+	passed := map[*ir.Value]bool{}
+	for inner := range op.Nested() {
+		for k, arg := range inner.Args {
+			if arg.Type == ir.Ptr && (k > 0 || !isAccess(inner)) {
+				passed[arg] = true
+			}
+		}
+	}
+	return find(op, func(op *ir.Op) bool {
+		return op.Code == ir.Alloc && !op.Has(ir.Shared) &&
+			(passed[op.Result()] || !op.Args[0].IsConst() || op.Args[0].Bits > maxPrivate)
+	})
+}
+
+// slotSize emits the bytes between two threads' arrays. A size out of range is
+// never reached, as a check comes first.
+func slotSize(b *ir.Builder, alloc *ir.Op) *ir.Value {
+	bytes := b.WithInt(ir.Min, b.WithInt(ir.Max, alloc.Args[0], 1), maxScratch)
+	return b.WithInt(ir.Mul, reduce.Spans(b, bytes, wideBytes), wideBytes)
+}
+
+// threadLimit emits how many threads may run op's regions in one launch: a power of two.
+func (l *lowering) threadLimit(op *ir.Op) *ir.Value {
+	b, bytes := l.b, l.b.Int(0)
+	for _, alloc := range pooled(op) {
+		bytes = b.Add(bytes, slotSize(b, alloc))
+	}
+	if bytes.IsInt(0) {
+		return b.Int(maxThreads)
+	}
+	return floorPower(b, b.WithInt(ir.Max, b.Apply(ir.Div, b.Int(scratchBudget), bytes), 1))
+}
+
+// PlaceAllocs gives the Allocs in grids their memory, and clears it.
+func PlaceAllocs(f *ir.Func) {
+	type pool struct{ memory, slot *ir.Value }
+	pools := map[*ir.Op]pool{}
+	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code == ir.Grid {
+			for _, alloc := range pooled(op) {
+				slot := slotSize(b, alloc)
+				pools[alloc] = pool{b.Alloc(alloc.Buffer.Name, alloc.Buffer.ElemSize, b.Mul(op.Args[0], slot), ir.Uninitialized), slot}
+			}
+		}
+		grid := enclosing(op, ir.Grid)
+		if op.Code != ir.Alloc || grid == nil || op.Has(ir.Shared) {
+			return nil, false
+		}
+		words := reduce.Spans(b, op.Args[0], 8)
+		var memory *ir.Value
+		if p, ok := pools[op]; ok {
+			memory = b.Value(ir.Addr, ir.Ptr, p.memory, b.Mul(threadOf(b, int64(grid.Lanes)).global, p.slot))
+		} else {
+			memory = b.Alloc(op.Buffer.Name, op.Buffer.ElemSize, b.WithInt(ir.Mul, b.WithInt(ir.Max, words, 1), 8), ir.Uninitialized)
+		}
+		if !op.Has(ir.Uninitialized) {
+			b.Each(b.Int(0), words, func(k *ir.Value) { b.Store(memory, b.WithInt(ir.Mul, k, 8), f.Zero(ir.U64)) })
+		}
+		return tuple{memory}, true
+	})
+}
+
+// A Space is a kind of device memory.
+type Space int
+
+// The spaces.
+const (
+	Global  Space = iota
+	Shared        // of a group
+	Private       // of a thread
+)
+
+// SpaceOf says what a pointer in a task points into.
+func SpaceOf(p *ir.Value) Space {
+	for p.Is(ir.Addr) {
+		p = p.Arg(0)
+	}
+	switch {
+	case !p.Is(ir.Alloc):
+		return Global
+	case p.Def.Has(ir.Shared):
+		return Shared
+	}
+	return Private
+}
+
+// ShareExchanges passes through shared memory each Exchange that is wider than
+// the machine's warps. It widens such barriers to the group, all of which reaches them.
+func ShareExchanges(f *ir.Func, m machine.Machine) {
+	slots := map[*ir.Op]*ir.Value{}
+	wide := func(op *ir.Op) bool { return op.Code == ir.Exchange && op.Imm > int64(m.Warp) }
+	for op := range f.Body.All() {
+		if op.Code == ir.Grid && find(op, wide) != nil {
+			b := &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
+			slots[op] = b.Alloc("exchange", 8, b.Int(8*int64(op.Lanes)), ir.Shared|ir.Uninitialized)
+			slots[op].Def.Block, op.Body().Ops = op.Body(), slices.Concat(b.Block.Ops, op.Body().Ops)
+		}
+	}
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code == ir.Barrier && op.Imm > int64(m.Warp) {
+			op.Imm = int64(enclosing(op, ir.Grid).Lanes)
+		}
+		if !wide(op) {
+			return nil, false
+		}
+		grid, x := enclosing(op, ir.Grid), op.Args[0]
+		me := threadOf(b, int64(grid.Lanes)).local
+		other := b.Add(b.WithInt(ir.And, me, -op.Imm), b.Convert(ir.I64, op.Args[1]))
+		b.Store(slots[grid], b.WithInt(ir.Mul, me, 8), x)
+		barrier(b, int64(grid.Lanes))
+		got := b.Load(x.Type, slots[grid], b.WithInt(ir.Mul, other, 8))
+		barrier(b, int64(grid.Lanes))
+		return tuple{got}, true
+	})
+}

@@ -1,0 +1,208 @@
+package gpu
+
+// This file stages the operands of a contraction in shared memory.
+//
+// A group is a square patch of register tiles. Each load of the inner loop is
+// the same along one side of the square, so the group fetches a slab of it,
+// stageDepth iterations deep, just once. There are two slabs: threads fetch the
+// next into registers while they compute with the current one.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+const (
+	patchSide  = 16
+	slabSide   = patchSide * tileSide
+	stageDepth = 8
+	slabRun    = slabSide * stageDepth / groupSize // adjacent elements that one thread fetches
+	slabPitch  = slabSide + slabRun                // so that rows start in different banks
+)
+
+// stageable returns the inner loop to stage for a tile along axes x and y, or nil.
+func (n *nest) stageable(x, y int) *ir.Op {
+	loops, ops := find(n.inner, isLoop), n.inner.Body().Ops
+	loop := loops[0]
+	if len(loops) > 1 || loop.Parent() != n.inner || loop.Effects() != ir.Reads ||
+		slices.ContainsFunc(ops[:slices.Index(ops, loop)], func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 }) {
+		return nil
+	}
+	counters, writes := append(n.indices(), loop.Index()), find(n.inner, isWrite)
+	computed := func(v *ir.Value) bool { return n.loops[0].Defines(v) && !slices.Contains(counters, v) }
+	bytes := 0
+	for _, load := range find(loop, isAccess) {
+		base := load.Args[0]
+		if load.Parent() != loop || load.AccessType() == ir.Ptr || computed(base) || n.polys.Of(load.Args[1]).Mentions(computed) ||
+			n.stride(load, n.loops[x]).isZero() == n.stride(load, n.loops[y]).isZero() ||
+			slices.ContainsFunc(writes, func(op *ir.Op) bool { return n.aliases.MayAlias(op.Args[0], base) }) {
+			return nil
+		}
+		bytes += 2 * stageDepth * slabPitch * load.AccessType().Size()
+	}
+	if bytes > n.L1 {
+		return nil
+	}
+	return loop
+}
+
+// A slab holds one load's values for the points along one side of a patch.
+type slab struct {
+	*nest
+	load   *ir.Op
+	axis   int
+	memory *ir.Value
+	// The thread fetches a run of the slab from this point and iteration on.
+	point            tuple
+	run, depth       *ir.Value
+	runsAlongTheLoop bool
+}
+
+func (n *nest) newSlab(load, loop *ir.Op, y layout, offsets tuple, t tiling) *slab {
+	b := n.b
+	s := &slab{nest: n, load: load, runsAlongTheLoop: n.stride(load, loop).isClose()}
+	for a, loop := range n.loops {
+		if t.copies[a] > 1 && !n.stride(load, loop).isZero() {
+			s.axis = a
+		}
+	}
+	element := int64(load.AccessType().Size())
+	s.memory = b.Alloc("slab", element, b.Int(2*stageDepth*slabPitch*element), ir.Shared|ir.Uninitialized)
+	local := threadOf(b, groupSize).local
+	first := b.WithInt(ir.Mul, b.WithInt(ir.And, offsets[s.axis], -patchSide), tileSide)
+	count := b.WithInt(ir.Mul, y.box[s.axis].count, tileSide)
+	var along *ir.Value // a run past the edge fetches the last one again
+	if s.runsAlongTheLoop {
+		s.run, s.depth = b.WithInt(ir.Shr, local, 1), b.WithInt(ir.Mul, b.WithInt(ir.And, local, 1), slabRun)
+		along = b.Min(b.Add(first, s.run), b.WithInt(ir.Sub, count, 1))
+	} else {
+		s.run, s.depth = b.WithInt(ir.Mul, b.WithInt(ir.And, local, warpSize-1), slabRun), b.WithInt(ir.Shr, local, 5)
+		along = b.WithInt(ir.Mul, b.WithInt(ir.Shr, b.Min(b.Add(first, s.run), b.WithInt(ir.Sub, count, slabRun)), 2), slabRun)
+	}
+	side := slices.Clone(offsets)
+	side[s.axis] = b.Int(0)
+	s.point = n.corner(y.box, side, t.copies)
+	s.point[s.axis] = b.Add(s.point[s.axis], along)
+	return s
+}
+
+// element returns where the kth element of the thread's run lies in the slab.
+func (s *slab) element(k int64) (along, down int64) {
+	if s.runsAlongTheLoop {
+		return 0, k
+	}
+	return k, 0
+}
+
+// fetch reads the thread's run of the slab that starts at iteration i of loop.
+func (s *slab) fetch(loop *ir.Op, i *ir.Value) tuple {
+	b, values := s.b, make(tuple, slabRun)
+	counters := append(s.indices(), loop.Index())
+	for k := range values {
+		along, down := s.element(int64(k))
+		at := append(slices.Clone(s.point), b.WithInt(ir.Add, b.Add(i, s.depth), down))
+		at[s.axis] = b.WithInt(ir.Add, at[s.axis], along)
+		offset := s.polys.Of(s.load.Args[1]).Substitute(func(v *ir.Value) poly.Poly {
+			if i := slices.Index(counters, v); i >= 0 {
+				return s.polys.Of(at[i])
+			}
+			return poly.Atom(v)
+		})
+		values[k] = b.Load(s.load.AccessType(), s.load.Args[0], offset.Emit(b))
+	}
+	return values
+}
+
+// offset emits the place of a slab's element. A tile's two halves lie apart, so
+// that the wide reads of adjacent threads are adjacent.
+func (s *slab) offset(parity, depth, tile, half, rest *ir.Value) *ir.Value {
+	b := s.b
+	row := b.Add(b.WithInt(ir.Mul, parity, stageDepth), depth)
+	column := b.Add(b.WithInt(ir.Mul, b.Add(b.WithInt(ir.Mul, half, patchSide), tile), slabRun), rest)
+	return b.WithInt(ir.Mul, b.Add(b.WithInt(ir.Mul, row, slabPitch), column), int64(s.load.AccessType().Size()))
+}
+
+func (s *slab) store(parity *ir.Value, values tuple) {
+	b := s.b
+	tile, half, rest := b.WithInt(ir.Shr, s.run, 3), b.WithInt(ir.And, b.WithInt(ir.Shr, s.run, 2), 1), b.Int(0)
+	if s.runsAlongTheLoop {
+		rest = b.WithInt(ir.And, s.run, slabRun-1)
+	}
+	for k, v := range values {
+		along, down := s.element(int64(k))
+		b.Store(s.memory, s.offset(parity, b.WithInt(ir.Add, s.depth, down), tile, half, b.WithInt(ir.Add, rest, along)), v)
+	}
+}
+
+// supply gives each copy in j its value of the load, for one iteration of the slab.
+func (s *slab) supply(j *jam, parity *ir.Value, depth int64, offsets tuple, copies []int64) {
+	b, values := s.b, make(tuple, tileSide)
+	tile := b.WithInt(ir.And, offsets[s.axis], patchSide-1)
+	for k := range int64(tileSide) {
+		values[k] = b.Load(s.load.AccessType(), s.memory, s.offset(parity, b.Int(depth), tile, b.Int(k/slabRun), b.Int(k%slabRun)))
+	}
+	for k, c := range j.copies {
+		c.Bind(s.load.Results, values[int64(k)/product(copies[s.axis+1:])%tileSide])
+	}
+}
+
+// stagedTile emits a thread's tile. A thread beyond the edge still fetches its
+// share; it computes on the last tile's operands, and stores nothing.
+func (n *nest) stagedTile(y layout, offsets tuple, inside *ir.Value, t tiling) {
+	b, loop := n.b, t.staged
+	clamped := make(tuple, len(offsets))
+	for a, offset := range offsets {
+		clamped[a] = b.Min(offset, b.WithInt(ir.Sub, y.box[a].count, 1))
+	}
+	var slabs []*slab
+	for _, load := range find(loop, isAccess) {
+		slabs = append(slabs, n.newSlab(load, loop, y, offsets, t))
+	}
+	j, ops := n.newJam(n.inner, n.points(y.box, clamped, t.copies)), n.inner.Body().Ops
+	at := slices.Index(ops, loop)
+	j.ops(ops[:at])
+	j.loop(loop, func(carried tuple, step func(*ir.Value, tuple) tuple) tuple {
+		j.supplied = true
+		done, carried := n.pipeline(loop, slabs, carried, func(i, parity *ir.Value, carried tuple) tuple {
+			for depth := range int64(stageDepth) {
+				for _, s := range slabs {
+					s.supply(j, parity, depth, offsets, t.copies)
+				}
+				carried = step(b.WithInt(ir.Add, i, depth), carried)
+			}
+			return carried
+		})
+		j.supplied = false
+		return b.For(done, loop.Args[1], carried, step).Results
+	})
+	n.when(inside, func() { j.ops(ops[at+1:]) })
+}
+
+// pipeline emits the iterations of loop that fill whole slabs, of which there is
+// at least one, and returns the first that remains.
+func (n *nest) pipeline(loop *ir.Op, slabs []*slab, carried tuple,
+	compute func(i, parity *ir.Value, carried tuple) tuple) (done *ir.Value, results tuple) {
+	b, lo := n.b, loop.Args[0]
+	count := b.WithInt(ir.Shr, reduce.Trips(b, lo, loop.Args[1]), 3)
+	start := func(k *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, k, stageDepth)) }
+	for _, s := range slabs {
+		s.store(b.Int(0), s.fetch(loop, lo))
+	}
+	barrier(b, groupSize)
+	results = b.For(b.Int(0), count, carried, func(k *ir.Value, carried tuple) tuple {
+		parity, next := b.WithInt(ir.And, k, 1), make([]tuple, len(slabs))
+		for i, s := range slabs {
+			next[i] = s.fetch(loop, start(b.Min(b.WithInt(ir.Add, k, 1), b.WithInt(ir.Sub, count, 1))))
+		}
+		carried = compute(start(k), parity, carried)
+		for i, s := range slabs {
+			s.store(b.WithInt(ir.Xor, parity, 1), next[i])
+		}
+		barrier(b, groupSize)
+		return carried
+	}).Results
+	return start(count), results
+}

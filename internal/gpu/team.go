@@ -1,0 +1,218 @@
+package gpu
+
+// This file lets a team of threads run one loop together.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+// A team is adjacent threads that have the same values, but for their lanes.
+// On a machine without warps, all the teams of a group must also take the same path.
+type team struct {
+	*lowering
+	size int64
+	lane *ir.Value
+	// position orders the faults of a loop's iterations.
+	position func(i *ir.Value) *ir.Value
+}
+
+// batchSize is how many iterations a thread has in flight.
+const batchSize = 8
+
+// part returns the team of the given size that this thread is in, and that team's number.
+func (t team) part(size int64) (part team, number *ir.Value) {
+	if size == t.size {
+		return t, t.b.Int(0)
+	}
+	part = t
+	part.size, part.lane = size, t.b.WithInt(ir.And, t.lane, size-1)
+	return part, t.b.Apply(ir.Shr, t.lane, log2(t.b, t.b.Int(size)))
+}
+
+func (t team) leads() *ir.Value { return t.b.Eq(t.lane, t.b.Int(0)) }
+
+func barrier(b *ir.Builder, size int64) { b.Emit(ir.Barrier, nil).Imm = size }
+
+// from emits the values that the given lane has, which is taken modulo the team's size.
+func (t team) from(lane *ir.Value, values tuple) tuple {
+	b, got := t.b, slices.Clone(values)
+	for k, v := range values {
+		if t.size > 1 && !v.IsConst() {
+			op := b.Emit(ir.Exchange, []ir.Type{v.Type}, v, b.Convert(ir.I32, b.WithInt(ir.And, lane, t.size-1)))
+			op.Imm, got[k] = t.size, op.Result()
+		}
+	}
+	return got
+}
+
+func (t team) broadcast(values tuple) tuple { return t.from(t.b.Int(0), values) }
+
+// each shares out the numbers below count.
+func (t team) each(count *ir.Value, body func(k *ir.Value)) {
+	b := t.b
+	b.Each(b.Int(0), reduce.Spans(b, reduce.Trips(b, t.lane, count), t.size), func(round *ir.Value) {
+		body(b.Add(b.WithInt(ir.Mul, round, t.size), t.lane))
+	})
+}
+
+// inFlight returns how many iterations of region to run at once.
+func inFlight(op *ir.Op, region *ir.Block) int64 {
+	if !repeatable(region) || find(op, isLoop) != nil || batchSize*size(op) > maxJammed {
+		return 1
+	}
+	return batchSize
+}
+
+// strided lists count iterations from i < hi on, a team's size apart.
+func (t team) strided(region *ir.Block, i, hi *ir.Value, count int64) points {
+	b := t.b
+	p := points{indices: region.Params[:1], values: []tuple{{i}}, valid: tuple{t.f.Bool(true)}}
+	left := b.Convert(ir.I32, b.WithInt(ir.Min, b.Sub(hi, i), count*t.size))
+	for k := int64(1); k < count; k++ {
+		step := t.f.Int(ir.I32, k*t.size)
+		valid := b.Lt(step, left)
+		p.values = append(p.values, tuple{b.Add(i, b.Convert(ir.I64, b.Select(valid, step, t.f.Zero(ir.I32))))})
+		p.valid = append(p.valid, valid)
+	}
+	return p
+}
+
+// sweep emits iterations lo..hi of a For or Reduce, dealt out to the lanes in
+// turn. A thread deals its own out to the given number of accumulators.
+func (t team) sweep(op *ir.Op, lo, hi *ir.Value, held int) (accumulators []tuple, failed *ir.Value) {
+	b, n, count := t.b, len(op.Results), inFlight(op, op.Body())
+	initial := slices.Repeat(reduce.Identities(op), held)
+	first := b.Add(lo, t.lane)
+	rounds := reduce.Spans(b, reduce.Trips(b, first, hi), count*t.size)
+	results := b.Scope(append(ir.Types(initial), ir.Bool), func(whole *ir.Op) tuple {
+		loop := b.For(b.Int(0), rounds, initial, func(round *ir.Value, carried tuple) tuple {
+			i := b.Add(first, b.WithInt(ir.Mul, round, count*t.size))
+			p := t.strided(op.Body(), i, hi, count)
+			position := func(k *ir.Value) *ir.Value { return t.position(b.Add(i, b.WithInt(ir.Mul, k, t.size))) }
+			next, failed := t.batch(op, op.Body(), p, carried, position, func(j *jam) tuple {
+				next := slices.Clone(carried)
+				for k, valid := range p.valid {
+					mine := next[k%held*n:][:n]
+					copy(mine, t.choose(valid, j.rest(k, mine), mine))
+				}
+				return next
+			})
+			if !failed.IsInt(0) {
+				b.When(failed, func() { b.Break(whole, append(slices.Clip(next), failed)...) })
+			}
+			return next
+		})
+		return append(slices.Clip(loop.Results), t.f.Bool(false))
+	}).Results
+	for k := range held {
+		accumulators = append(accumulators, slices.Clip(results[k*n:][:n]))
+	}
+	return accumulators, results[held*n]
+}
+
+// monoid returns a stand-in for op whose tuples, if op may fault, end with whether one did.
+func (l *lowering) monoid(op *ir.Op) *ir.Op {
+	identities, n := slices.Clip(reduce.Identities(op)), len(op.Results)
+	if mayFault(op) {
+		identities = append(identities, l.f.Bool(false))
+	}
+	m := &ir.Op{Args: append(op.Args[:2:2], identities...), Results: identities, Regions: op.Regions[:1:1]}
+	l.b.Region(m, slices.Repeat(ir.Types(identities), 2), func(params tuple) (combined tuple) {
+		x, y := params[:len(identities)], params[len(identities):]
+		if n > 0 {
+			combined = reduce.Combine(l.b, op, x[:n], y[:n])
+		}
+		if len(x) > n {
+			combined = append(combined, l.b.Or(x[n], y[n]))
+		}
+		return combined
+	})
+	return m
+}
+
+// blockShape returns the lanes and the iterations in a block of op. If the
+// grouping is free and only the order is not, short blocks keep loads close together.
+func blockShape(op *ir.Op) (lanes, iterations int64) {
+	switch {
+	case !op.Has(ir.Ordered):
+		return ir.ReduceLanes, ir.ReduceBlock
+	case op.Has(ir.Exact):
+		return 1, batchSize
+	}
+	return 1, ir.ReduceBlock
+}
+
+func anyOrder(op *ir.Op) bool { return op.Code == ir.For || op.Has(ir.Exact) && !op.Has(ir.Ordered) }
+
+// reduce emits iterations lo..hi of op, and gives lane 0 their total under m.
+// The team splits into crews, which take one block at a time and this many in
+// all, a power of two; with nil, it is as many as it takes.
+func (t team) reduce(op, m *ir.Op, lo, hi, blocksPerCrew *ir.Value) tuple {
+	b := t.b
+	lanes, iterations := blockShape(op)
+	crew, number := t.part(min(lanes, t.size))
+	if anyOrder(op) {
+		accumulators, failed := t.sweep(op, lo, hi, 1)
+		return t.pairwise(m, crew.size, crew.halves(m, accumulators, failed))
+	}
+	if blocksPerCrew == nil {
+		blocksPerCrew = reduce.Spans(b, reduce.Trips(b, lo, hi), iterations*t.size/crew.size)
+		if crew.size < t.size {
+			blocksPerCrew = b.Apply(ir.Shl, b.Int(1), log2(b, b.WithInt(ir.Max, blocksPerCrew, 1)))
+		}
+	}
+	return t.pairwise(m, crew.size, reduce.Pairwise(b, m, blocksPerCrew, func(k *ir.Value) tuple {
+		start, end := reduce.Span(b, lo, hi, b.Add(b.Mul(number, blocksPerCrew), k), b.Int(iterations))
+		accumulators, failed := crew.sweep(op, start, end, int(lanes/crew.size))
+		return crew.halves(m, accumulators, failed)
+	}))
+}
+
+// halves folds the lanes of a block by halves: first those within a thread.
+func (t team) halves(m *ir.Op, held []tuple, failed *ir.Value) tuple {
+	for k := range held {
+		held[k] = append(held[k], failed)[:len(m.Results)]
+	}
+	for half := len(held) / 2; half > 0; half /= 2 {
+		for k := range half {
+			held[k] = reduce.Combine(t.b, m, held[k], held[k+half])
+		}
+	}
+	total := held[0]
+	for half := t.size / 2; half > 0; half /= 2 {
+		total = reduce.Combine(t.b, m, total, t.from(t.b.WithInt(ir.Add, t.lane, half), total))
+	}
+	return total
+}
+
+// pairwise combines, level by level, the totals in lanes 0, apart, 2*apart and so on.
+func (t team) pairwise(m *ir.Op, apart int64, total tuple) tuple {
+	for ; apart < t.size; apart *= 2 {
+		near, _ := t.part(min(max(2*apart, warpSize), t.size))
+		total = reduce.Combine(t.b, m, total, near.from(t.b.WithInt(ir.Add, near.lane, apart), total))
+	}
+	return total
+}
+
+// laneByLane emits a Reduce in one thread, for a body that may run in any order.
+// One lane is finished before the next begins, so that it can stay in registers.
+// Folding by halves is combining pairwise, with the lanes' numbers reversed.
+func laneByLane(b *ir.Builder, op *ir.Op) tuple {
+	return reduce.Blocks(b, op, func(start, end *ir.Value) tuple {
+		levels := log2(b, b.WithInt(ir.Min, b.Sub(end, start), ir.ReduceLanes))
+		return reduce.Pairwise(b, op, b.Apply(ir.Shl, b.Int(1), levels), func(k *ir.Value) tuple {
+			lane := b.Int(0)
+			for bit := int64(1); bit < ir.ReduceLanes; bit *= 2 {
+				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Compare(ir.Ne, b.WithInt(ir.And, k, bit), b.Int(0))))
+			}
+			first := b.Add(start, b.Apply(ir.Shr, lane, b.Sub(log2(b, b.Int(ir.ReduceLanes)), levels)))
+			steps := b.Convert(ir.I32, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes))
+			return b.For(b.Int(0), b.Convert(ir.I64, steps), reduce.Identities(op), func(step *ir.Value, acc tuple) tuple {
+				return reduce.Step(b, op, b.Add(first, b.WithInt(ir.Mul, step, ir.ReduceLanes)), acc)
+			}).Results
+		})
+	})
+}

@@ -1,0 +1,245 @@
+package gpu
+
+// This file chooses how many points of a nest a thread takes, from the strides
+// of the nest's accesses.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// A tiling says what a thread does, and what its neighbours are.
+type tiling struct {
+	copies []int64 // the points that a thread takes along each axis
+	patch  []int64 // the adjacent threads along each axis
+	bins   bins    // what a group updates in its own memory first
+	staged *ir.Op  // the inner loop whose loads go through shared memory
+}
+
+func (t tiling) isPlain() bool { return product(t.copies) == 1 && t.bins == nil }
+
+func (t tiling) String() string {
+	s := "a thread for each iteration"
+	if product(t.copies) > 1 {
+		s = strings.ReplaceAll(strings.Trim(fmt.Sprint(t.copies), "[]"), " ", "×") + " iterations to a thread"
+	}
+	if t.bins != nil {
+		s += ", and updates gathered in shared memory"
+	}
+	if t.staged != nil {
+		s += ", and tiles in shared memory"
+	}
+	return s
+}
+
+const (
+	maxJammed  = 1 << 12 // operations in all the copies of a point
+	tileSide   = 8       // of a register tile: 64 accumulators leave room for 16 warps on a multiprocessor
+	closeBytes = 64      // in a stride that still shares cache lines between neighbours
+)
+
+func (n *nest) plain() tiling {
+	ones := slices.Repeat([]int64{1}, len(n.loops))
+	return tiling{copies: ones, patch: slices.Clone(ones)}
+}
+
+// A stride is how far an access moves when a counter goes up by one.
+type stride struct {
+	poly.Poly
+	known bool
+}
+
+func (s stride) isZero() bool { return s.known && len(s.Poly) == 0 }
+
+// isClose reports whether the access moves, but only by a few elements.
+func (s stride) isClose() bool {
+	n, constant := s.Int()
+	return s.known && constant && n != 0 && max(n, -n) <= closeBytes
+}
+
+func (s stride) isScattered() bool { return !s.isClose() && !s.isZero() }
+
+// stride returns the stride of an access within loop.
+func (l *lowering) stride(access, loop *ir.Op) stride {
+	coef, rest, linear := l.polys.Of(access.Args[1]).Linear(loop.Index())
+	varies := func(v *ir.Value) bool { return l.follows(v, loop) }
+	return stride{coef, linear && !coef.Mentions(varies) && !rest.Mentions(varies) && !varies(access.Args[0])}
+}
+
+// follows reports whether v may depend on loop's counter.
+func (l *lowering) follows(v *ir.Value, loop *ir.Op) bool {
+	if v == loop.Index() || !loop.Defines(v) {
+		return v == loop.Index()
+	}
+	key := [2]*ir.Value{v, loop.Index()}
+	result, known := l.following[key]
+	if !known {
+		follows := func(arg *ir.Value) bool { return l.follows(arg, loop) }
+		if owner := v.Block().Parent; v.Def == nil {
+			result = !owner.Code.IsCounted() || v != v.Block().Params[0] || slices.ContainsFunc(owner.Args[:2], follows)
+		} else {
+			result = v.Def.Regions != nil || slices.ContainsFunc(v.Def.Args, follows)
+		}
+		l.following[key] = result
+	}
+	return result
+}
+
+// weight says how much an access matters, against others at the same point.
+func (n *nest) weight(access *ir.Op) int {
+	weight := 2
+	if isWrite(access) {
+		weight = 3
+	}
+	for op := access.Parent(); op != n.inner; op = op.Parent() {
+		if isLoop(op) {
+			return 32 * weight
+		}
+	}
+	return weight
+}
+
+func (n *nest) score(accesses []*ir.Op, counts func(*ir.Op) bool) (total int) {
+	for _, access := range accesses {
+		if counts(access) {
+			total += n.weight(access)
+		}
+	}
+	return total
+}
+
+// orderAxes puts first the axis along which a warp touches the fewest cache
+// lines, and then the others from the inside out.
+func (n *nest) orderAxes() []int {
+	accesses, order := find(n.inner, isAccess), make([]int, len(n.loops))
+	scores := make([]int, len(n.loops))
+	for a, loop := range n.loops {
+		order[len(order)-1-a] = a
+		if len(n.loops) > 1 {
+			scores[a] = n.score(accesses, func(op *ir.Op) bool { return n.stride(op, loop).isClose() }) -
+				n.score(accesses, func(op *ir.Op) bool { return n.stride(op, loop).isScattered() })
+		}
+	}
+	best := slices.MaxFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
+	return append([]int{best}, slices.DeleteFunc(order, func(a int) bool { return a == best })...)
+}
+
+// bestAxis returns the one of the axes along which the most accesses count, if any do.
+func (n *nest) bestAxis(axes []int, accesses []*ir.Op, counts func(*ir.Op, stride) bool) (axis int, ok bool) {
+	best := 0
+	for _, a := range axes {
+		if s := n.score(accesses, func(op *ir.Op) bool { return counts(op, n.stride(op, n.loops[a])) }); s > best {
+			axis, best = a, s
+		}
+	}
+	return axis, best > 0
+}
+
+func (n *nest) chooseTiling() tiling {
+	t := n.plain()
+	t.bins = n.chooseBins()
+	// Strips would be out of order, which decides between faults.
+	if jammable(n.inner.Body()) && n.findBursts() == nil && (len(n.loops) == 1 || !mayFault(n.inner)) {
+		accesses := find(n.inner, isAccess)
+		if find(n.inner, isLoop) != nil {
+			n.tileContraction(&t, accesses)
+		} else if !n.tileTransposition(&t, accesses) && !n.tileStencil(&t, accesses) {
+			n.tileStream(&t, accesses)
+		}
+		for product(t.copies) > 1 && product(t.copies)*size(n.inner) > maxJammed {
+			t.copies[slices.Index(t.copies, slices.Max(t.copies))] /= 2
+			t.staged = nil
+		}
+	}
+	return t
+}
+
+// perWideAccess returns how many of the smallest elements fill a wide access.
+func perWideAccess(accesses []*ir.Op) int64 {
+	smallest := wideBytes
+	for _, op := range accesses {
+		smallest = min(smallest, op.AccessType().Size())
+	}
+	return int64(wideBytes / smallest)
+}
+
+// tileStream gives a thread enough adjacent elements for wide accesses.
+func (n *nest) tileStream(t *tiling, accesses []*ir.Op) {
+	x := n.order[0]
+	dense := slices.DeleteFunc(slices.Clone(accesses), func(op *ir.Op) bool {
+		s := n.stride(op, n.loops[x])
+		bytes, _ := s.Int()
+		return op.Code == ir.Update || !s.isClose() || bytes != int64(op.AccessType().Size())
+	})
+	t.copies[x] = perWideAccess(dense)
+}
+
+// tileStencil lets a thread slide across rows that its loads have in common.
+func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
+	type place struct {
+		base   *ir.Value
+		offset string
+	}
+	loaded := map[place]bool{}
+	for _, op := range accesses {
+		loaded[place{op.Args[0], n.polys.Of(op.Args[1]).String()}] = op.Code == ir.Load
+	}
+	y, ok := n.bestAxis(n.order[1:], accesses, func(op *ir.Op, s stride) bool {
+		return s.known && !s.isZero() && loaded[place{op.Args[0], n.polys.Of(op.Args[1]).Add(s.Poly).String()}]
+	})
+	if ok {
+		t.copies[y] = tileSide
+	}
+	return ok
+}
+
+// tileTransposition serves accesses that are dense along different axes: a
+// thread takes a square with wide rows and columns, and a warp a patch of squares.
+func (n *nest) tileTransposition(t *tiling, accesses []*ir.Op) bool {
+	x := n.order[0]
+	y, ok := n.bestAxis(n.order[1:], accesses, func(op *ir.Op, s stride) bool {
+		across := n.stride(op, n.loops[x])
+		return s.isClose() && across.known && across.isScattered()
+	})
+	if ok {
+		side := min(perWideAccess(accesses), tileSide)
+		t.copies[x], t.copies[y], t.patch[x], t.patch[y] = side, side, 8, groupSize/8
+	}
+	return ok
+}
+
+// tileContraction makes a register tile, if an inner loop loads some values
+// that are the same along one axis and others that are the same along a second.
+func (n *nest) tileContraction(t *tiling, accesses []*ir.Op) {
+	outer := n.loops[0]
+	for _, loop := range find(n.inner, isLoop) {
+		if loop.Code != ir.For || slices.ContainsFunc(loop.Args[:2], outer.Defines) || loop.Effects()&ir.Jumps != 0 ||
+			loop.Parent() != n.inner && loop.Parent().Code != ir.For {
+			return
+		}
+	}
+	loads := slices.DeleteFunc(accesses, func(op *ir.Op) bool { return op.Code != ir.Load || enclosing(op, ir.For) == n.inner })
+	x, same := n.order[0], func(_ *ir.Op, s stride) bool { return s.isZero() }
+	moving := func(axis int) []*ir.Op {
+		return slices.DeleteFunc(slices.Clone(loads), func(op *ir.Op) bool { return n.stride(op, n.loops[axis]).isZero() })
+	}
+	y, ok := n.bestAxis(n.order[1:], moving(x), same)
+	if !ok {
+		return
+	}
+	t.copies[y] = tileSide
+	// Leaving the first axis to the warp keeps its loads dense, so it comes last.
+	others := append(slices.DeleteFunc(slices.Clone(n.order[1:]), func(a int) bool { return a == y }), x)
+	if z, ok := n.bestAxis(others, moving(y), same); ok {
+		t.copies[z] = tileSide
+		if z == x {
+			t.patch[x], t.patch[y] = patchSide, patchSide
+			t.staged = n.stageable(x, y)
+		}
+	}
+}

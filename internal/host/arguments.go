@@ -1,0 +1,179 @@
+package host
+
+// This file copies a call's arguments to the device, and what changed back.
+//
+// Arrays that overlap form one region, so they overlap on the device too. A
+// region that the record points to has a block of its own. The others, such as
+// the rows of a [][]T, are packed into two blocks: those written, and the rest.
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"sort"
+	"sync"
+	"unsafe"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/record"
+)
+
+// A region is a stretch of Go's memory, and its place on the device.
+type region struct {
+	start, bytes uint64
+	arrays       []record.Array
+	block        *block
+	offset       uint64
+}
+
+func (r region) address() uint64 { return r.block.address + r.offset }
+
+func goMemory(start, bytes uint64) []byte { return unsafe.Slice((*byte)(ir.Pointer(start)), bytes) }
+
+func (c *call) placeArguments() error {
+	arrays := slices.DeleteFunc(record.Arrays(nil, c.buffers, unsafe.Pointer(&c.record[0])), func(a record.Array) bool {
+		c.largest = max(c.largest, a.Bytes)
+		return a.Start == 0 || findBlock(c.device.resident, a.Start) != nil
+	})
+	c.regions = regionsOf(arrays)
+	if err := c.allocateRegions(); err != nil {
+		return err
+	}
+	for _, r := range c.regions {
+		for _, a := range r.arrays {
+			ir.U64.Write(c.slotOf(a), r.address()+a.Start-r.start)
+		}
+	}
+	return nil
+}
+
+func regionsOf(arrays []record.Array) (regions []region) {
+	slices.SortFunc(arrays, func(a, b record.Array) int { return cmp.Compare(a.Start, b.Start) })
+	for len(arrays) > 0 {
+		n, start, end := 1, arrays[0].Start, arrays[0].End()
+		for ; n < len(arrays) && (arrays[n].Start < end || arrays[n].Start == start); n++ {
+			end = max(end, arrays[n].End())
+		}
+		regions, arrays = append(regions, region{start: start, bytes: end - start, arrays: arrays[:n]}), arrays[n:]
+	}
+	return regions
+}
+
+// allocateRegions gives each region its place, and each block its image.
+func (c *call) allocateRegions() error {
+	packed := map[bool][]*region{}
+	for i := range c.regions {
+		r := &c.regions[i]
+		written := slices.ContainsFunc(r.arrays, func(a record.Array) bool { return c.units[a.Buffer.Index] > 0 })
+		if !slices.ContainsFunc(r.arrays, func(a record.Array) bool { return a.Slot == 0 }) {
+			packed[written] = append(packed[written], r)
+		} else if err := c.allocateTogether([]*region{r}, written); err != nil {
+			return err
+		}
+	}
+	for written, regions := range packed {
+		if err := c.allocateTogether(regions, written); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) allocateTogether(regions []*region, written bool) error {
+	var bytes uint64
+	for i, r := range regions {
+		if i > 0 {
+			bytes = (bytes/alignment + 1) * alignment
+		}
+		if len(r.arrays) > 1 { // the others may need more alignment than the first has
+			bytes += r.start % 8
+		}
+		r.offset, bytes = bytes, bytes+r.bytes
+		c.largest = max(c.largest, r.bytes)
+	}
+	b, err := c.newBlock(bytes)
+	if err != nil {
+		return err
+	}
+	first := regions[0]
+	inPlace := !written && bytes == first.bytes && !slices.ContainsFunc(first.arrays, c.holdsPointers)
+	if b.written = written; inPlace {
+		b.image = goMemory(first.start, bytes)
+	} else {
+		b.image = alignedBytes(bytes)
+	}
+	for _, r := range regions {
+		if r.block = b; !inPlace {
+			image, original := b.image[r.offset:], goMemory(r.start, r.bytes)
+			inParts(len(original), func(lo, hi int) { copy(image[lo:hi], original[lo:hi]) })
+		}
+	}
+	return nil
+}
+
+func (c *call) holdsPointers(a record.Array) bool {
+	return slices.ContainsFunc(c.buffers, func(b *ir.Buffer) bool { return b.Parent == a.Buffer })
+}
+
+// slotOf returns the copy, bound for the device, of the pointer to a.
+func (c *call) slotOf(a record.Array) unsafe.Pointer {
+	if a.Slot == 0 {
+		return unsafe.Add(unsafe.Pointer(&c.record[0]), a.Buffer.Offset)
+	}
+	r := c.regions[sort.Search(len(c.regions), func(i int) bool { return c.regions[i].start > a.Slot })-1]
+	return unsafe.Pointer(&r.block.image[r.offset+a.Slot-r.start])
+}
+
+// copyBack stores just the elements that the kernel changed. Other goroutines
+// may be writing the rest, and the pointers among them are the device's.
+func (c *call) copyBack() error {
+	final := map[*block][]byte{}
+	for _, r := range c.regions {
+		b := r.block
+		if b.written && final[b] == nil {
+			final[b] = alignedBytes(b.bytes)
+			if err := c.device.download(final[b], b.address); err != nil {
+				return err
+			}
+		}
+		for _, a := range r.arrays {
+			if unit, at := c.units[a.Buffer.Index], r.offset+a.Start-r.start; unit > 0 {
+				storeChanged[unit](goMemory(a.Start, a.Bytes), b.image[at:], final[b][at:])
+			}
+		}
+	}
+	return nil
+}
+
+var storeChanged = [...]func(to, before, after []byte){
+	1: changed[uint8], 2: changed[uint16], 4: changed[uint32], 8: changed[uint64],
+}
+
+func changed[T uint8 | uint16 | uint32 | uint64](toBytes, beforeBytes, afterBytes []byte) {
+	size := int(unsafe.Sizeof(T(0)))
+	inParts(len(toBytes), func(lo, hi int) {
+		elements := func(b []byte) []T { return unsafe.Slice((*T)(unsafe.Pointer(&b[lo])), (hi-lo)/size) }
+		to, before := elements(toBytes), elements(beforeBytes)
+		for i, v := range elements(afterBytes) {
+			if v != before[i] {
+				to[i] = v
+			}
+		}
+	})
+}
+
+// partBytes are worth a goroutine.
+const partBytes = 1 << 20
+
+// inParts calls visit, perhaps concurrently, on non-empty ranges that cover n bytes.
+func inParts(n int, visit func(lo, hi int)) {
+	step := (n/runtime.GOMAXPROCS(0)/partBytes + 1) * partBytes
+	var others sync.WaitGroup
+	for lo := step; lo < n; lo += step {
+		others.Go(func() { visit(lo, min(lo+step, n)) })
+	}
+	if n > 0 {
+		visit(0, min(step, n))
+	}
+	others.Wait()
+}

@@ -1,0 +1,123 @@
+package host
+
+import (
+	"errors"
+	"runtime"
+	"unsafe"
+
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/engine"
+	"github.com/weft-go/weft/internal/gpu"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+type program struct {
+	device  *Device
+	host    *ir.Func
+	options compile.Options
+	buffers []*ir.Buffer // the source's
+	units   []int        // by buffer: the size of the smallest write to it, or 0
+	tasks   tasks
+}
+
+// tasks are compiled as launches need them, with the device's turn held.
+type tasks map[*ir.Op]*task
+
+type task struct {
+	*compile.Task
+	variants map[gpu.Facts]Function
+}
+
+// maxVariants bounds how often one task is compiled for another alignment.
+const maxVariants = 8
+
+// Compile is an engine.Backend.
+func (d *Device) Compile(source *ir.Func, o compile.Options) (engine.Program, error) {
+	o.Machine = d.driver.Dialect().Machine
+	host, err := compile.Run(source, o)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{device: d, host: host, options: o, buffers: source.Buffers, units: writeUnits(source), tasks: tasks{}}
+	runtime.AddCleanup(p, func(all tasks) {
+		go func() { _ = d.do(all.unload) }() // nobody is left to hear of an error
+	}, p.tasks)
+	return p, nil
+}
+
+func (all tasks) unload() (err error) {
+	for _, t := range all {
+		for _, function := range t.variants {
+			err = errors.Join(err, function.Unload())
+		}
+	}
+	return err
+}
+
+func writeUnits(f *ir.Func) []int {
+	aliases, units := alias.Analyze(f), make([]int, len(f.Buffers))
+	for op := range f.Body.All() {
+		if op.Code != ir.Store && op.Code != ir.Update {
+			continue
+		}
+		size := op.AccessType().Size()
+		for _, target := range aliases.Buffers(op.Args[0]) {
+			for i, buffer := range f.Buffers {
+				if (target == nil || target == buffer) && (units[i] == 0 || size < units[i]) {
+					units[i] = size
+				}
+			}
+		}
+	}
+	return units
+}
+
+// function returns the task of a launch, compiled for its arguments.
+func (p *program) function(launch *ir.Op, args []uint64, largest uint64) (Function, error) {
+	t := p.tasks[launch]
+	if t == nil {
+		t = &task{compile.NewTask(p.host, launch, p.device.driver.Dialect(), p.options), map[gpu.Facts]Function{}}
+		p.tasks[launch] = t
+	}
+	facts := t.Observe(args, largest)
+	if t.variants[facts] == nil && len(t.variants) >= maxVariants {
+		facts.Zeros = ""
+	}
+	if function := t.variants[facts]; function != nil {
+		return function, nil
+	}
+	f, text, err := t.Compile(facts)
+	if err != nil {
+		return nil, err
+	}
+	function, err := p.device.driver.Load(f, text)
+	if err == nil {
+		t.variants[facts] = function
+	}
+	return function, err
+}
+
+// Run makes one call. The record may move with the stack, so the call works on a copy.
+func (p *program) Run(record unsafe.Pointer) error {
+	c := &call{program: p, record: make([]uint64, p.host.RecordSize/8+1)}
+	copy(bytesOf(c.record), unsafe.Slice((*byte)(record), p.host.RecordSize))
+	if err := p.device.do(c.run); err != nil {
+		return err
+	}
+	if c.stopped != nil {
+		return c.stopped
+	}
+	for _, r := range c.results {
+		r.op.Args[0].Type.Write(unsafe.Add(record, r.op.Imm), r.bits)
+	}
+	runtime.KeepAlive(c.returned)
+	return nil
+}
+
+func bytesOf(words []uint64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+// alignedBytes returns zeroed memory that can hold a value of any type.
+func alignedBytes(n uint64) []byte { return bytesOf(make([]uint64, n/8+1))[:n] }

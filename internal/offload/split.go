@@ -1,0 +1,133 @@
+// Package offload divides a kernel between the host and a device.
+//
+// Split wraps what the device is to run in Offload operations:
+//
+//	for t { a[0] = t; parallel for i { S } }
+//	=>  for t { offload { a[0] = t }; offload +independent { for i { S } } }
+//
+// The host keeps the control flow around launches, the allocations, and the
+// arithmetic and checks on sizes. Package gpu then turns each Offload into
+// grids of threads, and Outline turns each grid into a task.
+package offload
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/alias"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// Split marks the parts of f that run on the device.
+func Split(f *ir.Func) {
+	s := &splitter{placer: newPlacer(f), f: f, uses: f.UseCounts(), written: alias.Written(f)}
+	// A guard must precede every effect, and a launch is one.
+	guarded := 0
+	for i, op := range f.Body.Ops {
+		if op.Code == ir.Guard {
+			guarded = i + 1
+		}
+	}
+	s.block(f.Body, guarded)
+}
+
+type splitter struct {
+	*placer
+	f       *ir.Func
+	uses    []int
+	written []bool
+}
+
+// block divides the operations of a host block from number first on.
+func (s *splitter) block(block *ir.Block, first int) {
+	ops := slices.Clone(block.Ops[first:])
+	block.Ops = block.Ops[:first]
+	b := &ir.Builder{Func: s.f, Block: block}
+	var serial stretch
+	for i, op := range ops {
+		b.Pos = op.Pos
+		switch {
+		case s.launches(op):
+			s.flush(b, &serial)
+			s.launch(b, op)
+		case s.needsHost(op) && !hasConstantSize(op) || op.Code == ir.Result || i == len(ops)-1:
+			s.flush(b, &serial)
+			block.Append(op)
+			for _, region := range op.Regions {
+				s.block(region, 0)
+			}
+		case (op.IsPure() || op.Code == ir.Alloc) && !serial.feeds(op), len(serial.ops) == 0 && s.isCheap(op):
+			block.Append(op)
+		default:
+			serial.add(op)
+		}
+	}
+}
+
+func hasConstantSize(op *ir.Op) bool { return op.Code == ir.Alloc && op.Args[0].IsConst() }
+
+// isCheap reports whether the host can run op without waiting for the device.
+// It has its own copy of what the kernel only reads.
+func (s *splitter) isCheap(op *ir.Op) bool {
+	return !contains(op, func(op *ir.Op) bool {
+		return needsDevice(op) || op.Code == ir.Load &&
+			slices.ContainsFunc(s.aliases.Buffers(op.Args[0]), func(b *ir.Buffer) bool { return b == nil || s.written[b.Index] })
+	})
+}
+
+// needsDevice holds for writes, which the host never makes, and for loops,
+// which it would have to interpret.
+func needsDevice(op *ir.Op) bool { return op.Code.IsLoop() || op.Code.OwnEffects()&ir.Writes != 0 }
+
+// contains reports whether op, or an operation within it, matches.
+func contains(op *ir.Op, matches func(*ir.Op) bool) bool {
+	if matches(op) {
+		return true
+	}
+	for inner := range op.Nested() {
+		if matches(inner) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *splitter) launch(b *ir.Builder, loop *ir.Op) {
+	hoist(b, loop)
+	s.flatten(b, loop)
+	s.wrap(b, []*ir.Op{loop}).Flags = ir.Independent
+}
+
+// flush ends a stretch of serial code. One that only reads stays on the host,
+// which would otherwise have to read its results.
+func (s *splitter) flush(b *ir.Builder, serial *stretch) {
+	ops := serial.ops
+	*serial = stretch{}
+	if !slices.ContainsFunc(ops, func(op *ir.Op) bool { return contains(op, needsDevice) }) {
+		for _, op := range ops {
+			b.Block.Append(op)
+		}
+		return
+	}
+	s.wrap(b, ops)
+}
+
+// hoist moves to b the pure operations within op that use nothing defined
+// there. The host computes them once, in place of every thread.
+func hoist(b *ir.Builder, op *ir.Op) {
+	var visit func(*ir.Block)
+	visit = func(block *ir.Block) {
+		block.Ops = slices.DeleteFunc(block.Ops, func(inner *ir.Op) bool {
+			for _, region := range inner.Regions {
+				visit(region)
+			}
+			if !inner.IsPure() || slices.ContainsFunc(inner.Args, op.Defines) {
+				return false
+			}
+			b.Block.Append(inner)
+			return true
+		})
+	}
+	for _, region := range op.Regions {
+		visit(region)
+	}
+}
