@@ -16,7 +16,13 @@ func Clean(f *ir.Func) {
 
 // Optimize simplifies f as far as it can while keeping its loop nests intact.
 func Optimize(f *ir.Func) {
-	simplify(f, optimizing, rules.All())
+	for range maxRounds {
+		simplify(f, optimizing, rules.All())
+		promoted, removed, shared := promoteArrays(f), removeDeadStores(f), shareBranches(f)
+		if !promoted && !removed && !shared {
+			return
+		}
+	}
 }
 
 // HoistChecks replaces checks in loops by guards at entry.
@@ -28,9 +34,28 @@ func HoistChecks(f *ir.Func) {
 	removeDead(f)
 }
 
-func HoistLoads(*ir.Func) {}
+// HoistLoads moves out of scheduled loops what they need not repeat, effects included.
+func HoistLoads(f *ir.Func) {
+	if hoistEffects(f) {
+		Optimize(f)
+	}
+	if unswitch(f) {
+		hoistAgain(f)
+	}
+}
 
-func Narrow(*ir.Func) {}
+func hoistAgain(f *ir.Func) {
+	if Optimize(f); hoistEffects(f) {
+		Optimize(f)
+	}
+}
+
+// Narrow is the last scalar pass. It picks narrow integer types, turns divisions
+// into multiplications, and regroups offsets.
+func Narrow(f *ir.Func) {
+	narrow(f)
+	simplify(f, optimizing, rules.Narrowing())
+}
 
 // Tidy is the cheap clean-up that follows a back-end stage. It accepts vectors
 // and operations that it does not know, and keeps the form of loops and offsets.

@@ -3,7 +3,7 @@ package opt
 // This file is the walk that most passes share. In one sweep it folds
 // constants, applies the rule tables, merges equal operations and places each
 // pure one outside every loop in which it does not change. control.go handles
-// the operations that have regions.
+// branches, induction.go and counted.go loops, and forward.go memory.
 
 import (
 	"github.com/weft-go/weft/internal/ir"
@@ -29,6 +29,8 @@ type simplifier struct {
 	rules  rules.Rewriter
 	facts  ranges.Facts // stays empty when tidying
 	memory addresses    // knows nothing unless optimizing
+
+	contents contents // of memory, at the end of the current block
 
 	values  []placement // by Value.ID
 	open    []level     // the blocks being rebuilt, outermost first
@@ -140,9 +142,7 @@ func (s *simplifier) regions(op *ir.Op) {
 	if op.Code.IsLoop() {
 		s.loops = append(s.loops, s.depth())
 	}
-	for _, region := range op.Regions {
-		s.region(region)
-	}
+	s.withMemory(op, s.region)
 	s.loops = outer
 }
 
@@ -191,8 +191,10 @@ func (s *simplifier) visit(op *ir.Op) {
 		s.loop(op)
 	case op.Code == ir.For:
 		s.counted(op)
-	case !s.holds(op):
+	case op.Regions != nil:
 		s.regions(op)
+		s.keep(op)
+	case !s.holds(op) && !s.forward(op):
 		s.keep(op)
 	}
 }

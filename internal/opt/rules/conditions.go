@@ -66,7 +66,8 @@ func skipsMiddle(m *match) bool {
 		return true
 	}
 	r := m.facts.Of(m.of(x))
-	return to.IsInt() && r.Within(ranges.Full(middle)) || from.IsInt() && r.Fits(middle) && r.Ordered(from)
+	return to.IsInt() && r.Within(ranges.Full(middle)) ||
+		from.IsInt() && from.Size() < middle.Size() && r.Fits(middle) // a narrow source is the quicker
 }
 
 // truncates holds if the root has the type of an integer no wider than x.

@@ -1,0 +1,255 @@
+package opt
+
+// This file moves work that has effects out of counted loops: invariant loads,
+// checks and whole inner loops, and a cell that every iteration stores.
+//
+//	for i { s = Σ x; t[k] += s }  =>  if lo < hi { s = Σ x; c = t[k] }; for i { c += s }; if lo < hi { t[k] = c }
+//
+// The loop itself stays outside these branches, where back ends look for it.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// A hoister works on one loop.
+type hoister struct {
+	loop   *ir.Op
+	memory addresses
+	writes []*ir.Op
+	before *ir.Builder             // runs once, if the loop has an iteration
+	moved  []*ir.Value             // what before defines for the loop
+	copies map[*ir.Value]*ir.Value // of loads that were not simply moved
+
+	// What an iteration may have done so far, in the operations that stay in it.
+	left, faulted, panicked bool
+}
+
+// hoistEffects reports whether it changed anything.
+func hoistEffects(f *ir.Func) (changed bool) {
+	memory := newAddresses(f)
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if !op.Code.IsCounted() {
+			return nil, false
+		}
+		h := &hoister{loop: op, memory: memory, writes: nested(op, writesMemory), copies: map[*ir.Value]*ir.Value{}}
+		h.before = &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
+		if op.Code == ir.Scan {
+			h.sweep(op.Regions[2])
+		}
+		h.sweep(op.Body())
+		cells := h.findCells()
+		if len(h.before.Block.Ops) == 0 {
+			return nil, false
+		}
+		changed, memory.polys = true, poly.Cache{}
+		return h.finish(b, cells), true
+	})
+	return changed
+}
+
+func isPanic(op *ir.Op) bool { return op.Code == ir.Check && ir.FaultKind(op.Imm) >= ir.FirstPanic }
+
+func mayPanic(op *ir.Op) bool { return isPanic(op) || nested(op, isPanic) != nil }
+
+func (h *hoister) sweep(body *ir.Block) {
+	steady := h.loop.Effects()&ir.Jumps == 0 && !mayPanic(h.loop)
+	var kept []*ir.Op
+	for _, op := range work(body) {
+		substitute(op, h.copies)
+		h.before.Pos = op.Pos
+		if !h.left && h.isInvariant(op) && h.move(op) || steady && op.Code == ir.Bounds && h.checkEnds(op, body.Params[0]) {
+			continue
+		}
+		effects := op.Effects()
+		h.left, h.faulted = h.left || effects&ir.Jumps != 0, h.faulted || effects&ir.Faults != 0
+		h.panicked, kept = h.panicked || effects&ir.Faults != 0 && mayPanic(op), append(kept, op)
+	}
+	body.Ops = append(kept, body.Terminator())
+}
+
+// isInvariant reports whether op does the same in every iteration.
+func (h *hoister) isInvariant(op *ir.Op) bool {
+	fixed := func(inner *ir.Op) bool {
+		for _, arg := range inner.Args {
+			if h.loop.Defines(arg) && !op.Defines(arg) {
+				return false
+			}
+		}
+		return !readsMemory(inner) || !h.memory.overlapsAny(inner, h.writes)
+	}
+	if !fixed(op) {
+		return false
+	}
+	for inner := range op.Nested() {
+		if !fixed(inner) {
+			return false
+		}
+	}
+	return op.Effects()&(ir.Writes|ir.Jumps|ir.Allocates) == 0
+}
+
+// move takes the invariant op out of the loop, unless it must stay behind an
+// earlier check: a user's panic keeps its place among the faults, and any check
+// may be all that keeps a later load in bounds.
+func (h *hoister) move(op *ir.Op) bool {
+	switch effects := op.Effects(); {
+	case effects&ir.Faults != 0 && h.panicked, h.faulted && mayPanic(op):
+		return false
+	case effects&(ir.Reads|ir.Spins) == 0 || !h.faulted:
+		h.before.Block.Append(op)
+		h.moved = append(h.moved, op.Results...)
+		return true
+	case op.Code != ir.Load || !hasExtent(op.Args[0]) || op.Result().Type == ir.Ptr:
+		return false
+	}
+	h.copies[op.Result()] = h.load(op)
+	return true
+}
+
+func hasExtent(ptr *ir.Value) bool { return ptr.Def != nil && ptr.Def.Buffer != nil }
+
+// load emits, before the loop, a load of what access names. If a check stays in
+// the loop, the address may be bad and the loop about to fault; then it gives zero.
+func (h *hoister) load(access *ir.Op) *ir.Value {
+	b, t, base, offset := h.before, access.AccessType(), access.Args[0], access.Args[1]
+	inside := b.Func.Bool(true)
+	if h.faulted {
+		inside = b.And(b.Le(b.Int(0), offset), b.Le(offset, b.WithInt(ir.Sub, b.Extent(base), int64(t.Size()))))
+	}
+	v := b.If(inside, func() []*ir.Value {
+		v := b.Load(t, base, offset)
+		v.Def.Name, v.Def.Flags = access.Name, access.Flags&ir.Length
+		return []*ir.Value{v}
+	}, func() []*ir.Value { return []*ir.Value{b.Func.Zero(t)} })[0]
+	h.moved = append(h.moved, v)
+	return v
+}
+
+// checkEnds replaces a Bounds whose index is linear in the counter by checks of
+// the first and the last iteration.
+func (h *hoister) checkEnds(check *ir.Op, counter *ir.Value) bool {
+	b, n := h.before, check.Args[1]
+	stride, rest, linear := h.memory.polys.Of(check.Args[0]).Linear(counter)
+	if !linear || h.loop.Defines(n) || stride.Mentions(h.loop.Defines) || rest.Mentions(h.loop.Defines) {
+		return false
+	}
+	lo, hi, step := h.loop.Args[0], h.loop.Args[1], stride.Emit(b)
+	first := b.Add(rest.Emit(b), b.Mul(lo, step))
+	b.Emit(ir.Bounds, nil, first, n)
+	steps := b.Convert(ir.U64, b.WithInt(ir.Sub, b.Sub(hi, lo), 1))
+	switch {
+	case step.IsInt(1):
+		b.Check(ir.IndexFault, b.Lt(steps, b.Convert(ir.U64, b.Sub(n, first))), n, n)
+	case step.IsInt(-1):
+		b.Check(ir.IndexFault, b.Le(steps, b.Convert(ir.U64, first)), step, n)
+	default: // after n steps any stride has left the array, and so has one whose product overflows
+		few := b.Convert(ir.I64, b.Min(steps, b.Convert(ir.U64, n)))
+		span := b.Mul(few, step)
+		exact := b.Eq(b.Apply(ir.MulHi, few, step), b.WithInt(ir.Shr, span, 63))
+		b.Emit(ir.Bounds, nil, b.Select(exact, b.Add(first, span), b.Int(-1)), n)
+	}
+	return true
+}
+
+// A keptCell is a memory cell that a loop carries as a value.
+type keptCell struct {
+	accesses []*ir.Op // the first is a Store
+	initial  *ir.Value
+}
+
+// findCells loads the cells that each iteration stores, and that the loop
+// reaches in no other way.
+func (h *hoister) findCells() []keptCell {
+	if isParallel(h.loop) || h.left || breaks(h.loop.Body()) || len(h.writes) > 4*maxPromotedCells {
+		return nil
+	}
+	var cells []keptCell
+	var all []*ir.Op
+	for _, store := range h.loop.Body().Ops {
+		if store.Code != ir.Store || slices.ContainsFunc(store.Args[:2], h.loop.Defines) || h.faulted && !hasExtent(store.Args[0]) ||
+			slices.ContainsFunc(cells, func(c keptCell) bool { return h.memory.same(c.accesses[0], store) }) {
+			continue
+		}
+		if all == nil {
+			all = nested(h.loop, func(op *ir.Op) bool { return readsMemory(op) || writesMemory(op) })
+		}
+		if accesses := h.accessesOf(store, all); accesses != nil {
+			cells = append(cells, keptCell{accesses, h.load(store)})
+		}
+	}
+	return cells
+}
+
+// accessesOf returns store and the others of all that access its cell, or nil if one is in the way.
+func (h *hoister) accessesOf(store *ir.Op, all []*ir.Op) []*ir.Op {
+	accesses := []*ir.Op{store}
+	for _, op := range all {
+		if op == store || !h.memory.overlap(store, op) {
+			continue
+		}
+		if op.Code != ir.Load && op.Code != ir.Store || !h.memory.same(store, op) {
+			return nil
+		}
+		for outer := op.Parent(); op.Code == ir.Store && outer != h.loop; outer = outer.Parent() {
+			if isParallel(outer) {
+				return nil
+			}
+		}
+		accesses = append(accesses, op)
+	}
+	return accesses
+}
+
+// finish emits the loop with what now goes before and after it, and returns its results.
+func (h *hoister) finish(b *ir.Builder, cells []keptCell) []*ir.Value {
+	runs := b.Lt(h.loop.Args[0], h.loop.Args[1])
+	outside := b.If(runs, func() []*ir.Value {
+		for _, op := range h.before.Block.Ops {
+			b.Block.Append(op)
+		}
+		return h.moved
+	}, func() (zeros []*ir.Value) {
+		for _, v := range h.moved {
+			zeros = append(zeros, b.Func.Zero(v.Type))
+		}
+		return zeros
+	})
+	exported := map[*ir.Value]*ir.Value{}
+	for k, v := range h.moved {
+		outside[k].Name, exported[v] = v.Name, outside[k]
+	}
+	for old, v := range h.copies {
+		exported[old] = exported[v]
+	}
+	for _, region := range h.loop.Regions {
+		region.Substitute(exported)
+	}
+	results := slices.Clone(h.loop.Results)
+	b.Block.Append(h.loop)
+	if len(cells) > 0 {
+		h.carry(b, cells, exported, runs)
+	}
+	return results
+}
+
+// carry makes the loop carry the cells, and stores them after it.
+func (h *hoister) carry(b *ir.Builder, cells []keptCell, exported map[*ir.Value]*ir.Value, runs *ir.Value) {
+	p := newPromoter(b.Func)
+	for k, c := range cells {
+		v := &variable{number: k, current: exported[c.initial]}
+		for _, op := range c.accesses {
+			p.variables[op] = v
+		}
+	}
+	p.thread(h.loop)
+	b.When(runs, func() {
+		for _, c := range cells {
+			store := c.accesses[0]
+			store.Args[2] = p.variables[store].current
+			b.Block.Append(store)
+		}
+	})
+}
