@@ -60,3 +60,7 @@ func Narrow(f *ir.Func) {
 // Tidy is the cheap clean-up that follows a back-end stage. It accepts vectors
 // and operations that it does not know, and keeps the form of loops and offsets.
 func Tidy(f *ir.Func) { simplify(f, tidying, rules.Local()) }
+
+// Polish is Tidy without the rules, for code in which a back end has already
+// replaced the operations that its machine lacks.
+func Polish(f *ir.Func) { simplify(f, tidying, new(rules.Set)) }
