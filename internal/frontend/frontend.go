@@ -19,17 +19,28 @@ import (
 )
 
 // A Package is type-checked source, function bodies and comments included.
-// Info needs Types, Defs, Uses, Implicits, Instances and Selections.
 type Package struct {
 	Fset  *token.FileSet
 	Files []*ast.File
 	Types *types.Package
-	Info  *types.Info
+	Info  *types.Info // from NewInfo
 
 	// Dependency returns a package that this one imports, directly or not. It
 	// is called only when a kernel reaches that package's code. The result may
 	// have been checked afresh: objects are matched by name, not by identity.
 	Dependency func(path string) (*Package, error)
+}
+
+// NewInfo returns a types.Info with the maps that a Package needs.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Defs:       map[*ast.Ident]types.Object{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Implicits:  map[ast.Node]types.Object{},
+		Instances:  map[*ast.Ident]types.Instance{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+	}
 }
 
 // A Mark is a function with a //weft:kernel comment.

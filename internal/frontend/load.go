@@ -89,14 +89,7 @@ func (l *Loader) check(path, dir string, files []*ast.File) (*Package, error) {
 }
 
 func checkWhole(fset *token.FileSet, path string, files []*ast.File, imports importer) (*Package, error) {
-	pkg := &Package{Fset: fset, Files: files, Info: &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Defs:       map[*ast.Ident]types.Object{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Implicits:  map[ast.Node]types.Object{},
-		Instances:  map[*ast.Ident]types.Instance{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}}
+	pkg := &Package{Fset: fset, Files: files, Info: NewInfo()}
 	var errs []error
 	config := types.Config{Importer: imports, Sizes: sizes, Error: func(err error) { errs = append(errs, err) }}
 	if pkg.Types, _ = config.Check(path, fset, files, pkg.Info); errs != nil {

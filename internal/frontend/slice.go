@@ -1,0 +1,169 @@
+package frontend
+
+// This file lowers what is done to slices and strings as a whole.
+
+import (
+	"go/ast"
+	"go/types"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// A slice is a slice or a string, taken apart. A string's capacity is its length.
+type slice struct {
+	elem                   types.Type
+	name                   string
+	base, offset, len, cap *ir.Value
+}
+
+// sliceOf takes v apart. If e is not nil, it is how the source spells v.
+func (l *lowering) sliceOf(v value, e ast.Expr) slice {
+	parts := l.scalars(v)
+	s := slice{elemOf(v.typ), parts[0].Name, parts[0], parts[1], parts[2], parts[len(parts)-1]}
+	if name, ok := e.(*ast.Ident); ok {
+		s.name = name.Name
+	}
+	return s
+}
+
+func (l *lowering) sliceOfArray(p place) slice {
+	parts, length := l.scalars(l.address(p)), l.Int(arrayLen(p.typ))
+	return slice{elemOf(p.typ), p.name, parts[0], parts[1], length, length}
+}
+
+func (s slice) value(t types.Type) value {
+	if has(t, types.IsString) {
+		return newValue(t, s.base, s.offset, s.len)
+	}
+	return newValue(t, s.base, s.offset, s.len, s.cap)
+}
+
+// item returns element i, which is in range.
+func (l *lowering) item(s slice, i *ir.Value) place {
+	return l.elementAt(s.elem, s.name+"[]", s.base, s.offset, i)
+}
+
+// from returns s[i:], which is in range.
+func (l *lowering) from(s slice, i *ir.Value) slice {
+	s.offset, s.len, s.cap = l.item(s, i).offset, l.Sub(s.len, i), l.Sub(s.cap, i)
+	return s
+}
+
+func (l *lowering) sliceExpr(e *ast.SliceExpr) value {
+	var s slice
+	t := l.typeOf(e.X)
+	if is[*types.Array](t) || is[*types.Pointer](t) {
+		s = l.sliceOfArray(l.through(l.placeOf(e.X)))
+	} else {
+		s = l.sliceOf(l.expr(e.X), e.X)
+	}
+	bound := func(e ast.Expr, omitted *ir.Value) *ir.Value {
+		if e == nil {
+			return omitted
+		}
+		return l.integer(e)
+	}
+	low, high, limit := bound(e.Low, l.Int(0)), bound(e.High, s.len), bound(e.Max, s.cap)
+	l.at(e.Pos())
+	check := func(written bool, ok func() *ir.Value, bound, limit *ir.Value) {
+		if written && bound != limit {
+			l.Check(ir.SliceFault, ok(), bound, limit)
+		}
+	}
+	check(e.Max != nil, func() *ir.Value { return l.Le(limit, s.cap) }, limit, s.cap)
+	check(e.High != nil, func() *ir.Value { return l.Le(high, limit) }, high, limit)
+	check(e.High != nil || e.Low != nil, func() *ir.Value { return l.Le(low, high) }, low, high)
+	l.Check(ir.SliceFault, l.Le(l.Int(0), low), low, high)
+	if s.len != s.cap && !isAtMost(high, s.len) {
+		l.pastLen = append(l.pastLen, s.base)
+	}
+	s.len, s.cap = high, limit
+	return l.from(s, low).value(l.typeOf(e))
+}
+
+// isAtMost reports whether x is plainly no more than the length n.
+func isAtMost(x, n *ir.Value) bool {
+	if k, ok := x.Int(); ok {
+		return k <= 0
+	}
+	if x == n || x.Def == nil {
+		return x == n
+	}
+	switch x.Def.Code {
+	case ir.Min:
+		return x.Arg(0) == n || x.Arg(1) == n
+	case ir.Sub, ir.Div, ir.Shr:
+		k, ok := x.Arg(1).Int()
+		return ok && k > 0 && x.Arg(0) == n
+	}
+	return false
+}
+
+// makeSlice allocates a slice whose sizes are in range.
+func (l *lowering) makeSlice(elem types.Type, length, capacity *ir.Value) slice {
+	l.checkStorable(elem)
+	size := sizes.Sizeof(elem)
+	return slice{elem, "", l.alloc("", size, l.Mul(capacity, l.Int(size))), l.Int(0), length, capacity}
+}
+
+func (l *lowering) checkedMake(elem types.Type, length, capacity *ir.Value) slice {
+	l.Check(ir.MakeFault, l.Le(l.Int(0), length))
+	if capacity != length {
+		l.Check(ir.MakeFault, l.Le(length, capacity))
+	}
+	if size := sizes.Sizeof(elem); size > 0 {
+		l.Check(ir.MakeFault, l.Le(capacity, l.Int(maxAllocated/size)))
+	}
+	return l.makeSlice(elem, length, capacity)
+}
+
+// copySlice copies n elements as if through a temporary array.
+func (l *lowering) copySlice(dst, src slice, n *ir.Value) {
+	l.checkStorable(dst.elem)
+	move := func(i *ir.Value) { l.assignPlace(l.item(dst, i), l.item(src, i)) }
+	forwards := func() { l.Each(l.Int(0), n, move) }
+	if areApart(dst.base, src.base) {
+		forwards()
+		return
+	}
+	ahead := l.Sub(dst.offset, src.offset)
+	if dst.base != src.base {
+		ahead = l.Add(ahead, l.Value(ir.Distance, ir.I64, dst.base, src.base))
+	}
+	overtakes := l.And(l.Lt(l.Int(0), ahead), l.Lt(ahead, l.Mul(n, l.Int(sizes.Sizeof(dst.elem)))))
+	l.branch(overtakes, func() {
+		last := l.Sub(n, l.Int(1))
+		l.Each(l.Int(0), n, func(i *ir.Value) { move(l.Sub(last, i)) })
+	}, forwards)
+}
+
+// concatenate returns a new slice or string, of type t, that holds the parts.
+func (l *lowering) concatenate(t types.Type, parts ...slice) value {
+	length := l.Int(0)
+	for _, part := range parts {
+		length = l.Add(length, part.len)
+	}
+	whole := l.makeSlice(elemOf(t), length, length)
+	rest := whole
+	for _, part := range parts {
+		l.copySlice(rest, part, part.len)
+		rest = l.from(rest, part.len)
+	}
+	return whole.value(t)
+}
+
+// extend makes s longer by n. If it has to move, its capacity at least doubles.
+func (l *lowering) extend(s slice, n *ir.Value) slice {
+	l.pastLen = append(l.pastLen, s.base)
+	length := l.Add(s.len, n)
+	base, offset, capacity := l.temporary(s.base), l.temporary(s.offset), l.temporary(s.cap)
+	l.branch(l.Lt(s.cap, length), func() {
+		grown := l.makeSlice(s.elem, length, l.Max(length, l.Add(s.cap, s.cap)))
+		grown.base.Def.Buffer.Name = s.name
+		l.Each(l.Int(0), s.len, func(i *ir.Value) { l.assignPlace(l.item(grown, i), l.item(s, i)) })
+		l.set(base, grown.base)
+		l.set(offset, grown.offset)
+		l.set(capacity, grown.cap)
+	}, nothing)
+	return slice{s.elem, s.name, base.atom.(*ir.Value), offset.atom.(*ir.Value), length, capacity.atom.(*ir.Value)}
+}

@@ -1,0 +1,101 @@
+package frontend
+
+// This file keeps local variables. Each starts split into cells, one for each
+// leaf, and a pointer to it is a compile-time atom. If that proves not to be
+// enough, the variable is put in memory and the function is lowered again.
+
+import (
+	"go/types"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// A cell holds the current atom of one leaf of a variable.
+type cell struct {
+	atom atom
+	born int
+	name string
+}
+
+// A variable has a cell for each leaf or, if it is in memory, for its base and offset.
+type variable struct {
+	key      any
+	name     string
+	typ      types.Type
+	cells    []*cell
+	born     int
+	inMemory bool
+	frozen   bool // it is the kernel's copy of a package variable
+}
+
+// declare makes a fresh variable that starts as v. The key is a types.Object,
+// or for a temporary, the syntax that needs it.
+func (l *lowering) declare(key any, v value) *variable {
+	x := l.frame.site.variables[key]
+	if x == nil {
+		x = &variable{key: key}
+		if obj, ok := key.(types.Object); ok {
+			x.name = obj.Name()
+		}
+		l.frame.site.variables[key] = x
+	}
+	if !v.indirect && l.inMemory[key] && !l.shapes.of(v.typ).pointers {
+		v = l.spill(v, x.name)
+	}
+	l.initialize(x, v, l.tick())
+	return x
+}
+
+func (l *lowering) initialize(x *variable, v value, born int) {
+	x.typ, x.born, x.inMemory = v.typ, born, v.indirect
+	for i, a := range v.atoms {
+		if i == len(x.cells) {
+			x.cells = append(x.cells, &cell{name: x.name})
+			if x.name != "" && !v.indirect {
+				x.cells[i].name += l.shapes.leaves(v.typ)[i].path
+			}
+		}
+		x.cells[i].born = born
+		x.cells[i].hold(a)
+	}
+}
+
+// hold also names a value after the first variable that holds it.
+func (c *cell) hold(a atom) {
+	c.atom = a
+	if v, ok := a.(*ir.Value); ok && v.Name == "" && !v.IsConst() {
+		if v.Name = c.name; v.Is(ir.Alloc) && v.Def.Buffer.Name == "" {
+			v.Def.Buffer.Name = c.name
+		}
+	}
+}
+
+// temporary returns a cell that lets a scalar cross the end of a branch.
+func (l *lowering) temporary(v *ir.Value) *cell { return &cell{atom: v, born: l.tick()} }
+
+// lookup returns the place of a local or package variable.
+func (l *lowering) lookup(obj types.Object) place {
+	for f := l.frame; f != nil; f = f.outer {
+		if x := f.site.variables[obj]; x != nil {
+			return l.placeOfVariable(x)
+		}
+	}
+	return l.placeOfVariable(l.global(obj.(*types.Var)))
+}
+
+func (l *lowering) placeOfVariable(x *variable) place {
+	if x.inMemory {
+		return place{typ: x.typ, name: x.name, base: x.cells[0].atom.(*ir.Value), offset: x.cells[1].atom.(*ir.Value)}
+	}
+	return place{typ: x.typ, name: x.name, owner: x, choices: []choice{{l.Func.Bool(true), 0}}}
+}
+
+// demand notes that x needs an address, which dooms this try. It returns a
+// stand-in, so that the try can go on to find other such variables.
+func (l *lowering) demand(x *variable) *ir.Value {
+	if l.shapes.of(x.typ).pointers {
+		l.refuse("a local value of type %s needs an address here, and a kernel cannot store pointers in memory; copy the value, or keep its slices and pointers in separate variables", l.spell(x.typ))
+	}
+	l.inMemory[x.key] = true
+	return l.prologue.Param(ir.Ptr, 0)
+}
