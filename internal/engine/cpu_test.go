@@ -1,0 +1,161 @@
+package engine_test
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"unsafe"
+
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/engine"
+	"github.com/weft-go/weft/internal/frontend/frontendtest"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+func onCPU(t *testing.T, f *ir.Func, o compile.Options) *engine.Kernel {
+	t.Helper()
+	backend, err := engine.Open("cpu")
+	if errors.Is(err, engine.ErrNoNativeCode) {
+		t.Skip(err)
+	}
+	k, err := engine.New(f, backend, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return k
+}
+
+func kernel(t *testing.T, src string) *engine.Kernel {
+	t.Helper()
+	return onCPU(t, frontendtest.Func(t, "package p\n//weft:kernel\n"+src), compile.Options{Verify: true})
+}
+
+// onHeap keeps a slice off the stack, as generated code does.
+func onHeap[T any](s []T) []T {
+	sink.Store(&sinkValue{s})
+	return s
+}
+
+type sinkValue struct{ any }
+
+var sink atomic.Pointer[sinkValue]
+
+// The kernel spins until it is released, and that happens only after a
+// collection. If the collector waited for the kernel, this would never end.
+func TestCollectorDoesNotWait(t *testing.T) {
+	k := onCPU(t, ir.MustParse(`func "spin" #24 {
+		buffer "flags" slice 4 #0
+		%flags:ptr = param $0
+		loop ^0 {
+			store %flags, 0:i64, 1:i32
+			%released:i32 = load %flags, 4:i64
+			%go:bool = ne %released, 0:i32
+			if %go {
+				break ^0
+			} {
+			}
+		}
+	}`), compile.Options{Unoptimized: true})
+	flags := onHeap(make([]int32, 2))
+	done := make(chan error)
+	go func() { done <- k.Run(unsafe.Pointer(&flags)) }()
+	for atomic.LoadInt32(&flags[0]) == 0 {
+		runtime.Gosched()
+	}
+	runtime.GC()
+	atomic.StoreInt32(&flags[1], 1)
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
+}
+
+const sumSource = `func sum(x []int64) (s int64) {
+	//weft:parallel
+	for _, v := range x { s += v }
+	return s
+}`
+
+type sumCall struct {
+	x   []int64
+	sum int64
+}
+
+func counting(n int) []int64 {
+	x := onHeap(make([]int64, n))
+	for i := range x {
+		x[i] = int64(i + 1)
+	}
+	return x
+}
+
+func TestShortCallsDoNotAllocate(t *testing.T) {
+	k, call := kernel(t, sumSource), &sumCall{x: counting(8)}
+	if n := testing.AllocsPerRun(100, func() { _ = k.Run(unsafe.Pointer(call)) }); n != 0 || call.sum != 36 {
+		t.Errorf("%v allocations, sum %d", n, call.sum)
+	}
+}
+
+func TestManyCallersUnderACollector(t *testing.T) {
+	k := kernel(t, sumSource)
+	var callers sync.WaitGroup
+	for g := range 16 {
+		callers.Go(func() {
+			n := 1 << (g + 3)
+			x := counting(n)
+			for range 20 {
+				call := sumCall{x: x}
+				if err := k.Run(ir.Pointer(ir.Address(unsafe.Pointer(&call)))); err != nil || call.sum != int64(n*(n+1)/2) {
+					t.Errorf("sum to %d = %d, %v", n, call.sum, err)
+				}
+				if g == 0 {
+					runtime.GC()
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestEarliestFaultWins(t *testing.T) {
+	k := kernel(t, `func pick(out, index []int64) {
+		//weft:parallel
+		for i, j := range index { out[i] = index[j] }
+	}`)
+	const n = 1 << 18
+	call := struct{ out, index []int64 }{onHeap(make([]int64, n)), onHeap(make([]int64, n))}
+	for i := n / 3; i < n; i++ {
+		call.index[i] = int64(-i)
+	}
+	for range 20 {
+		fault, ok := errors.AsType[*ir.Fault](k.Run(unsafe.Pointer(&call)))
+		if !ok || int64(fault.Details[0]) != -n/3 {
+			t.Fatalf("got %v, want the fault of iteration %d", fault, n/3)
+		}
+	}
+}
+
+// Each step makes a megabyte and drops the one before, a gigabyte in all.
+func TestDroppedSlicesAreCollected(t *testing.T) {
+	k := kernel(t, `func steps(n, size int) byte {
+		cur := make([]byte, size)
+		for range n {
+			next := make([]byte, size)
+			next[7] = cur[7] + 1
+			cur = next
+		}
+		return cur[7]
+	}`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	call := struct {
+		n, size int
+		result  byte
+	}{n: 1000, size: 1 << 20}
+	err := k.Run(unsafe.Pointer(&call))
+	runtime.ReadMemStats(&after)
+	if grown := int64(after.HeapSys-before.HeapSys) >> 20; err != nil || call.result != 1000%256 || grown > 400 {
+		t.Errorf("got %d, %v; the heap grew by %d MiB", call.result, err, grown)
+	}
+}
