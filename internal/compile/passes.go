@@ -36,7 +36,7 @@ var passes = append([]pass{
 	{name: "tidy", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
 	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
-	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
+	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Polish)},
 }, devicePasses...)
 
 func planLanes(f *ir.Func, o Options) error {

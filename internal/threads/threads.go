@@ -74,20 +74,15 @@ func (s *splitter) guardBrevity(f *ir.Func) {
 	f.Body.Ops = append(f.Body.Ops, ops[first:]...)
 }
 
-func isCandidate(op *ir.Op) bool {
-	return op.Code.IsCounted() && op.Has(ir.Independent) && (op.Code != ir.For || len(op.Results) == 0) &&
-		op.Effects()&ir.Jumps == 0
-}
-
 // wants reports whether op is the loop to run on threads, rather than one within it.
 func (s *splitter) wants(op *ir.Op) bool {
-	if !isCandidate(op) {
+	if !op.IsParallel() {
 		return false
 	}
 	trips, isConstant := cost.ConstantTrips(op)
 	tooFew := isConstant && trips < int64(s.machine.Threads)
 	for inner := range op.Nested() {
-		if !op.Has(ir.Threaded) && isCandidate(inner) && (tooFew || inner.Has(ir.Threaded)) {
+		if !op.Has(ir.Threaded) && inner.IsParallel() && (tooFew || inner.Has(ir.Threaded)) {
 			return false
 		}
 	}
