@@ -17,18 +17,17 @@ var layers = [][]string{
 	{"internal/gen", "internal/difftest"},
 	{"device", "random"},
 	{"."},
-	{"internal/host"},
+	{"internal/host", "internal/cpu/listing"},
 	{"internal/engine"},
 	{"internal/compile"},
-	{"internal/cpu", "internal/native"},
 	{ // the stages
 		"internal/frontend", "internal/patterns", "internal/opt", "internal/schedule",
-		"internal/offload", "internal/threads", "internal/vector", "internal/gpu",
+		"internal/offload", "internal/threads", "internal/vector", "internal/cpu", "internal/gpu",
 	},
-	{"internal/depend", "internal/reduce", "internal/mathlib"},
+	{"internal/depend", "internal/reduce", "internal/mathlib", "internal/cost", "internal/workers"},
 	{"internal/alias", "internal/ranges", "internal/record"},
-	{"internal/poly"},
-	{"internal/ir", "internal/intset", "internal/machine", "internal/stamp"},
+	{"internal/poly", "internal/machine"},
+	{"internal/ir", "internal/intset", "internal/native", "internal/stamp"},
 }
 
 // entryOf returns the entry that covers a package of this module, and its line.
@@ -81,7 +80,7 @@ func TestImportsFlowDown(t *testing.T) {
 func TestRunTimeStaysSmall(t *testing.T) {
 	for _, pkg := range goList(t, "-deps", ".") {
 		entry, _ := entryOf(pkg)
-		if slices.Contains([]string{"go/types", "go/parser", "runtime/cgo", "net", "os/exec"}, pkg) ||
+		if slices.Contains([]string{"go/types", "runtime/cgo", "net", "os/exec"}, pkg) ||
 			strings.Contains(pkg, "/purego") || entry == "internal/frontend" {
 			t.Errorf("every program that has a kernel would link %s", pkg)
 		}

@@ -72,14 +72,12 @@ func (flags emitFlags) run(out io.Writer, config gen.Config, path, name string) 
 			fmt.Fprintf(out, "// %s\n", gen.Title(kernel, instance))
 		}
 		o.After(beforeAnyPass, instance.Func, 0)
-		f, err := compile.Run(instance.Func, o)
-		if err == nil && flags.after == "" && !flags.stats {
-			var code string
-			code, err = t.print(f)
-			fmt.Fprint(out, code)
-		}
+		code, err := t.print(instance.Func, o)
 		if err != nil {
 			return file.Place(err)
+		}
+		if flags.after == "" && !flags.stats {
+			fmt.Fprint(out, code)
 		}
 	}
 	return nil
