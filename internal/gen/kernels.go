@@ -4,11 +4,13 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/frontend"
+	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
 )
@@ -51,10 +53,22 @@ func (u *unit) verify(kernels []*frontend.Kernel) error {
 	}
 	errs := make([]error, len(funcs))
 	inParallel(len(funcs), func(i int) {
-		_, errs[i] = compile.Run(funcs[i], compile.Options{Machine: machine.AVX2, Through: compile.Middle})
+		for _, m := range machinesToTry(funcs[i]) {
+			_, err := compile.Run(funcs[i], compile.Options{Machine: m, Through: compile.Middle})
+			errs[i] = cmp.Or(errs[i], err)
+		}
 	})
 	for i, err := range errs {
 		errs[i] = u.place(err)
 	}
 	return errors.Join(errs...)
+}
+
+// machinesToTry adds a GPU for a kernel with directives, as a schedule is
+// checked only on the kind of machine that it is for.
+func machinesToTry(f *ir.Func) []machine.Machine {
+	if len(f.Directives) > 0 {
+		return []machine.Machine{machine.AVX2, ptx.Typical().Machine}
+	}
+	return []machine.Machine{machine.AVX2}
 }

@@ -281,14 +281,7 @@ func (u *unit) check() (*frontend.Package, error) {
 				errs = append(errs, e)
 			}
 		})
-		pkg := &frontend.Package{Fset: u.loader.fset, Files: s.trees(), Info: &types.Info{
-			Types:      map[ast.Expr]types.TypeAndValue{},
-			Defs:       map[*ast.Ident]types.Object{},
-			Uses:       map[*ast.Ident]types.Object{},
-			Implicits:  map[ast.Node]types.Object{},
-			Instances:  map[*ast.Ident]types.Instance{},
-			Selections: map[*ast.SelectorExpr]*types.Selection{},
-		}}
+		pkg := &frontend.Package{Fset: u.loader.fset, Files: s.trees(), Info: frontend.NewInfo()}
 		pkg.Types, _ = config.Check(u.PkgPath, pkg.Fset, pkg.Files, pkg.Info)
 		pkg.Dependency = func(path string) (*frontend.Package, error) {
 			if dependency := u.dependency(path); dependency != nil {

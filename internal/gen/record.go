@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,14 +104,16 @@ func (a *attempt) errorResult(v *types.Var, field frontend.Field) {
 
 // panicValue spells a weft.PanicValue for the panics that the instance can raise.
 func (a *attempt) panicValue() string {
-	if len(a.instance.Recipes) == 0 {
+	if !slices.ContainsFunc(a.instance.Recipes, func(r frontend.Recipe) bool { return r.IsPanic }) {
 		return "nil"
 	}
 	site, details := a.local("site"), a.local("details")
 	var t text
 	t.line("func(%s int, %s []uint64) any {\nswitch %[1]s {", site, details)
 	for k, recipe := range a.instance.Recipes {
-		t.line("case %d:\nreturn %s", k, recipe.Source(a.qualify, func(i int) string { return fmt.Sprintf("%s[%d]", details, i) }))
+		if recipe.IsPanic {
+			t.line("case %d:\nreturn %s", k, recipe.Source(a.qualify, func(i int) string { return fmt.Sprintf("%s[%d]", details, i) }))
+		}
 	}
 	return t.String() + "}\nreturn nil\n}"
 }
