@@ -4,6 +4,8 @@ package kernels
 
 import "math"
 
+//go:generate go run github.com/weft-go/weft/cmd/weft gen
+
 func exp(x float32) float32  { return float32(math.Exp(float64(x))) }
 func log(x float32) float32  { return float32(math.Log(float64(x))) }
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -1,0 +1,67 @@
+// Bench times the kernels of bench/kernels in plain Go and in Weft, and checks
+// that they agree. If a C compiler with OpenMP is installed, it also times the
+// same loops in C.
+//
+//	go run ./bench [-size small|large] [-k gemm,blur] [-device cuda] [-peers=false]
+//
+// Each measurement runs in a process of its own, so a first call is really the
+// first, and one subject's idle threads cannot disturb the next.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/weft-go/weft/bench/cases"
+	_ "github.com/weft-go/weft/device/cuda"
+	_ "github.com/weft-go/weft/device/opencl"
+)
+
+func main() {
+	var err error
+	if job := os.Getenv(workerVariable); job != "" {
+		err = serve(job, os.Stdin, os.Stdout)
+	} else {
+		err = run(os.Args[1:], os.Stdout)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string, out io.Writer) error {
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	sizeName := flags.String("size", "small", "`small` fits the caches, large does not")
+	filter := flags.String("k", "", "run only these `kernels`, separated by commas")
+	device := flags.String("device", "cpu", "where Weft runs, as in WEFT_DEVICE")
+	peers := flags.Bool("peers", true, "time C with OpenMP too, if $CC or cc can build it")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	size := cases.Size(*sizeName)
+	if flags.NArg() > 0 || size != cases.Small && size != cases.Large {
+		return errors.New("usage: bench [-size small|large] [-k name,name] [-device name] [-peers=false]")
+	}
+	chosen, err := cases.Choose(*filter)
+	if err != nil {
+		return err
+	}
+	subjects := []subject{goSubject("weft", *device)}
+	if *peers {
+		dir, err := os.MkdirTemp("", "weft-bench")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir) //nolint:errcheck // nothing depends on it
+		if peer, err := buildPeer(dir); err != nil {
+			fmt.Fprintln(out, "no C peer:", err)
+		} else {
+			subjects = append(subjects, peer)
+		}
+	}
+	return report(out, chosen, size, subjects)
+}
