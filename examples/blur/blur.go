@@ -1,0 +1,38 @@
+package main
+
+//go:generate go run github.com/weft-go/weft/cmd/weft gen
+
+// radius is how many pixels the filter reaches to each side.
+const radius = 4
+
+// binomial returns the weighted mean of nine bytes, step apart. The weights are
+// a row of Pascal's triangle, which is close to a Gaussian and adds up to 256.
+func binomial(p []uint8, i, step int) uint8 {
+	weights := [2*radius + 1]int{1, 8, 28, 56, 70, 56, 28, 8, 1}
+	sum := 128
+	for k, weight := range weights {
+		sum += weight * int(p[i+k*step])
+	}
+	return uint8(sum / 256)
+}
+
+// blur filters an image of four bytes a pixel, along rows and then down columns.
+// out is w by h pixels, and in has radius more on every side.
+//
+//weft:kernel
+func blur(in, out []uint8, w, h int) {
+	inRow, row := 4*(w+2*radius), 4*w
+	across := make([]uint8, (h+2*radius)*row)
+	//weft:parallel
+	for y := range h + 2*radius {
+		for x := range row {
+			across[y*row+x] = binomial(in, y*inRow+x, 4)
+		}
+	}
+	//weft:parallel
+	for y := range h {
+		for x := range row {
+			out[y*row+x] = binomial(across, y*row+x, row)
+		}
+	}
+}

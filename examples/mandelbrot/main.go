@@ -1,0 +1,56 @@
+// Mandelbrot draws the Mandelbrot set, and prints Weft's time beside plain Go's.
+//
+//	go run ./examples/mandelbrot [OUT.png]
+package main
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"math"
+	"os"
+
+	_ "github.com/weft-go/weft/device/cuda"
+	_ "github.com/weft-go/weft/device/opencl"
+	"github.com/weft-go/weft/examples/internal/demo"
+)
+
+const limit = 255 // so that a count is an index in the palette
+
+func main() {
+	if err := run(os.Args[1:], os.Stdout, 1800); err != nil {
+		fmt.Fprintln(os.Stderr, "mandelbrot:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string, out io.Writer, width int) error {
+	if len(args) > 1 {
+		return errors.New("usage: mandelbrot [OUT.png]")
+	}
+	if err := weftViewRender.Compile(); err != nil {
+		return err
+	}
+	v := view{w: width, h: width * 3 / 4, left: -2.25, top: 1.2, step: 3.2 / float32(width)}
+	plain, counts := make([]int32, v.w*v.h), make([]int32, v.w*v.h)
+	demo.Race(out, func() { v.render(plain, limit) }, func() { v.Render(counts, limit) })
+
+	img := image.NewPaletted(image.Rect(0, 0, v.w, v.h), palette())
+	for i, n := range counts {
+		img.Pix[i] = uint8(n)
+	}
+	return demo.WritePNG(out, append(args, "mandelbrot.png")[0], img)
+}
+
+// palette runs from night blue through white to amber, and ends in black for the set itself.
+func palette() color.Palette {
+	var colors color.Palette
+	for n := range limit {
+		t := math.Sqrt(float64(n) / limit)
+		bump := func(centre, width float64) uint8 { return uint8(255 * math.Exp(-math.Pow((t-centre)/width, 2))) }
+		colors = append(colors, color.RGBA{bump(0.68, 0.3), bump(0.55, 0.27), bump(0.4, 0.26), 255})
+	}
+	return append(colors, color.Black)
+}
