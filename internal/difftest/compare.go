@@ -120,6 +120,12 @@ func (c comparison) array(a call.Array, got, want []byte) error {
 	return nil
 }
 
+// Matches reports whether a scalar of the named argument or result is as close
+// to the true value as k's Spec asks.
+func (k *Kernel) Matches(name string, got, want call.Scalar) bool {
+	return k.Spec.Accuracy(name) != inputs.Free && comparison{Kernel: k, withGo: true}.same(name, got, want)
+}
+
 func (c comparison) same(name string, got, want call.Scalar) bool {
 	accuracy := c.Spec.Accuracy(name)
 	if got == want || accuracy == inputs.Free && c.withGo {

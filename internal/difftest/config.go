@@ -1,7 +1,6 @@
 package difftest
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -30,11 +29,18 @@ func Middle(m machine.Machine) Config {
 	return Config{"middle", engine.Interpreter(compile.Middle), compile.Options{Verify: true, Machine: m}}
 }
 
-// Host returns the configurations that need only this machine's CPU.
+// Host returns the configurations that need only this machine's CPU: middle,
+// and for each instruction set that it has, such as avx2, also avx2-O0 and
+// avx2-threads, which starts threads however little work there is.
 func Host() []Config {
 	configs := []Config{Middle(machine.AVX2)}
-	if cpu, err := engine.Open("cpu"); !errors.Is(err, engine.ErrNoNativeCode) {
-		configs = append(configs, Pair("cpu", cpu)...)
+	for _, m := range machine.Supported() {
+		name := strings.Replace(m.Name, machine.AVX2.Name, "avx2", 1)
+		m.Threads = 4 // the fewest on which a scan is split
+		pair := Pair(name, engine.CPU(m))
+		eager := pair[0]
+		eager.Name, eager.Options.EagerThreads = name+"-threads", true
+		configs = append(configs, pair[1], pair[0], eager)
 	}
 	return configs
 }

@@ -3,6 +3,8 @@ package difftest
 // This file is the harness as a test uses it.
 
 import (
+	"cmp"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -60,6 +62,17 @@ func AddGo(t testing.TB, kernels ...*Kernel) {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
+}
+
+// Configured returns those of Host, or the configurations that the environment
+// variable WEFT_TEST_CONFIGS lists: see Named.
+func Configured(t testing.TB) []Config {
+	t.Helper()
+	configs, err := Named(strings.Split(cmp.Or(os.Getenv("WEFT_TEST_CONFIGS"), "host"), ",")...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return configs
 }
 
 // Test checks k on a dozen calls, in the given configurations or else in those

@@ -44,6 +44,15 @@ type Place struct{ Array, Offset int }
 // A Link is a pointer, which gets its address when the call is made.
 type Link struct{ From, To Place }
 
+// Point sets the slice, string or pointer of type t at from to n elements at to.
+func (c *Call) Point(from Place, t reflect.Type, to Place, n int) {
+	c.Links = append(c.Links, Link{from, to})
+	word := reflect.TypeFor[int]()
+	for at := word.Size(); at < t.Size(); at += word.Size() {
+		Leaf{Offset: from.Offset + int(at), Type: word}.Write(c.Arrays[from.Array].Data, uint64(n))
+	}
+}
+
 // A Signature is the layout of a call record.
 type Signature struct {
 	Record  reflect.Type // a struct: the inputs, then the results

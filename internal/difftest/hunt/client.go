@@ -53,7 +53,7 @@ func (c *client) stop() string {
 	err := errors.Join(c.stdin.Close(), c.cmd.Wait())
 	c.cmd = nil
 	lines := strings.Split(cmp.Or(c.stderr.String(), fmt.Sprint(err)), "\n")
-	return strings.Join(lines[:min(len(lines), 24)], "\n")
+	return strings.Join(lines[:min(len(lines), 80)], "\n")
 }
 
 // check returns a report for each program of the job, or nil if time ran out.

@@ -3,6 +3,7 @@ package main
 // This file counts reports, sorts failures into kinds, and presents one of each.
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,16 +14,25 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/difftest/shrink"
 )
 
 type failure struct{ Config, Pass, Call, Text string }
 
+// String shortens a stack trace to its first few places in Weft.
 func (f *failure) String() string {
-	return strings.NewReplacer(", ()", "", " ()", "", ", (", " (").Replace(fmt.Sprintf("%s, %s (%s)", f.Config, f.Pass, f.Call)) + ": " + f.Text
+	line, rest, _ := strings.Cut(f.Text, "\n")
+	if places := place.FindAllString(rest, -1); places != nil {
+		places = slices.DeleteFunc(places, func(p string) bool { return strings.HasPrefix(p, "internal/compile/") })
+		rest = strings.Join(places[:min(len(places), 5)], " < ")
+	}
+	cause := errors.New(strings.TrimSpace(line + "\n\t" + rest))
+	return (&difftest.Failure{Config: f.Config, Pass: f.Pass, Call: f.Call, Err: cause}).Error()
 }
 
 var (
+	place       = regexp.MustCompile(`internal/[\w/]+\.go:\d+`)
 	mismatch    = regexp.MustCompile(`.* = .*, want .*`)
 	particulars = regexp.MustCompile(`"[^"]*"|\S*[0-9%\[]\S*`)
 )

@@ -28,11 +28,11 @@ type builder struct {
 
 // A view is a slice, string or pointer that is waiting for its memory.
 type view struct {
-	name     string
-	depth    int // 1 for the rows of a [][]T
-	at       call.Place
-	t, elem  reflect.Type
-	len, cap int
+	name    string
+	depth   int // 1 for the rows of a [][]T
+	at      call.Place
+	t, elem reflect.Type
+	len     int
 }
 
 func newBuilder(s *Spec, p plan, sizes map[string]int, random *rand.Rand) *builder {
@@ -134,7 +134,6 @@ func (b *builder) newView(name string, depth int, at call.Place, t reflect.Type)
 	case at.Array > 0:
 		v.len = min(v.len, 40) // or the call's size is quadratic
 	}
-	v.cap = v.len
 	return v
 }
 
@@ -142,7 +141,6 @@ func (b *builder) shortenOne() {
 	for _, i := range b.random.Perm(len(b.views)) {
 		if v := b.views[i]; v.t.Kind() != reflect.Pointer && v.len > 0 {
 			v.len -= 1 + b.random.IntN(min(v.len, 2))
-			v.cap = v.len
 			b.call.Name += fmt.Sprintf(", len(%s)=%d", v.name, v.len)
 			return
 		}
@@ -188,7 +186,7 @@ func (b *builder) mayShare(v, w *view) bool {
 func (b *builder) allocate(views []*view, starts []int) {
 	first, used := views[0], 0
 	for i, v := range views {
-		used = max(used, starts[i]+v.cap)
+		used = max(used, starts[i]+v.len)
 	}
 	front, extra := b.random.IntN(4) == 0, slack-b.random.IntN(8)
 	if slices.ContainsFunc(call.Leaves(first.elem), func(l call.Leaf) bool { return !l.IsScalar() }) || b.sorted[first.name] {
@@ -202,7 +200,7 @@ func (b *builder) allocate(views []*view, starts []int) {
 	array.Front, array.Origin = front, origin*size
 	b.call.Arrays = append(b.call.Arrays, array)
 	for i, v := range views {
-		b.link(v, call.Place{Array: index, Offset: (origin + starts[i]) * size})
+		b.call.Point(v.at, v.t, call.Place{Array: index, Offset: (origin + starts[i]) * size}, v.len)
 	}
 	b.allocateRows(b.fill(first.name, first.depth+1, call.Place{Array: index}, first.elem, used+extra))
 }
@@ -222,17 +220,9 @@ func (b *builder) allocateRows(views []*view) {
 		}
 		starts := b.random.Perm(n)
 		for i := range starts {
-			starts[i] *= views[0].cap + gap
+			starts[i] *= views[0].len + gap
 		}
 		b.allocate(views[:n], starts)
 		views = views[n:]
-	}
-}
-
-func (b *builder) link(v *view, to call.Place) {
-	b.call.Links = append(b.call.Links, call.Link{From: v.at, To: to})
-	word := reflect.TypeFor[int]()
-	for i, count := range []int{v.len, v.cap}[:v.t.Size()/word.Size()-1] {
-		call.Leaf{Offset: v.at.Offset + (i+1)*int(word.Size()), Type: word}.Write(b.call.Arrays[v.at.Array].Data, uint64(count))
 	}
 }

@@ -207,6 +207,9 @@ func (g *generator) raggedHeader(l *loop, i string) string {
 	}
 	starts := g.newParam(g.indexType(), []dimension{{outer.size, outer.extra + 1}}, false).text
 	g.specify("%s < %v+1; sorted(%[1]s)", starts, l.dimension)
+	if l.marked { // which needs a count that no store can change
+		return fmt.Sprintf("for %s, end := int(%s[%s]), int(%[2]s[%[3]s+1]); %[1]s < end; %[1]s++", i, starts, outer.index)
+	}
 	return fmt.Sprintf("for %s := int(%s[%s]); %[1]s < int(%[2]s[%[3]s+1]); %[1]s++", i, starts, outer.index)
 }
 
