@@ -165,7 +165,7 @@ func (j *judge) obstacle(array []*Access) *Pair {
 // filtersInPlace reports whether array is both read, and written where a running total says.
 func (j *judge) filtersInPlace(array []*Access) bool {
 	isTotal := func(v *ir.Value) bool { return v.Def == nil && v.Block() == j.loop.Body() && v != j.loop.Index() }
-	return j.loop.Code == ir.Scan && !all(array, (*Access).Writes) &&
+	return len(j.loop.Results) > 0 && !all(array, (*Access).Writes) &&
 		slices.ContainsFunc(array, func(a *Access) bool { return a.Writes() && j.derives(a.Op, isTotal) })
 }
 

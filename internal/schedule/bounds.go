@@ -12,6 +12,11 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
+// rectangular reports whether inner has the same bounds in every iteration of outer.
+func rectangular(outer, inner *ir.Op) bool {
+	return invariant(outer, inner.Args[0]) && invariant(outer, inner.Args[1])
+}
+
 // affineBounds returns loop's bounds, in counters and in what can be computed before nest, the scope.
 func affineBounds(scope *depend.Scope, nest, loop *ir.Op) ([]poly.Poly, error) {
 	facts, affine := scope.Bounds(loop)

@@ -54,9 +54,13 @@ func (s *scheduler) cache(o operands) error {
 
 // addressUses reports whether the address of an access within loop depends on loop's counter.
 func addressUses(access, loop *ir.Op) bool {
-	other := func(v *ir.Value) bool { return v.Def == nil && v != loop.Index() }
-	always := func(*ir.Op) bool { return true }
-	return !madeOf(loop, access.Args[0], other, always) || !madeOf(loop, access.Args[1], other, always)
+	return uses(access.Args[0], loop) || uses(access.Args[1], loop)
+}
+
+// uses reports whether v may depend on loop's counter, other than through the bounds of inner loops.
+func uses(v *ir.Value, loop *ir.Op) bool {
+	innerCounter := func(v *ir.Value) bool { return depend.CountedBy(v) != nil && v != loop.Index() }
+	return !madeOf(loop, v, innerCounter, func(op *ir.Op) bool { return op.Regions == nil })
 }
 
 // A pack is the plan for one load.

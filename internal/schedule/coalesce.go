@@ -79,7 +79,7 @@ func (s *scheduler) coalescible(outer, inner *ir.Op) error {
 			return reorderable(loop)
 		}
 	}
-	if !invariant(outer, inner.Args[0]) || !invariant(outer, inner.Args[1]) {
+	if !rectangular(outer, inner) {
 		return fmt.Errorf("the bounds of loop %s change within loop %s", inner.Name, outer.Name)
 	}
 	if inner.Body().Terminator().Code != ir.Yield || outer.Body().Terminator().Code != ir.Yield {

@@ -63,10 +63,10 @@ func (s *scheduler) swap(outer, inner *ir.Op) error {
 		return err
 	}
 	scope := s.deps.Within(outer)
-	rectangular := invariant(outer, inner.Args[0]) && invariant(outer, inner.Args[1])
+	simple := rectangular(outer, inner)
 	facts, _ := scope.Bounds(outer)
 	more, err := affineBounds(scope, outer, inner)
-	if err != nil && !rectangular {
+	if err != nil && !simple {
 		return err
 	}
 	if p := againstTheGrain(scope, outer, inner); p != nil {
@@ -75,7 +75,7 @@ func (s *scheduler) swap(outer, inner *ir.Op) error {
 	scope.Commit()
 	known := scope.At(outer.Block)
 	s.rotate(outer, inner)
-	if !rectangular {
+	if !simple {
 		s.rebound(known, append(facts, more...), inner, outer)
 	}
 	if !outer.Has(ir.Independent) {

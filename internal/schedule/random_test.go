@@ -125,3 +125,32 @@ func TestRandomSchedulesKeepResults(t *testing.T) {
 		}
 	}
 }
+
+func TestStrategyKeepsResults(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	changed := 0
+	for trial := range uint64(1500) {
+		f := nesttest.Random(r)
+		g, err := scheduled(t, f, tiny, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if chosen(g) != "" {
+			sameResults(t, f, g, trial)
+			changed++
+		}
+	}
+	if changed < 30 {
+		t.Errorf("only %d nests were scheduled", changed)
+	}
+}
+
+// chosen returns the commands that the strategy reported for f.
+func chosen(f *ir.Func) string {
+	for _, remark := range f.Remarks {
+		if _, commands, ok := strings.Cut(remark.Text, "//weft:schedule cpu "); ok {
+			return commands
+		}
+	}
+	return ""
+}

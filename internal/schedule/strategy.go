@@ -14,10 +14,15 @@ import (
 // automate runs the tactics in order, and reports what they chose.
 func (s *scheduler) automate() {
 	s.eachNest(s.joinChannels)
+	if s.machine.GPU {
+		return // its back end maps loops itself
+	}
+	s.eachCore(s.blockContraction)
+	s.eachCore(s.tileTransposition)
+	s.eachCore(s.walkRows)
+	s.eachCore(s.addRowsTogether)
 	for _, op := range slices.Clone(s.f.Body.Ops) {
-		if !s.machine.GPU {
-			s.promoteWithin(op)
-		}
+		s.promoteWithin(op)
 	}
 	s.report()
 }
@@ -79,7 +84,7 @@ func (s *scheduler) issue(store *ir.Op, name string, args ...any) bool {
 
 // report remarks on the strategy's choices, as a directive.
 func (s *scheduler) report() {
-	if len(s.chosen) == 0 || s.machine.GPU {
+	if len(s.chosen) == 0 {
 		return
 	}
 	var text strings.Builder
@@ -94,12 +99,19 @@ func (s *scheduler) report() {
 	s.f.Remarkf(s.f.Pos, "chose //weft:schedule cpu %s", &text)
 }
 
-// storeIn returns the first store within op, or nil.
-func storeIn(op *ir.Op) *ir.Op {
+func storesIn(op *ir.Op) (stores []*ir.Op) {
 	for inner := range op.Nested() {
 		if isWrite(inner) {
-			return inner
+			stores = append(stores, inner)
 		}
+	}
+	return stores
+}
+
+// storeIn returns the first store within op, or nil.
+func storeIn(op *ir.Op) *ir.Op {
+	if stores := storesIn(op); stores != nil {
+		return stores[0]
 	}
 	return nil
 }

@@ -104,8 +104,7 @@ func jammable(scope *depend.Scope, loop *ir.Op) bool {
 	// Otherwise it amounts to an interchange.
 	inner := inners[0]
 	if len(inners) > 1 || inner.Parent() != loop || inner.Code != ir.For || len(inner.Results) > 0 ||
-		!invariant(loop, inner.Args[0]) || !invariant(loop, inner.Args[1]) ||
-		companion(scope, loop, inner) != nil || againstTheGrain(scope, loop, inner) != nil {
+		!rectangular(loop, inner) || companion(scope, loop, inner) != nil || againstTheGrain(scope, loop, inner) != nil {
 		return false
 	}
 	scope.Commit()

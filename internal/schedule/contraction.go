@@ -1,0 +1,122 @@
+package schedule
+
+// This tactic blocks contractions: sums of products, such as matrix products and
+// convolutions, in which some operand is the same for every row of the result.
+//
+//	for each panel of columns, two vectors wide
+//		pack the panel of the shared operand
+//		for each few rows, jammed
+//			for the columns, in vectors
+//				the sums, in registers and in their own order
+//
+// Each vector that is loaded then serves all the rows, and the panel stays in
+// the cache for all of them.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+const (
+	// panelVectors is a panel's width. With two, few lanes idle at the edge, and
+	// there are still fewer loads than multiplications.
+	panelVectors = 2
+	// maxJammedRows is set by the general registers, as each row needs a pointer.
+	maxJammedRows = 8
+	// spareRegisters hold the operands.
+	spareRegisters = 4
+	// rowsPerPacking is how many rows make packing a panel cheap. Blocks of that
+	// many give threads more to share than panels alone would.
+	rowsPerPacking = 512
+)
+
+func (s *scheduler) blockContraction(c *core) {
+	if c.leaf.Code == ir.Reduce && !c.leaf.Has(ir.Exact) || c.innermost(c.sums) == nil {
+		return
+	}
+	columns := c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop) == unit })
+	if columns == nil {
+		return
+	}
+	rows := c.innermost(func(loop *ir.Op) bool { return loop != columns && isFree(loop) && c.shared(loop, columns) != nil })
+	if rows == nil || !s.arrange(c, rows, columns) {
+		return
+	}
+	var packed []string
+	for _, load := range c.shared(rows, columns) {
+		if c.worthPacking(load, columns) && !slices.Contains(packed, sliceName(load)) {
+			packed = append(packed, sliceName(load))
+		}
+	}
+	width := panelVectors * s.lanes(c)
+	blocks := packed != nil && rectangular(rows, columns) && !slices.ContainsFunc(loopsAround(rows), isFree) &&
+		s.issue(c.store, "split", rows, rowsPerPacking)
+	if !s.issue(c.store, "split", columns, width) {
+		return
+	}
+	panels := columns.Parent()
+	if !s.issue(c.store, "interchange", rows, panels) || !s.issue(c.store, "vectorize", columns, width) {
+		return
+	}
+	for _, slice := range packed {
+		s.issue(c.store, "cache", slice, panels)
+	}
+	sums := panelVectors * max(len(c.leaf.Results), len(storesIn(c.leaf)))
+	if n := min((s.machine.VectorRegisters-spareRegisters)/sums, maxJammedRows); n > 1 {
+		s.issue(c.store, "unroll", rows, n)
+	}
+	if blocks {
+		s.issue(c.store, "coalesce", panels.Parent(), panels)
+	}
+}
+
+// shared returns the loads that move with columns and with a sum, but not with rows.
+func (c *core) shared(rows, columns *ir.Op) (loads []*ir.Op) {
+	for _, op := range c.accesses {
+		summed := func(loop *ir.Op) bool { return c.sums(loop) && c.gait(op, loop) != still }
+		if op.Code == ir.Load && c.gait(op, rows) == still && c.gait(op, columns) != still && c.innermost(summed) != nil {
+			loads = append(loads, op)
+		}
+	}
+	return loads
+}
+
+// worthPacking is false for a window that slides along the columns, which a
+// copy would hold many times over.
+func (c *core) worthPacking(load, columns *ir.Op) bool {
+	slides := func(loop *ir.Op) bool { return loop != columns && c.gait(load, loop) == unit }
+	return c.gait(load, columns) != unit || !slices.ContainsFunc(loopsAround(load), slides)
+}
+
+// arrange orders the core's loops as: the others, rows, columns, the sums.
+func (s *scheduler) arrange(c *core, rows, columns *ir.Op) bool {
+	rank := func(loop *ir.Op) int {
+		switch {
+		case loop == rows:
+			return 1
+		case loop == columns:
+			return 2
+		case c.sums(loop):
+			return 3
+		}
+		return 0
+	}
+	// Loops outside both of the two stay where they are, even if they sum.
+	loops := c.loops[min(slices.Index(c.loops, rows), slices.Index(c.loops, columns)):]
+	if outer := c.loops[:len(c.loops)-len(loops)]; len(outer) > 0 && !slices.ContainsFunc(loops, c.sums) {
+		loops = c.loops[slices.Index(c.loops, c.innermost(c.sums)):]
+	}
+	ranks := map[*ir.Op]int{}
+	for _, loop := range loops {
+		ranks[loop] = rank(loop)
+	}
+	for k, loop := range loops {
+		for range k {
+			if outer := loop.Parent(); ranks[outer] > ranks[loop] && !s.lift(c, loop, outer) {
+				return false
+			}
+		}
+	}
+	return s.isolate(c, rows, columns)
+}

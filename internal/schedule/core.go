@@ -1,0 +1,173 @@
+package schedule
+
+// This file describes the innermost loops, where a nest's time goes, in the
+// terms that the tactics need: how each access moves with each loop around it.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+const (
+	// shortTrips is the longest loop that counts as part of a body, as it will be unrolled.
+	shortTrips = 8
+	// maxCoreSize is the most operations in a core that is worth restructuring.
+	maxCoreSize = 600
+	cacheLine   = 64
+)
+
+// A core is an innermost loop.
+type core struct {
+	leaf     *ir.Op
+	store    *ir.Op   // in leaf, or of what leaf computes
+	loops    []*ir.Op // leaf and those directly around it, outermost first
+	accesses []*ir.Op // in leaf
+	polys    poly.Cache
+}
+
+func isShort(loop *ir.Op) bool {
+	lo, hi := loop.Args[0], loop.Args[1]
+	return lo.IsConst() && hi.IsConst() && hi.Bits-lo.Bits <= shortTrips
+}
+
+// eachCore calls tactic for each core that no directive or earlier tactic has dealt with.
+func (s *scheduler) eachCore(tactic func(*core)) {
+	s.eachNest(func(nest *ir.Op) {
+		for _, leaf := range append(loopsIn(nest), nest) {
+			if isShort(leaf) || slices.ContainsFunc(loopsIn(leaf), func(inner *ir.Op) bool { return !isShort(inner) }) {
+				continue
+			}
+			if c := newCore(leaf); c != nil {
+				tactic(c)
+			}
+		}
+	})
+}
+
+// newCore returns nil if leaf is no longer in the function, has been given its
+// lanes, or does more than compute and store.
+func newCore(leaf *ir.Op) *core {
+	c := &core{leaf: leaf, store: storeIn(leaf), polys: poly.Cache{}}
+	for op := leaf; op != nil; op = op.Parent() {
+		if op.Lanes != 0 || position(op) < 0 {
+			return nil
+		}
+	}
+	for op := leaf; op != nil && (op.Code == ir.For || op.Code == ir.Reduce); op = op.Parent() {
+		c.loops = append([]*ir.Op{op}, c.loops...)
+		if c.store == nil && len(op.Results) > 0 {
+			c.store = storeOf(op)
+		}
+	}
+	if c.store == nil || c.loops == nil || size(leaf) > maxCoreSize || leaf.Effects()&^(ir.Reads|ir.Writes) != 0 {
+		return nil
+	}
+	for op := range leaf.Nested() {
+		if op.Code == ir.Update {
+			return nil
+		}
+		if (op.Code == ir.Load || op.Code == ir.Store) && op.AccessType() != ir.Ptr {
+			c.accesses = append(c.accesses, op)
+		}
+	}
+	return c
+}
+
+// storeOf returns a store, in loop's block, of something that loop computes.
+func storeOf(loop *ir.Op) *ir.Op {
+	for _, op := range loop.Block.Ops[position(loop):] {
+		if isWrite(op) && slices.Contains(loopsOf(op), loop) {
+			return op
+		}
+	}
+	return nil
+}
+
+// A gait is how far an access moves in one iteration of a loop.
+type gait int
+
+const (
+	still gait = iota
+	unit       // to the next element
+	near       // within a cache line
+	far
+)
+
+func (c *core) gait(access, loop *ir.Op) gait {
+	if !loop.Encloses(access.Block) || !addressUses(access, loop) {
+		return still
+	}
+	step, rest, _ := c.polys.Of(access.Args[1]).Linear(loop.Index())
+	n, constant := step.Int()
+	moves := func(v *ir.Value) bool { return uses(v, loop) }
+	switch {
+	case !constant || moves(access.Args[0]) || rest.Mentions(moves):
+		return far
+	case n == int64(access.AccessType().Size()):
+		return unit
+	case max(n, -n) < cacheLine:
+		return near
+	}
+	return far
+}
+
+// count returns how many of the core's accesses move so with loop.
+func (c *core) count(loop *ir.Op, g gait) (n int) {
+	for _, access := range c.accesses {
+		if c.gait(access, loop) == g {
+			n++
+		}
+	}
+	return n
+}
+
+// isFree reports whether loop's iterations can run in any order, and yield nothing.
+func isFree(loop *ir.Op) bool {
+	return loop.Code == ir.For && loop.Has(ir.Independent) && len(loop.Results) == 0
+}
+
+// sums reports whether the core accumulates over loop, in a variable or in its store's cell.
+func (c *core) sums(loop *ir.Op) bool {
+	return len(loop.Results) > 0 || !loop.Has(ir.Independent) && c.gait(c.store, loop) == still
+}
+
+// innermost returns the last of the core's loops that is not short and passes the test, or nil.
+func (c *core) innermost(test func(*ir.Op) bool) *ir.Op {
+	for _, loop := range slices.Backward(c.loops) {
+		if !isShort(loop) && test(loop) {
+			return loop
+		}
+	}
+	return nil
+}
+
+// lanes returns how many of the core's widest elements fill a vector register.
+func (s *scheduler) lanes(c *core) int {
+	widest := c.store.AccessType().Size()
+	for _, op := range c.accesses {
+		widest = max(widest, op.AccessType().Size())
+	}
+	for _, v := range c.leaf.Results {
+		widest = max(widest, v.Type.Size())
+	}
+	return max(s.machine.VectorBytes/widest, 1)
+}
+
+// lift moves loop outside past, first giving the loops between to the core alone.
+func (s *scheduler) lift(c *core, loop, past *ir.Op) bool {
+	for past.Encloses(loop.Block) {
+		outer := loop.Parent()
+		if !s.isolate(c, outer, loop) || !s.issue(c.store, "interchange", outer, loop) {
+			return false
+		}
+	}
+	return true
+}
+
+// isolate cuts the other stages out of outer, the parent of inner.
+func (s *scheduler) isolate(c *core, outer, inner *ir.Op) bool {
+	other := func(op *ir.Op) bool { return op != inner && op.Effects()&ir.Writes != 0 }
+	return len(inner.Results) > 0 || !slices.ContainsFunc(outer.Body().Ops, other) || s.issue(c.store, "fission", outer)
+}
