@@ -30,15 +30,38 @@ func (l *Lowering) jump(target *Block) { l.Emit(Inst{Kind: Jump, Target: target}
 
 // branchIf goes to target if cond == want, and otherwise continues in a new block.
 func (l *Lowering) branchIf(cond *ir.Value, want bool, target *Block) {
-	decisive := ir.And // one false operand decides it
-	if want {
-		decisive = ir.Or
+	branch := func(cond *ir.Value, want bool) { l.branchOnce(cond, want, target) }
+	if target.Weight > l.block.Weight*coldWeight {
+		branch(cond, want) // two branches that go either way would cost more than the logic
+	} else {
+		l.shortCircuit(cond, want, maxShortCircuits, branch)
 	}
-	if cond.Is(decisive) && l.IsNear(cond) && !cond.Arg(0).Is(decisive) && !cond.Arg(1).Is(decisive) && target.Weight < l.block.Weight*armWeight {
-		l.branchIf(cond.Arg(0), want, target)
-		l.branchIf(cond.Arg(1), want, target)
-		return
+}
+
+// maxShortCircuits bounds the nesting that is taken apart, as operands may be shared.
+const maxShortCircuits = 4
+
+// shortCircuit calls leave on the operands of And and Or, so as to leave just if cond == want.
+func (l *Lowering) shortCircuit(cond *ir.Value, want bool, depth int, leave func(cond *ir.Value, want bool)) {
+	switch {
+	case depth == 0 || !l.IsNear(cond):
+		leave(cond, want)
+	case cond.Is(ir.Not):
+		l.shortCircuit(cond.Arg(0), !want, depth, leave)
+	case cond.Is(ir.Or) && want, cond.Is(ir.And) && !want:
+		l.shortCircuit(cond.Arg(0), want, depth-1, leave)
+		l.shortCircuit(cond.Arg(1), want, depth-1, leave)
+	case cond.Is(ir.Or), cond.Is(ir.And):
+		stay := &Block{Weight: l.block.Weight}
+		l.branchOnce(cond.Arg(0), !want, stay)
+		l.shortCircuit(cond.Arg(1), want, depth-1, leave)
+		l.place(stay)
+	default:
+		leave(cond, want)
 	}
+}
+
+func (l *Lowering) branchOnce(cond *ir.Value, want bool, target *Block) {
 	l.Emit(Inst{Kind: Branch, Traits: UsesFlags, Imm: l.selector.Test(cond, want), Target: target})
 	l.place(&Block{Weight: l.block.Weight})
 }

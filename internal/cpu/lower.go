@@ -220,12 +220,13 @@ func (l *Lowering) fault(op *ir.Op, ok *ir.Value) {
 }
 
 func (l *Lowering) trapUnless(ok *ir.Value, exit *Exit) {
-	if ok.Is(ir.And) && exit.Details == nil && l.IsNear(ok) {
-		l.trapUnless(ok.Arg(0), exit)
-		l.trapUnless(ok.Arg(1), exit)
-		return
+	depth := maxShortCircuits
+	if exit.Details != nil { // only one Trap may refer to them
+		depth = 0
 	}
-	l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.selector.Test(ok, false), Exit: exit})
+	l.shortCircuit(ok, false, depth, func(cond *ir.Value, want bool) {
+		l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.selector.Test(cond, want), Exit: exit})
+	})
 }
 
 // alloc places a small array in the frame. A larger one comes from the engine,

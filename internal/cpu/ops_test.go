@@ -37,9 +37,11 @@ type loop struct {
 	arrays []*ir.Value
 }
 
-func (l loop) at(t ir.Type, index *ir.Value) *ir.Value { return l.WithInt(ir.Mul, index, int64(t.Size())) }
-func (l loop) in(k int, t ir.Type) *ir.Value           { return l.Load(t, l.arrays[k], l.at(t, l.i)) }
-func (l loop) out(index, v *ir.Value)                  { l.Store(l.arrays[3], l.at(v.Type, index), v) }
+func (l loop) at(t ir.Type, index *ir.Value) *ir.Value {
+	return l.WithInt(ir.Mul, index, int64(t.Size()))
+}
+func (l loop) in(k int, t ir.Type) *ir.Value { return l.Load(t, l.arrays[k], l.at(t, l.i)) }
+func (l loop) out(index, v *ir.Value)        { l.Store(l.arrays[3], l.at(v.Type, index), v) }
 
 func special(r *rand.Rand, t ir.Type) uint64 {
 	if t.IsFloat() {

@@ -14,9 +14,6 @@ import (
 const chunksPerThread, maxChunks = 8, 1024
 
 func (s *splitter) reduction(op *ir.Op, work, shared *ir.Value) reduce.Tuple {
-	if !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && hasLoop(op.Body()) {
-		return s.reductionByLanes(op, work, shared)
-	}
 	// A chunk is a power of two of blocks, and so a subtree of the whole.
 	lo, hi := op.Args[0], op.Args[1]
 	trips := reduce.Trips(s.Builder, lo, hi)
@@ -50,26 +47,29 @@ func hasLoop(b *ir.Block) bool {
 	return false
 }
 
-// reductionByLanes is for few, long iterations, which may not fill one block.
-// Each lane of each block is a piece of work.
-func (s *splitter) reductionByLanes(op *ir.Op, work, shared *ir.Value) reduce.Tuple {
+// isShapedNest reports whether op is a Reduce whose iterations are long, and so
+// may be too few to fill the blocks that it could otherwise be cut into.
+func isShapedNest(op *ir.Op) bool {
+	return op.Code == ir.Reduce && !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && hasLoop(op.Body())
+}
+
+// reductionByLanes makes each lane of each block a piece of work.
+func (s *splitter) reductionByLanes(op *ir.Op, work *ir.Value) reduce.Tuple {
 	b, lo, hi := s.Builder, op.Args[0], op.Args[1]
-	return s.If(shared, func() reduce.Tuple {
-		blocks := reduce.Spans(b, reduce.Trips(b, lo, hi), ir.ReduceBlock)
-		count := s.WithInt(ir.Mul, blocks, ir.ReduceLanes)
-		lanes := reduce.NewArray(b, "lanes", op.Results, count)
-		s.forkEach(count, work, s.Func.Bool(true), func(k *ir.Value) {
-			start, end := reduce.Span(b, lo, hi, s.WithInt(ir.Div, k, ir.ReduceLanes), s.Int(ir.ReduceBlock))
-			first := s.Add(start, s.WithInt(ir.And, k, ir.ReduceLanes-1))
-			steps := reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes)
-			lanes.Store(k, s.For(s.Int(0), steps, reduce.Identities(op), func(step *ir.Value, acc reduce.Tuple) reduce.Tuple {
-				return reduce.Step(b, op, s.Add(first, s.WithInt(ir.Mul, step, ir.ReduceLanes)), acc)
-			}).Results)
-		})
-		return reduce.Pairwise(b, op, blocks, func(k *ir.Value) reduce.Tuple {
-			return reduce.FoldLanes(b, op, lanes, s.WithInt(ir.Mul, k, ir.ReduceLanes), s.Int(ir.ReduceLanes))
-		})
-	}, func() reduce.Tuple { return s.piece(op, lo, hi).Results })
+	blocks := reduce.Spans(b, reduce.Trips(b, lo, hi), ir.ReduceBlock)
+	count := s.WithInt(ir.Mul, blocks, ir.ReduceLanes)
+	lanes := reduce.NewArray(b, "lanes", op.Results, count)
+	s.forkEach(count, work, s.Func.Bool(true), func(k *ir.Value) {
+		start, end := reduce.Span(b, lo, hi, s.WithInt(ir.Div, k, ir.ReduceLanes), s.Int(ir.ReduceBlock))
+		first := s.Add(start, s.WithInt(ir.And, k, ir.ReduceLanes-1))
+		steps := reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes)
+		lanes.Store(k, s.For(s.Int(0), steps, reduce.Identities(op), func(step *ir.Value, acc reduce.Tuple) reduce.Tuple {
+			return reduce.Step(b, op, s.Add(first, s.WithInt(ir.Mul, step, ir.ReduceLanes)), acc)
+		}).Results)
+	})
+	return reduce.Pairwise(b, op, blocks, func(k *ir.Value) reduce.Tuple {
+		return reduce.FoldLanes(b, op, lanes, s.WithInt(ir.Mul, k, ir.ReduceLanes), s.Int(ir.ReduceLanes))
+	})
 }
 
 const (
@@ -81,32 +81,30 @@ const (
 
 // scan finds the total of each block, adds those up in order, and then scans
 // each block from the total before it.
-func (s *splitter) scan(op *ir.Op, work, shared *ir.Value) reduce.Tuple {
+func (s *splitter) scan(op *ir.Op, work *ir.Value) reduce.Tuple {
 	b, always := s.Builder, s.Func.Bool(true)
-	return s.If(shared, func() reduce.Tuple {
-		most := int64(1) << bits.Len(uint(s.machine.Threads*scanBlocks-1))
-		totals := reduce.NewArray(b, "totals", op.Results, s.Int(most))
-		return reduce.EachSpan(b, op.Args[0], op.Args[1], most*ir.ReduceBlock, reduce.Initial(op), func(lo, hi *ir.Value, before reduce.Tuple) reduce.Tuple {
-			blocks := reduce.Spans(b, s.Sub(hi, lo), ir.ReduceBlock)
-			block := func(k *ir.Value, initial reduce.Tuple) *ir.Op {
-				start, end := reduce.Span(b, lo, hi, k, s.Int(ir.ReduceBlock))
-				piece := s.piece(op, start, end)
-				copy(reduce.Initial(piece), initial)
-				return piece
-			}
-			s.forkEach(blocks, work, always, func(k *ir.Value) {
-				piece := block(k, reduce.Identities(op))
-				body := piece.Body()
-				body.Ops = body.Ops[len(body.Ops)-1:]
-				totals.Store(k, piece.Results)
-			})
-			after := s.For(s.Int(0), blocks, before, func(k *ir.Value, before reduce.Tuple) reduce.Tuple {
-				total := totals.Load(k)
-				totals.Store(k, before)
-				return reduce.Combine(b, op, before, total)
-			})
-			s.forkEach(blocks, work, always, func(k *ir.Value) { block(k, totals.Load(k)) })
-			return after.Results
+	most := int64(1) << bits.Len(uint(s.machine.Threads*scanBlocks-1))
+	totals := reduce.NewArray(b, "totals", op.Results, s.Int(most))
+	return reduce.EachSpan(b, op.Args[0], op.Args[1], most*ir.ReduceBlock, reduce.Initial(op), func(lo, hi *ir.Value, before reduce.Tuple) reduce.Tuple {
+		blocks := reduce.Spans(b, s.Sub(hi, lo), ir.ReduceBlock)
+		block := func(k *ir.Value, initial reduce.Tuple) *ir.Op {
+			start, end := reduce.Span(b, lo, hi, k, s.Int(ir.ReduceBlock))
+			piece := s.piece(op, start, end)
+			copy(reduce.Initial(piece), initial)
+			return piece
+		}
+		s.forkEach(blocks, work, always, func(k *ir.Value) {
+			piece := block(k, reduce.Identities(op))
+			body := piece.Body()
+			body.Ops = body.Ops[len(body.Ops)-1:]
+			totals.Store(k, piece.Results)
 		})
-	}, func() reduce.Tuple { return s.piece(op, op.Args[0], op.Args[1]).Results })
+		after := s.For(s.Int(0), blocks, before, func(k *ir.Value, before reduce.Tuple) reduce.Tuple {
+			total := totals.Load(k)
+			totals.Store(k, before)
+			return reduce.Combine(b, op, before, total)
+		})
+		s.forkEach(blocks, work, always, func(k *ir.Value) { block(k, totals.Load(k)) })
+		return after.Results
+	})
 }

@@ -93,23 +93,41 @@ func (s *splitter) wants(op *ir.Op) bool {
 	return op.Code != ir.Scan || s.machine.Threads >= scanThreads
 }
 
+// maxCopied is the size of a loop up to which the host part keeps a copy of its
+// own for short runs, as calling the task would take a good part of their time.
+const maxCopied = 40
+
 func (s *splitter) split(op *ir.Op, work *ir.Value) []*ir.Value {
 	shared := s.And(s.Lt(s.Int(s.threshold), work), s.Not(s.Value(ir.Brief, ir.Bool)))
+	if op.Code != ir.Scan && !isShapedNest(op) && (hasLoop(op.Body()) || len(slices.Collect(op.Nested())) > maxCopied) {
+		return s.share(op, work, shared)
+	}
+	results := s.If(shared,
+		func() []*ir.Value { return s.share(op, work, s.Func.Bool(true)) },
+		func() []*ir.Value { return s.piece(op, op.Args[0], op.Args[1]).Results })
+	s.Block.Terminator().Flags |= ir.Unlikely
+	return results
+}
+
+func (s *splitter) share(op *ir.Op, work, shared *ir.Value) []*ir.Value {
 	arrays, _ := updatedArrays(op)
-	how := ""
-	defer func() { s.Func.Remarkf(op.Pos, "loop runs on threads when it is long enough%s", how) }()
+	remark := func(how string) { s.Func.Remarkf(op.Pos, "loop runs on threads when it is long enough%s", how) }
 	switch {
+	case op.Code == ir.Scan:
+		remark(", in two passes")
+		return s.scan(op, work)
+	case arrays != nil:
+		remark(", each updating a copy of its own")
+		s.privatize(op, arrays, work, shared)
+		return nil
+	}
+	switch remark(""); {
+	case isShapedNest(op):
+		return s.reductionByLanes(op, work)
 	case op.Code == ir.Reduce:
 		return s.reduction(op, work, shared)
-	case op.Code == ir.Scan:
-		how = ", in two passes"
-		return s.scan(op, work, shared)
-	case arrays != nil:
-		how = ", each updating a copy of its own"
-		s.privatize(op, arrays, work, shared)
-	default:
-		s.fork(op, int64(max(op.Lanes, 1)), work, shared)
 	}
+	s.fork(op, int64(max(op.Lanes, 1)), work, shared)
 	return nil
 }
 
@@ -125,7 +143,7 @@ func (s *splitter) fork(loop *ir.Op, grain int64, work, shared *ir.Value) {
 	task, index := s.Func.NewTask(fmt.Sprintf("%s.%d", s.Func.Name, len(s.Func.Tasks)))
 	b := ir.NewBuilder(task)
 	b.Pos = loop.Pos
-	args := []*ir.Value{loop.Args[0], loop.Args[1], s.Int(grain), s.WithInt(ir.Div, work, unitsPerCycle)}
+	args := []*ir.Value{loop.Args[0], loop.Args[1], s.Int(grain), s.WithInt(ir.Shr, work, unitBits)}
 	cloner := ir.NewCloner(b)
 	var capture func(*ir.Value)
 	capture = func(v *ir.Value) {

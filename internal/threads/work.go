@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	unitsPerCycle = 64      // work is an integer
-	saturation    = 1 << 30 // and stops growing about here, so that products cannot overflow
+	unitBits      = 6
+	unitsPerCycle = 1 << unitBits // work is an integer
+	saturation    = 1 << 30       // and stops growing about here, so that products cannot overflow
 )
 
 // An estimator evaluates loop bounds ahead of time. A bound that depends on

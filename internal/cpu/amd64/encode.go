@@ -94,8 +94,10 @@ func (e *encoder) function(f *cpu.Func, isTask bool) {
 		}
 	}
 	for _, exit := range traps {
-		e.labels[exit] = len(e.code)
-		e.report(exit)
+		if _, done := e.labels[exit]; !done {
+			e.labels[exit] = len(e.code)
+			e.report(exit)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package listing
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/ir"
 )
+
+var vzeroupper = []byte{0xC5, 0xF8, 0x77}
 
 // Of compiles a kernel for the CPU in o.Machine, and disassembles the result.
 func Of(source *ir.Func, o compile.Options) (string, error) {
@@ -28,7 +31,13 @@ func Of(source *ir.Func, o compile.Options) (string, error) {
 		case i > 0:
 			fmt.Fprintf(&out, "%s.%d:\n", source.Name, i-1)
 		}
-		inst, err := x86asm.Decode(image.Bytes[at:image.TextSize], 64)
+		rest := image.Bytes[at:image.TextSize]
+		if bytes.HasPrefix(rest, vzeroupper) { // x86asm would take the next byte too
+			fmt.Fprintf(&out, "%6x  vzeroupper\n", at)
+			at += len(vzeroupper)
+			continue
+		}
+		inst, err := x86asm.Decode(rest, 64)
 		if err != nil {
 			return "", fmt.Errorf("%s: cannot decode the instruction at %#x: %w", source.Name, at, err)
 		}
