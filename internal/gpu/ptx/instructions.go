@@ -144,8 +144,10 @@ func (p *printer) effect(op *ir.Op) {
 	case ir.Exchange:
 		segments := (warpSize-op.Imm)<<8 | (warpSize - 1)
 		p.emit("shfl.sync.idx.b32", op.Result(), op.Args[0], op.Args[1], segments, p.teamMask(op.Imm))
-	default:
+	case ir.Load, ir.LoadWide, ir.Peek, ir.Store, ir.StoreWide, ir.CompareSwap, ir.Atomic:
 		p.access(op)
+	default:
+		panic(fmt.Sprintf("ptx: %v is not legal", op.Code))
 	}
 }
 
@@ -185,8 +187,6 @@ func (p *printer) access(op *ir.Op) {
 		p.emit("atom."+space+".cas."+bitsType(op.Result().Type), op.Result(), address, op.Args[2], op.Args[3])
 	case ir.Atomic:
 		p.emit("atom."+space+"."+atomicName(ir.Code(op.Imm), op.Result().Type), op.Result(), address, op.Args[2])
-	default:
-		panic(fmt.Sprintf("ptx: %v is not legal", op.Code))
 	}
 }
 
