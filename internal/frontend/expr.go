@@ -154,7 +154,7 @@ func (l *lowering) placeOf(e ast.Expr) place {
 		return l.placeOfVariable(l.declare(e, l.expr(e)))
 	}
 	if p.base != nil || isAggregate(p.typ) || is[*types.Pointer](p.typ) {
-		p.name = types.ExprString(e)
+		p.name = l.frame.text(e)
 	}
 	return p
 }
@@ -196,7 +196,7 @@ func (l *lowering) indexExpr(e *ast.IndexExpr) place {
 		i := l.integer(e.Index)
 		l.at(e.Pos())
 		if k, known := i.Int(); !known || !length.IsConst() || uint64(k) >= length.Bits {
-			l.Emit(ir.Bounds, nil, i, length).Name = types.ExprString(e)
+			l.Emit(ir.Bounds, nil, i, length).Name = l.frame.text(e)
 		}
 		return i
 	}

@@ -5,9 +5,11 @@ package frontend
 import (
 	"fmt"
 	"go/ast"
+	"go/printer"
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"strings"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -26,6 +28,7 @@ type source struct {
 	prefix     string // of the file names in an ir.Pos
 	directives *directives
 	decls      map[string]ast.Decl // by declaredName
+	texts      map[ast.Expr]string
 	modified   map[*types.Var]bool // see isModified
 }
 
@@ -35,7 +38,10 @@ func newProgram(pkg *Package) *program {
 }
 
 func newSource(pkg *Package, prefix string) *source {
-	s := &source{Package: pkg, prefix: prefix, directives: scanDirectives(pkg.Fset, pkg.Files), decls: map[string]ast.Decl{}}
+	s := &source{
+		Package: pkg, prefix: prefix, directives: scanDirectives(pkg.Fset, pkg.Files),
+		decls: map[string]ast.Decl{}, texts: map[ast.Expr]string{},
+	}
 	for _, file := range pkg.Files {
 		for _, decl := range file.Decls {
 			for _, name := range declaredIdents(decl) {
@@ -111,6 +117,19 @@ func (p *program) declaration(obj types.Object) (*source, ast.Decl, error) {
 func (s *source) position(pos token.Pos) ir.Pos {
 	p := s.Fset.Position(pos)
 	return ir.Pos{File: s.prefix + filepath.Base(p.Filename), Line: p.Line, Col: p.Column}
+}
+
+// text spells e on one line, spaced as gofmt would.
+func (s *source) text(e ast.Expr) string {
+	if name, ok := e.(*ast.Ident); ok {
+		return name.Name
+	}
+	if s.texts[e] == "" {
+		var text strings.Builder
+		_ = printer.Fprint(&text, token.NewFileSet(), e) // a Builder does not fail
+		s.texts[e] = strings.Join(strings.Fields(text.String()), " ")
+	}
+	return s.texts[e]
 }
 
 func (s *source) errorf(pos token.Pos, format string, args ...any) *Error {

@@ -58,7 +58,7 @@ func (l *lowering) rangeOverArray(s *ast.RangeStmt, label string) {
 func (l *lowering) rangeCounted(s *ast.RangeStmt, label string, key types.Type, count *ir.Value, element func(i *ir.Value) place) {
 	name := ""
 	if isWanted(s.Key) {
-		name = types.ExprString(s.Key)
+		name = l.frame.text(s.Key)
 	}
 	l.scope(func(exit *join) {
 		body := l.iterate(s, func() {
@@ -67,7 +67,7 @@ func (l *lowering) rangeCounted(s *ast.RangeStmt, label string, key types.Type, 
 			if isWanted(s.Value) {
 				l.at(s.Value.Pos())
 				p := element(i)
-				p.name = types.ExprString(s.X) + "[" + name + "]"
+				p.name = l.frame.text(s.X) + "[" + name + "]"
 				values = append(values, l.load(p))
 			}
 			l.assignRangeVariables(s, values)

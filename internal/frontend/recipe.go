@@ -302,6 +302,7 @@ func (l *lowering) panicCall(e *ast.CallExpr) {
 	variable, _ := l.frame.object(arg).(*types.Var)
 	isGlobal := variable != nil && isPackageLevel(variable)
 	if isGlobal && libraryFaults[fullName(variable)] != 0 {
+		l.Pos = l.frame.caller.position(l.frame.caller.pos) // where gc, for which these are intrinsics, reports it
 		l.Check(libraryFaults[fullName(variable)], never)
 		return
 	}

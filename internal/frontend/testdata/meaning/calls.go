@@ -1,0 +1,176 @@
+package p
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"image/color"
+	"slices"
+	"sort"
+	"unicode/utf8"
+)
+
+func each[T any](x []T, visit func(int, T)) {
+	for i, v := range x {
+		visit(i, v)
+	}
+}
+
+func counter() func() int {
+	n := 0
+	return func() int { n++; return n }
+}
+
+//weft:kernel
+func closures(x []int16) (s int) {
+	next := counter()
+	each(x[:min(len(x), 20)], func(i int, v int16) {
+		each(x[:i], func(_ int, w int16) {
+			if w < v {
+				return
+			}
+			s += next()
+		})
+	})
+	return s
+}
+
+type pair[T cmp.Ordered] struct{ lo, hi T }
+
+func (p *pair[T]) include(v T) { p.lo, p.hi = min(p.lo, v), max(p.hi, v) }
+func (p pair[T]) isWide() bool { return p.lo < p.hi }
+
+type span struct {
+	pair[int32]
+	n int
+}
+
+type includer[T any] interface{ include(T) }
+
+func includeAll[T any, I includer[T]](into I, x ...T) {
+	for _, v := range x {
+		into.include(v)
+	}
+}
+
+//weft:kernel
+func methods(x []int32) (span, bool, bool) {
+	var s span
+	wasWide := s.isWide
+	includeAll(&s, x...)
+	includeAll[int32](&s.pair, 5, -5)
+	includeAll[int32](&s)
+	(*span).include(&s, 9)
+	return s, wasWide(), span.isWide(s)
+}
+
+//weft:kernel
+func total[S ~[]E, E ~int8 | ~uint32 | ~float32](x S) (sum E) {
+	type box struct{ v E }
+	for _, v := range x {
+		switch w := any(v).(type) {
+		case int8:
+			sum += E(w / 2)
+		case float32, float64:
+			sum += E(3)
+		default:
+			sum += box{v}.v + 1
+		}
+	}
+	return sum
+}
+
+func divmod(a, b int) (q, r int) { q, r = a/b, a%b; return r, q }
+func weigh(a, b int) int         { return a*7 + b }
+
+//weft:kernel
+func severalResults(a int) int {
+	var q, r = divmod(a, 3)
+	_, q = divmod(q+r, 2)
+	return weigh(divmod(a, q+1))
+}
+
+//weft:kernel
+func library(b []byte, x []int32) (int, uint32, color.RGBA64) {
+	binary.BigEndian.PutUint16(b[1:], uint16(binary.LittleEndian.Uint32(b)>>4))
+	v, n := binary.Uvarint(b)
+	slices.Reverse(x)
+	for i, e := range slices.Backward(x) {
+		n += i * int(e)
+	}
+	n += sort.Search(len(x), func(i int) bool { return x[i] > 0 }) + slices.Index(x, slices.Max(x))
+	r, g, bl, a := color.YCbCr{Y: b[0], Cb: b[1], Cr: b[2]}.RGBA()
+	return n, uint32(v), color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(bl), A: uint16(a)}
+}
+
+//weft:kernel
+func text(b []byte) (sum int, name string) {
+	s := "é" + string(b) + "世\xf0\x9f\x98\x80\xed\xa0\x80\xc0\x80"
+	for i, r := range s {
+		decoded, size := utf8.DecodeRuneInString(s[i:]) // through private tables
+		sum += i*int(r) + int(decoded)*size
+	}
+	switch s[2:4] {
+	case "ab", s[3:5]:
+		sum++
+	}
+	if s[2:] < "m" {
+		return sum, "early"[1:]
+	}
+	return sum + copy(b, "0123456789abcdef"[len(b)%16:]), max(s[3:6], s[4:])
+}
+
+var errOdd = errors.New("odd")
+
+func halve(n int) (int, error) {
+	if n&1 != 0 {
+		return 0, errOdd
+	}
+	return n / 2, nil
+}
+
+//weft:kernel
+func errorResults(n int) (int, error) {
+	for range 2 {
+		var err error
+		if n, err = halve(n); err != nil {
+			return -1, err
+		}
+	}
+	return n, nil
+}
+
+func require(ok bool, message string) {
+	if !ok {
+		panic(message)
+	}
+}
+
+//weft:kernel
+func panics(x []int32, n int) int32 {
+	require(n < len(x), "too far")
+	if _, err := halve(n); err != nil {
+		panic(err)
+	}
+	return x[n]
+}
+
+type affine struct{ a, b uint32 }
+
+//weft:associative
+func compose(f, g affine) affine {
+	if g.a == 0 {
+		return g
+	}
+	return affine{f.a * g.a, f.b*g.a + g.b}
+}
+
+//weft:kernel
+func composeAll(fs []affine) affine {
+	all := affine{a: 1}
+	//weft:parallel
+	for _, f := range fs {
+		all = compose(all, f)
+	}
+	return all
+}
