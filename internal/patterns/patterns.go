@@ -1,5 +1,202 @@
+// Package patterns turns the values that a For loop carries into reductions
+// and scans, whose iterations can run at once:
+//
+//	s = for lo, hi, init (i, s) { s + x }
+//	=>
+//	s = init + reduce lo, hi, -0 (i, s) { s + x } (a, b) { a + b }
+//
+// The body is kept as it is, and only starts from the identity. So there is no
+// list of loop shapes to match: it is enough that every path through the body
+// takes a variable from its old value to its new one by steps of one kind (a
+// chain), and that there is a way to merge two partial results (a monoid). A
+// variable that anything else reads is a scan.
+//
+// The pass fixes the bits of float results, so it runs in every compilation.
 package patterns
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
 
-func Recognize(*ir.Func) error { return nil }
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// unrolledTrips is the longest unmarked loop that is better left for unrolling.
+const unrolledTrips = 16
+
+// Recognize converts the loops of f. A dependence that a //weft:parallel loop
+// may not have is an *ir.Error.
+func Recognize(f *ir.Func) error {
+	r := recognizer{settled: map[*ir.Op]bool{}, remarked: map[ir.Remark]bool{}, again: true}
+	// An outer loop goes first, as it looks through the plain loops within it.
+	// They, and the loops that a conversion emits, wait for the next round.
+	for r.again && r.err == nil {
+		r.again = false
+		ir.RewriteOuterFirst(f, r.rewrite)
+	}
+	for op := range f.Body.All() {
+		op.Flags &^= ir.Associative
+	}
+	return r.err
+}
+
+type recognizer struct {
+	settled  map[*ir.Op]bool // loops that stay as they are
+	remarked map[ir.Remark]bool
+	again    bool
+	err      error
+}
+
+func (r *recognizer) rewrite(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+	if op.Code != ir.For || r.settled[op] || r.err != nil {
+		return nil, false
+	}
+	r.settled[op] = true
+	convert := r.unmarked
+	if op.Has(ir.Parallel) {
+		convert = r.parallel
+	}
+	results := convert(b, op)
+	if results == nil {
+		return nil, false
+	}
+	r.again, op.Results = true, op.Results[:len(results)] // nothing uses those that were added
+	return results, true
+}
+
+func prepare(b *ir.Builder, op *ir.Op) *loop {
+	l := analyze(b.Func, op)
+	for l.carryKey(b) {
+		l = analyze(b.Func, op)
+	}
+	return l
+}
+
+// parallel returns what replaces a //weft:parallel loop, or nil to keep it.
+func (r *recognizer) parallel(b *ir.Builder, op *ir.Op) []*ir.Value {
+	if r.err = checkExits(op); r.err != nil || len(op.Results) == 0 {
+		return nil
+	}
+	l := prepare(b, op)
+	chains := l.chains()
+	if r.err = l.checkChains(chains); r.err != nil {
+		return nil
+	}
+	results, obstacle := r.convert(b, l, chains)
+	if results == nil {
+		op.Flags &^= ir.Parallel
+		r.remark(b.Func, op, "loop runs in source order: "+obstacle)
+	}
+	return results
+}
+
+// unmarked returns what replaces a plain loop, or nil to keep it.
+func (r *recognizer) unmarked(b *ir.Builder, op *ir.Op) []*ir.Value {
+	if len(op.Results) == 0 || isShort(op) || op.Effects()&ir.Jumps != 0 {
+		return nil
+	}
+	l := prepare(b, op)
+	chains := l.chains()
+	if l.checkChains(chains) != nil || slices.ContainsFunc(chains, l.needsPromise) {
+		return nil
+	}
+	if rounding := filter(chains, (*chain).rounds); rounding != nil {
+		r.remark(b.Func, op, "the order in which "+l.names(rounding)+
+			" accumulates keeps this loop serial: add //weft:parallel to allow another order")
+		return nil
+	}
+	results, _ := r.convert(b, l, chains)
+	return results
+}
+
+// needsPromise reports whether c is safe or worthwhile to convert only if the
+// iterations are known to be independent.
+func (l *loop) needsPromise(c *chain) bool {
+	return c.inputs != nil || c.variables.meets(l.addresses)
+}
+
+func isShort(op *ir.Op) bool {
+	lo, knownLo := op.Args[0].Int()
+	hi, knownHi := op.Args[1].Int()
+	return knownLo && knownHi && (hi <= lo || uint64(hi-lo) <= unrolledTrips)
+}
+
+// convert takes one step: it replaces the loop, or moves some of its variables
+// to a loop of their own. If it cannot, it emits nothing and says why.
+func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results []*ir.Value, obstacle string) {
+	if constant := filter(chains, func(c *chain) bool { return c.step == step{} }); constant != nil {
+		slots := slotsOf(constant)
+		values := pick(l.initial(), slots)
+		return l.without(b, slots, values, func(*ir.Value) { l.substitute(pick(l.params(), slots), values) }), ""
+	}
+	scans := filter(chains, func(c *chain) bool { return c.read })
+	for _, c := range chains {
+		if obstacle = l.obstacle(c, scans != nil); obstacle != "" {
+			return nil, obstacle
+		}
+	}
+	if scans != nil {
+		return r.split(b, l, chains)
+	}
+	checks := l.guarded(chains, func(*ir.Op) bool { return true })
+	if obstacle = l.unpredictable(checks); obstacle != "" {
+		return nil, obstacle
+	}
+	return r.serialIf(b, l.mayFail(b, checks), l, func() state { return r.reduce(b, l, chains) }), ""
+}
+
+// serialIf emits a choice between l as it stands and what otherwise emits.
+func (r *recognizer) serialIf(b *ir.Builder, cond *ir.Value, l *loop, otherwise func() state) state {
+	if cond.IsInt(0) {
+		return otherwise()
+	}
+	results := b.If(cond, func() state { return r.serialCopy(b, l.Op) }, otherwise)
+	results[0].Def.Flags |= ir.Unlikely
+	return results
+}
+
+// serialCopy emits a copy of a loop that will run in source order.
+func (r *recognizer) serialCopy(b *ir.Builder, op *ir.Op) state {
+	copied := ir.NewCloner(b).Op(op)
+	copied.Flags &^= ir.Parallel
+	r.settled[copied] = true
+	return copied.Results
+}
+
+// remark says a thing once, however often the loop has been copied.
+func (r *recognizer) remark(f *ir.Func, op *ir.Op, text string) {
+	if remark := (ir.Remark{Pos: op.Pos, Text: text}); !r.remarked[remark] {
+		r.remarked[remark] = true
+		f.Remarks = append(f.Remarks, remark)
+	}
+}
+
+// filter returns the elements that match, or nil.
+func filter[T any](list []T, matches func(T) bool) []T {
+	var kept []T
+	for _, x := range list {
+		if matches(x) {
+			kept = append(kept, x)
+		}
+	}
+	return kept
+}
+
+func all[T any](list []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(x T) bool { return !holds(x) })
+}
+
+// pick returns the values at the given places.
+func pick(values []*ir.Value, slots []int) []*ir.Value {
+	picked := make([]*ir.Value, len(slots))
+	for i, slot := range slots {
+		picked[i] = values[slot]
+	}
+	return picked
+}
+
+// place is the inverse of pick.
+func place(values []*ir.Value, slots []int, picked []*ir.Value) {
+	for i, slot := range slots {
+		values[slot] = picked[i]
+	}
+}

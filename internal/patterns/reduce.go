@@ -1,0 +1,123 @@
+package patterns
+
+// This file emits a Reduce, and the parts that a Scan shares with it.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// A product is the monoids of all of a loop's chains, side by side.
+type product struct {
+	*loop
+	chains   []*chain
+	monoids  []monoid
+	identity state
+	initial  state // of the variables that the source has
+}
+
+// product adds the shadows that the chains need to the loop.
+func (l *loop) product(chains []*chain, rerun bool) product {
+	p := product{loop: l, chains: chains, initial: slices.Clone(l.initial())}
+	for _, c := range chains {
+		p.monoids = append(p.monoids, c.monoid(rerun))
+	}
+	p.identity = make(state, len(l.Results))
+	for _, m := range p.monoids {
+		place(p.identity, m.slots, m.identity)
+	}
+	return p
+}
+
+// emit starts a Reduce or Scan over the loop's range.
+func (p product) emit(b *ir.Builder, code ir.Code, states ...state) *ir.Op {
+	op := b.Emit(code, ir.Types(p.identity), slices.Concat(p.Args[:2], slices.Concat(states...))...)
+	op.Imm, op.Flags, op.Name, op.Lanes = 1, p.Flags, p.Name, p.Lanes
+	if !slices.ContainsFunc(p.chains, (*chain).rounds) {
+		op.Flags |= ir.Exact
+	}
+	if slices.ContainsFunc(p.chains, func(c *chain) bool { return c.step.kind == associative }) {
+		op.Flags |= ir.Ordered
+	}
+	for i, v := range op.Results {
+		v.Name = p.params()[i].Name
+	}
+	return op
+}
+
+// addCombiner gives op its region for ⊕.
+func (p product) addCombiner(b *ir.Builder, op *ir.Op) {
+	n := len(p.identity)
+	b.Region(op, slices.Repeat(ir.Types(p.identity), 2), func(params state) state {
+		combined := make(state, n)
+		for _, m := range p.monoids {
+			place(combined, m.slots, m.combine(b, pick(params[:n], m.slots), pick(params[n:], m.slots)))
+		}
+		return combined
+	})
+}
+
+// finish emits the variables of chain i, given a partial result of the loop.
+func (p product) finish(b *ir.Builder, i int, partial state) state {
+	return p.monoids[i].finish(b, pick(p.initial, p.chains[i].slots), pick(partial, p.monoids[i].slots))
+}
+
+// reduce replaces a loop whose variables nothing else reads.
+func (r *recognizer) reduce(b *ir.Builder, l *loop, chains []*chain) state {
+	var serial *ir.Op
+	if l.writes == nil && slices.ContainsFunc(chains, func(c *chain) bool { return c.step.kind == selection }) {
+		serial = detachedCopy(l)
+	}
+	p := l.product(chains, serial != nil)
+	op := p.emit(b, ir.Reduce, p.identity)
+	op.AddRegion(l.Body())
+	p.addCombiner(b, op)
+
+	results := make(state, len(p.initial))
+	doubt, doubtful := b.Func.Bool(false), []int(nil)
+	for i, c := range chains {
+		place(results, c.slots, p.finish(b, i, op.Results))
+		if m := p.monoids[i]; m.doubt != nil {
+			doubt = b.Or(doubt, m.doubt(b, pick(p.initial, c.slots), pick(op.Results, m.slots)))
+			doubtful = append(doubtful, c.slots...)
+		}
+	}
+	if doubtful != nil {
+		place(results, doubtful, b.If(doubt,
+			func() state { return pick(r.serialCopy(b, serial), doubtful) },
+			func() state { return pick(results, doubtful) }))
+		results[doubtful[0]].Def.Flags |= ir.Unlikely
+	}
+	return results
+}
+
+// detachedCopy returns a copy of l that is in no function's body.
+func detachedCopy(l *loop) *ir.Op {
+	return ir.NewCloner(&ir.Builder{Func: l.f, Block: &ir.Block{}}).Op(l.Op)
+}
+
+// without emits the loop less some variables, whose results are known. Enter
+// runs at the top of the body, and must replace their parameters.
+func (l *loop) without(b *ir.Builder, slots []int, known state, enter func(i *ir.Value)) state {
+	var others []int
+	for slot := range l.Results {
+		if !slices.Contains(slots, slot) {
+			others = append(others, slot)
+		}
+	}
+	rest := b.For(l.Args[0], l.Args[1], pick(l.initial(), others), func(i *ir.Value, carried state) state {
+		enter(i)
+		params := slices.Clone(l.params())
+		place(params, others, carried)
+		for k, v := range append(state{i}, params...) {
+			v.Name = l.Body().Params[k].Name
+		}
+		return pick(b.Inline(l.Body(), append(state{i}, params...)...), others)
+	})
+	rest.Flags, rest.Name, rest.Lanes = l.Flags, l.Name, l.Lanes
+	results := make(state, len(l.Results))
+	place(results, others, rest.Results)
+	place(results, slots, known)
+	return results
+}
