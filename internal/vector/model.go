@@ -114,7 +114,7 @@ func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
 
 func (v *vectorizer) opCycles(op *ir.Op, lanes int) float64 {
 	switch {
-	case isAccess(op) && (v.anyVaries(op.Args) || v.isPrivate(op.Args[0])):
+	case isAccess(op) && !v.isScalar(op):
 		return v.accessCycles(op, lanes)
 	case op.Code == ir.Reduce || op.Code == ir.Scan:
 		return 3 * ir.ReduceLanes * float64(len(op.Results)) // their lanes are kept in memory

@@ -64,6 +64,14 @@ func (a *variance) diverge(op *ir.Op) {
 // isPrivate reports whether each iteration has its own array at ptr.
 func (a *variance) isPrivate(ptr *ir.Value) bool { return ptr.Is(ir.Alloc) && a.loop.Defines(ptr) }
 
+// isScalar reports whether op runs once for all lanes.
+func (a *variance) isScalar(op *ir.Op) bool {
+	if op.Regions != nil || op.Code == ir.Alloc || op.Code == ir.Update {
+		return false
+	}
+	return !a.anyVaries(op.Args) && (!isAccess(op) || !a.isPrivate(op.Args[0]))
+}
+
 // isIndex reports whether v is the counter of the loop.
 func (a *variance) isIndex(v *ir.Value) bool {
 	return v == a.loop.Index() || a.loop.Code == ir.Scan && v == a.loop.Regions[2].Params[0]

@@ -107,11 +107,6 @@ func (w *widener) series(elem ir.Type, p progression) *ir.Value {
 	return w.Add(first, w.Mul(w.Ramp(t, 1), w.Splat(w.Convert(elem, w.scalar(p.stride)), w.lanes)))
 }
 
-// isScalar reports whether op runs once for all lanes.
-func (w *widener) isScalar(op *ir.Op) bool {
-	return op.Regions == nil && !w.anyVaries(op.Args) && op.Code != ir.Alloc && !(isAccess(op) && w.isPrivate(op.Args[0]))
-}
-
 func (w *widener) op(op *ir.Op) {
 	w.Pos = op.Pos
 	switch {
