@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/weft-go/weft/bench/cases"
 	_ "github.com/weft-go/weft/device/cuda"
@@ -38,13 +39,14 @@ func run(args []string, out io.Writer) error {
 	sizeName := flags.String("size", "small", "`small` fits the caches, large does not")
 	filter := flags.String("k", "", "run only these `kernels`, separated by commas")
 	device := flags.String("device", "cpu", "where Weft runs, as in WEFT_DEVICE")
+	budget := flags.Duration("time", 100*time.Millisecond, "the least time to spend on each measurement")
 	peers := flags.Bool("peers", true, "time C with OpenMP too, if $CC or cc can build it")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	size := cases.Size(*sizeName)
-	if flags.NArg() > 0 || size != cases.Small && size != cases.Large {
-		return errors.New("usage: bench [-size small|large] [-k name,name] [-device name] [-peers=false]")
+	if flags.NArg() > 0 || *budget <= 0 || size != cases.Small && size != cases.Large {
+		return errors.New("usage: bench [-size small|large] [-k name,name] [-device name] [-time 100ms] [-peers=false]")
 	}
 	chosen, err := cases.Choose(*filter)
 	if err != nil {
@@ -63,5 +65,5 @@ func run(args []string, out io.Writer) error {
 			subjects = append(subjects, peer)
 		}
 	}
-	return report(out, chosen, size, subjects)
+	return report(out, chosen, size, subjects, *budget)
 }

@@ -8,12 +8,13 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"time"
 
 	"github.com/weft-go/weft/bench/cases"
 )
 
 // report measures plain Go and the subjects, the first of which is Weft.
-func report(out io.Writer, chosen []cases.Case, s cases.Size, subjects []subject) error {
+func report(out io.Writer, chosen []cases.Case, s cases.Size, subjects []subject, budget time.Duration) error {
 	fmt.Fprintf(out, "size %s, %s/%s, %d threads\n", s, runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))
 	fmt.Fprintf(out, "%-13s%10s", "kernel", "go")
 	for _, who := range subjects {
@@ -25,8 +26,8 @@ func report(out io.Writer, chosen []cases.Case, s cases.Size, subjects []subject
 	var firsts []float64
 	logSpeeds := make([]float64, len(subjects))
 	for _, b := range chosen {
-		plain, all, err := compareAll(b, s, subjects)
-		tinyPlain, tinyAll, tinyErr := compareAll(b, cases.Tiny, subjects[:1])
+		plain, all, err := compareAll(b, s, subjects, budget)
+		tinyPlain, tinyAll, tinyErr := compareAll(b, cases.Tiny, subjects[:1], budget)
 		if err := errors.Join(err, tinyErr); err != nil {
 			fmt.Fprintf(out, "%-13s%10s\n", b.Name, "failed")
 			failures = append(failures, err)
@@ -53,13 +54,13 @@ func report(out io.Writer, chosen []cases.Case, s cases.Size, subjects []subject
 }
 
 // compareAll measures plain Go, then each subject, whose results must agree with it.
-func compareAll(b cases.Case, s cases.Size, subjects []subject) (plain measurement, all []measurement, err error) {
+func compareAll(b cases.Case, s cases.Size, subjects []subject, budget time.Duration) (plain measurement, all []measurement, err error) {
 	c := b.Prepare(s)
-	if plain, err = measure(goSubject("go", "go"), b, s, c); err != nil {
+	if plain, err = measure(goSubject("go", "go"), b, s, c, budget); err != nil {
 		return plain, nil, fmt.Errorf("%s, size %s, in go: %w", b.Name, s, err)
 	}
 	for _, who := range subjects {
-		m, err := measure(who, b, s, c)
+		m, err := measure(who, b, s, c, budget)
 		if err == nil {
 			err = b.Check(c, m.after, plain.after)
 		}

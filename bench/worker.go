@@ -117,7 +117,8 @@ type measurement struct {
 	after       [][]byte // the arguments after the first call
 }
 
-func measure(who subject, b cases.Case, s cases.Size, c cases.Call) (measurement, error) {
+// measure spends at least the budget on warm calls, or if that is zero, makes none.
+func measure(who subject, b cases.Case, s cases.Size, c cases.Call, budget time.Duration) (measurement, error) {
 	cmd := who.command(b, s)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -136,7 +137,9 @@ func measure(who subject, b cases.Case, s cases.Size, c cases.Call) (measurement
 	for _, arg := range c.Args {
 		m.after = append(m.after, p.bytes(len(cases.Memory(arg))))
 	}
-	m.warm = warmTime(p)
+	if budget > 0 {
+		m.warm = warmTime(p, budget.Seconds())
+	}
 	if err := errors.Join(in.Close(), cmd.Wait()); err != nil {
 		cause, _, _ := strings.Cut(stderr.String(), "\n")
 		return m, fmt.Errorf("%w: %s", err, cause)
@@ -145,18 +148,22 @@ func measure(who subject, b cases.Case, s cases.Size, c cases.Call) (measurement
 }
 
 // warmTime returns the median over batches that are long enough to hide the clock.
-func warmTime(p *pipe) float64 {
-	const shortestBatch, fewestBatches, leastTotal = 4e-3, 3, 0.06
+func warmTime(p *pipe, budget float64) float64 {
+	const shortestBatch, fewestBatches = 4e-3, 3
 	var samples []float64
-	for count, total := int64(1), 0.0; p.err == nil; {
+	count, total := int64(1), 0.0
+	for p.err == nil && (len(samples) < fewestBatches || total < budget) {
 		each := p.seconds(count)
-		if batch := each * float64(count); batch < shortestBatch && samples == nil {
-			count *= 2
-		} else if samples, total = append(samples, each), total+batch; len(samples) >= fewestBatches && total >= leastTotal {
-			return median(samples)
+		if batch := each * float64(count); batch < shortestBatch {
+			count, samples, total = 2*count, nil, 0
+		} else {
+			samples, total = append(samples, each), total+batch
 		}
 	}
-	return 0
+	if p.err != nil {
+		return 0
+	}
+	return median(samples)
 }
 
 func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }

@@ -506,11 +506,11 @@ func "blur" #64 @"blur.go":11:6 {
 				bounds %i, %in_len "in[i]" @18:30
 				%a:u8 = load %in, %i "in[i]"
 				%9:i64 = add %i, 3:i64 @18:41
-				bounds %9, %in_len "in[i + 3]" @18:37
-				%b:u8 = load %in, %9 "in[i + 3]"
+				bounds %9, %in_len "in[i+3]" @18:37
+				%b:u8 = load %in, %9 "in[i+3]"
 				%10:i64 = add %i, 6:i64 @18:50
-				bounds %10, %in_len "in[i + 6]" @18:46
-				%c.1:u8 = load %in, %10 "in[i + 6]"
+				bounds %10, %in_len "in[i+6]" @18:46
+				%c.1:u8 = load %in, %10 "in[i+6]"
 				%11:i64 = convert %a @4:16
 				%12:i64 = convert %b @4:25
 				%13:i64 = add %11, %12 @4:23
@@ -522,8 +522,8 @@ func "blur" #64 @"blur.go":11:6 {
 				%19:i64 = add %18, %x @18:13
 				%20:i64 = mul %19, 3:i64 @18:16
 				%21:i64 = add %20, %c @18:18
-				bounds %21, %tmp_len "tmp[(y * w + x) * 3 + c]" @18:5
-				store %tmp, %21, %17 "tmp[(y * w + x) * 3 + c]"
+				bounds %21, %tmp_len "tmp[(y*w+x)*3+c]" @18:5
+				store %tmp, %21, %17 "tmp[(y*w+x)*3+c]"
 			}
 		}
 	}
@@ -538,13 +538,13 @@ func "blur" #64 @"blur.go":11:6 {
 				%a.1:u8 = load %tmp, %i.1 "tmp[i]"
 				%25:i64 = mul %w, 3:i64 @27:35
 				%26:i64 = add %i.1, %25 @27:33
-				bounds %26, %tmp_len "tmp[i + w * 3]" @27:28
-				%b.1:u8 = load %tmp, %26 "tmp[i + w * 3]"
+				bounds %26, %tmp_len "tmp[i+w*3]" @27:28
+				%b.1:u8 = load %tmp, %26 "tmp[i+w*3]"
 				%27:i64 = mul 2:i64, %w @27:47
 				%28:i64 = mul %27, 3:i64 @27:49
 				%29:i64 = add %i.1, %28 @27:45
-				bounds %29, %tmp_len "tmp[i + 2 * w * 3]" @27:40
-				%c.3:u8 = load %tmp, %29 "tmp[i + 2 * w * 3]"
+				bounds %29, %tmp_len "tmp[i+2*w*3]" @27:40
+				%c.3:u8 = load %tmp, %29 "tmp[i+2*w*3]"
 				%30:i64 = convert %a.1 @4:16
 				%31:i64 = convert %b.1 @4:25
 				%32:i64 = add %30, %31 @4:23
@@ -603,18 +603,18 @@ func "conv2d" #128 @"conv2d.go":7:6 {
 							%6:i64 = mul %4, %5 @16:32
 							%7:i64 = add %6, %x @16:38
 							%8:i64 = add %7, %kx @16:40
-							bounds %8, %in_len "in[(c * (h + 2) + y + ky) * (w + 2) + x + kx]" @16:15
+							bounds %8, %in_len "in[(c*(h+2)+y+ky)*(w+2)+x+kx]" @16:15
 							%9:i64 = mul %8, 4:i64
-							%10:f32 = load %in, %9 "in[(c * (h + 2) + y + ky) * (w + 2) + x + kx]"
+							%10:f32 = load %in, %9 "in[(c*(h+2)+y+ky)*(w+2)+x+kx]"
 							%11:i64 = mul %o, %cin @16:58
 							%12:i64 = add %11, %c @16:62
 							%13:i64 = mul %12, 3:i64 @16:65
 							%14:i64 = add %13, %ky @16:67
 							%15:i64 = mul %14, 3:i64 @16:71
 							%16:i64 = add %15, %kx @16:73
-							bounds %16, %weights_len "weights[((o * cin + c) * 3 + ky) * 3 + kx]" @16:47
+							bounds %16, %weights_len "weights[((o*cin+c)*3+ky)*3+kx]" @16:47
 							%17:i64 = mul %16, 4:i64
-							%18:f32 = load %weights, %17 "weights[((o * cin + c) * 3 + ky) * 3 + kx]"
+							%18:f32 = load %weights, %17 "weights[((o*cin+c)*3+ky)*3+kx]"
 							%sum.7:f32 = fma %10, %18, %sum.6 @16:12
 							yield %sum.7 @15:7
 						}
@@ -626,10 +626,10 @@ func "conv2d" #128 @"conv2d.go":7:6 {
 				%20:i64 = add %19, %y @20:13
 				%21:i64 = mul %20, %w @20:16
 				%22:i64 = add %21, %x @20:18
-				bounds %22, %out_len "out[(o * h + y) * w + x]" @20:5
+				bounds %22, %out_len "out[(o*h+y)*w+x]" @20:5
 				%23:i64 = mul %22, 4:i64
 				%24:f32 = max %sum.1, 0:f32 @20:24
-				store %out, %23, %24 "out[(o * h + y) * w + x]" @20:5
+				store %out, %23, %24 "out[(o*h+y)*w+x]" @20:5
 			}
 		}
 	}
@@ -693,22 +693,22 @@ func "gemm" #96 @"gemm.go":6:6 {
 			%sum:f32 = for 0:i64, %k, 0:f32 "p" @11:4 (%p:i64, %sum.1:f32) {
 				%0:i64 = mul %i, %k @12:15
 				%1:i64 = add %0, %p @12:17
-				bounds %1, %a_len "a[i * k + p]" @12:12
+				bounds %1, %a_len "a[i*k+p]" @12:12
 				%2:i64 = mul %1, 4:i64
-				%3:f32 = load %a, %2 "a[i * k + p]"
+				%3:f32 = load %a, %2 "a[i*k+p]"
 				%4:i64 = mul %p, %n @12:26
 				%5:i64 = add %4, %j @12:28
-				bounds %5, %b_len "b[p * n + j]" @12:23
+				bounds %5, %b_len "b[p*n+j]" @12:23
 				%6:i64 = mul %5, 4:i64
-				%7:f32 = load %b, %6 "b[p * n + j]"
+				%7:f32 = load %b, %6 "b[p*n+j]"
 				%sum.2:f32 = fma %3, %7, %sum.1 @12:9
 				yield %sum.2 @11:4
 			}
 			%8:i64 = mul %i, %n @14:7
 			%9:i64 = add %8, %j @14:9
-			bounds %9, %c_len "c[i * n + j]" @14:4
+			bounds %9, %c_len "c[i*n+j]" @14:4
 			%10:i64 = mul %9, 4:i64
-			store %c, %10, %sum "c[i * n + j]"
+			store %c, %10, %sum "c[i*n+j]"
 		}
 	}
 }
@@ -766,39 +766,39 @@ func "harris" #64 @"harris.go":18:6 {
 			%bot:i64 = add %10, %x @27:49
 			%11:i64 = mul %y, %gw @28:8
 			%12:i64 = add %11, %x @28:11
-			bounds %12, %ix_len "ix[y * gw + x]" @28:4
+			bounds %12, %ix_len "ix[y*gw+x]" @28:4
 			%13:i64 = mul %12, 4:i64
 			%14:i64 = add %top, 2:i64 @28:24
-			bounds %14, %in_len "in[top + 2]" @28:18
+			bounds %14, %in_len "in[top+2]" @28:18
 			%15:i64 = mul %14, 4:i64
-			%16:f32 = load %in, %15 "in[top + 2]"
+			%16:f32 = load %in, %15 "in[top+2]"
 			bounds %top, %in_len "in[top]" @28:30
 			%17:i64 = mul %top, 4:i64
 			%18:f32 = load %in, %17 "in[top]"
 			%19:f32 = sub %16, %18 @28:28
 			%20:i64 = add %mid, 2:i64 @28:49
-			bounds %20, %in_len "in[mid + 2]" @28:43
+			bounds %20, %in_len "in[mid+2]" @28:43
 			%21:i64 = mul %20, 4:i64
-			%22:f32 = load %in, %21 "in[mid + 2]"
+			%22:f32 = load %in, %21 "in[mid+2]"
 			bounds %mid, %in_len "in[mid]" @28:53
 			%23:i64 = mul %mid, 4:i64
 			%24:f32 = load %in, %23 "in[mid]"
 			%25:f32 = sub %22, %24 @28:52
 			%26:f32 = fma 2:f32, %25, %19 @28:38
 			%27:i64 = add %bot, 2:i64 @28:70
-			bounds %27, %in_len "in[bot + 2]" @28:64
+			bounds %27, %in_len "in[bot+2]" @28:64
 			%28:i64 = mul %27, 4:i64
-			%29:f32 = load %in, %28 "in[bot + 2]"
+			%29:f32 = load %in, %28 "in[bot+2]"
 			%30:f32 = add %26, %29 @28:62
 			bounds %bot, %in_len "in[bot]" @28:76
 			%31:i64 = mul %bot, 4:i64
 			%32:f32 = load %in, %31 "in[bot]"
 			%33:f32 = sub %30, %32 @28:74
 			%34:f32 = mul %33, 0.083333336:f32 @28:85
-			store %ix, %13, %34 "ix[y * gw + x]" @28:4
+			store %ix, %13, %34 "ix[y*gw+x]" @28:4
 			%35:i64 = mul %y, %gw @29:8
 			%36:i64 = add %35, %x @29:11
-			bounds %36, %iy_len "iy[y * gw + x]" @29:4
+			bounds %36, %iy_len "iy[y*gw+x]" @29:4
 			%37:i64 = mul %36, 4:i64
 			bounds %bot, %in_len "in[bot]" @29:18
 			%38:i64 = mul %bot, 4:i64
@@ -808,27 +808,27 @@ func "harris" #64 @"harris.go":18:6 {
 			%41:f32 = load %in, %40 "in[top]"
 			%42:f32 = sub %39, %41 @29:26
 			%43:i64 = add %bot, 1:i64 @29:47
-			bounds %43, %in_len "in[bot + 1]" @29:41
+			bounds %43, %in_len "in[bot+1]" @29:41
 			%44:i64 = mul %43, 4:i64
-			%45:f32 = load %in, %44 "in[bot + 1]"
+			%45:f32 = load %in, %44 "in[bot+1]"
 			%46:i64 = add %top, 1:i64 @29:57
-			bounds %46, %in_len "in[top + 1]" @29:51
+			bounds %46, %in_len "in[top+1]" @29:51
 			%47:i64 = mul %46, 4:i64
-			%48:f32 = load %in, %47 "in[top + 1]"
+			%48:f32 = load %in, %47 "in[top+1]"
 			%49:f32 = sub %45, %48 @29:50
 			%50:f32 = fma 2:f32, %49, %42 @29:36
 			%51:i64 = add %bot, 2:i64 @29:70
-			bounds %51, %in_len "in[bot + 2]" @29:64
+			bounds %51, %in_len "in[bot+2]" @29:64
 			%52:i64 = mul %51, 4:i64
-			%53:f32 = load %in, %52 "in[bot + 2]"
+			%53:f32 = load %in, %52 "in[bot+2]"
 			%54:f32 = add %50, %53 @29:62
 			%55:i64 = add %top, 2:i64 @29:82
-			bounds %55, %in_len "in[top + 2]" @29:76
+			bounds %55, %in_len "in[top+2]" @29:76
 			%56:i64 = mul %55, 4:i64
-			%57:f32 = load %in, %56 "in[top + 2]"
+			%57:f32 = load %in, %56 "in[top+2]"
 			%58:f32 = sub %54, %57 @29:74
 			%59:f32 = mul %58, 0.083333336:f32 @29:87
-			store %iy, %37, %59 "iy[y * gw + x]" @29:4
+			store %iy, %37, %59 "iy[y*gw+x]" @29:4
 		}
 	}
 	%ixx_len:i64 = mul %gw, %gh @33:27
@@ -893,9 +893,9 @@ func "harris" #64 @"harris.go":18:6 {
 					%89:i64 = mul %88, %gw @8:19
 					%90:i64 = add %89, %x.1 @8:26
 					%91:i64 = add %90, %dx @8:28
-					bounds %91, %ixx_len "a[(y + dy) * stride + x + dx]" @8:11
+					bounds %91, %ixx_len "a[(y+dy)*stride+x+dx]" @8:11
 					%92:i64 = mul %91, 4:i64
-					%93:f32 = load %ixx, %92 "a[(y + dy) * stride + x + dx]"
+					%93:f32 = load %ixx, %92 "a[(y+dy)*stride+x+dx]"
 					%sum.4:f32 = add %sum.3, %93 @8:8
 					yield %sum.4 @7:3
 				}
@@ -907,9 +907,9 @@ func "harris" #64 @"harris.go":18:6 {
 					%95:i64 = mul %94, %gw @8:19
 					%96:i64 = add %95, %x.1 @8:26
 					%97:i64 = add %96, %dx.1 @8:28
-					bounds %97, %iyy_len "a[(y + dy) * stride + x + dx]" @8:11
+					bounds %97, %iyy_len "a[(y+dy)*stride+x+dx]" @8:11
 					%98:i64 = mul %97, 4:i64
-					%99:f32 = load %iyy, %98 "a[(y + dy) * stride + x + dx]"
+					%99:f32 = load %iyy, %98 "a[(y+dy)*stride+x+dx]"
 					%sum.9:f32 = add %sum.8, %99 @8:8
 					yield %sum.9 @7:3
 				}
@@ -921,9 +921,9 @@ func "harris" #64 @"harris.go":18:6 {
 					%101:i64 = mul %100, %gw @8:19
 					%102:i64 = add %101, %x.1 @8:26
 					%103:i64 = add %102, %dx.2 @8:28
-					bounds %103, %ixy_len "a[(y + dy) * stride + x + dx]" @8:11
+					bounds %103, %ixy_len "a[(y+dy)*stride+x+dx]" @8:11
 					%104:i64 = mul %103, 4:i64
-					%105:f32 = load %ixy, %104 "a[(y + dy) * stride + x + dx]"
+					%105:f32 = load %ixy, %104 "a[(y+dy)*stride+x+dx]"
 					%sum.14:f32 = add %sum.13, %105 @8:8
 					yield %sum.14 @7:3
 				}
@@ -935,12 +935,12 @@ func "harris" #64 @"harris.go":18:6 {
 			%trace:f32 = add %sum, %sum.5 @49:38
 			%108:i64 = mul %y.1, %w @50:9
 			%109:i64 = add %108, %x.1 @50:11
-			bounds %109, %out_len "out[y * w + x]" @50:4
+			bounds %109, %out_len "out[y*w+x]" @50:4
 			%110:i64 = mul %109, 4:i64
 			%111:f32 = mul 0.04:f32, %trace @50:27
 			%112:f32 = neg %111 @50:21
 			%113:f32 = fma %112, %trace, %det
-			store %out, %110, %113 "out[y * w + x]" @50:4
+			store %out, %110, %113 "out[y*w+x]" @50:4
 		}
 	}
 }
@@ -1004,43 +1004,43 @@ func "jacobi2d" #64 @"jacobi2d.go":16:6 {
 			for 1:i64, %2 "j" @7:3 (%j:i64) {
 				%3:i64 = mul %i, %n @8:9
 				%4:i64 = add %3, %j @8:11
-				bounds %4, %b_len "dst[i * n + j]" @8:4
+				bounds %4, %b_len "dst[i*n+j]" @8:4
 				%5:i64 = mul %4, 4:i64
 				%6:i64 = mul %i, %n @8:29
 				%7:i64 = add %6, %j @8:31
-				bounds %7, %a_len "src[i * n + j]" @8:24
+				bounds %7, %a_len "src[i*n+j]" @8:24
 				%8:i64 = mul %7, 4:i64
-				%9:f32 = load %a, %8 "src[i * n + j]"
+				%9:f32 = load %a, %8 "src[i*n+j]"
 				%10:i64 = mul %i, %n @8:42
 				%11:i64 = add %10, %j @8:44
 				%12:i64 = sub %11, 1:i64 @8:46
-				bounds %12, %a_len "src[i * n + j - 1]" @8:37
+				bounds %12, %a_len "src[i*n+j-1]" @8:37
 				%13:i64 = mul %12, 4:i64
-				%14:f32 = load %a, %13 "src[i * n + j - 1]"
+				%14:f32 = load %a, %13 "src[i*n+j-1]"
 				%15:f32 = add %9, %14 @8:35
 				%16:i64 = mul %i, %n @8:57
 				%17:i64 = add %16, %j @8:59
 				%18:i64 = add %17, 1:i64 @8:61
-				bounds %18, %a_len "src[i * n + j + 1]" @8:52
+				bounds %18, %a_len "src[i*n+j+1]" @8:52
 				%19:i64 = mul %18, 4:i64
-				%20:f32 = load %a, %19 "src[i * n + j + 1]"
+				%20:f32 = load %a, %19 "src[i*n+j+1]"
 				%21:f32 = add %15, %20 @8:50
 				%22:i64 = sub %i, 1:i64 @8:73
 				%23:i64 = mul %22, %n @8:76
 				%24:i64 = add %23, %j @8:78
-				bounds %24, %a_len "src[(i - 1) * n + j]" @8:67
+				bounds %24, %a_len "src[(i-1)*n+j]" @8:67
 				%25:i64 = mul %24, 4:i64
-				%26:f32 = load %a, %25 "src[(i - 1) * n + j]"
+				%26:f32 = load %a, %25 "src[(i-1)*n+j]"
 				%27:f32 = add %21, %26 @8:65
 				%28:i64 = add %i, 1:i64 @8:90
 				%29:i64 = mul %28, %n @8:93
 				%30:i64 = add %29, %j @8:95
-				bounds %30, %a_len "src[(i + 1) * n + j]" @8:84
+				bounds %30, %a_len "src[(i+1)*n+j]" @8:84
 				%31:i64 = mul %30, 4:i64
-				%32:f32 = load %a, %31 "src[(i + 1) * n + j]"
+				%32:f32 = load %a, %31 "src[(i+1)*n+j]"
 				%33:f32 = add %27, %32 @8:82
 				%34:f32 = mul 0.2:f32, %33 @8:21
-				store %b, %5, %34 "dst[i * n + j]" @8:4
+				store %b, %5, %34 "dst[i*n+j]" @8:4
 			}
 		}
 		%35:i64 = sub %n, 1:i64 @6:19
@@ -1049,43 +1049,43 @@ func "jacobi2d" #64 @"jacobi2d.go":16:6 {
 			for 1:i64, %36 "j" @7:3 (%j.1:i64) {
 				%37:i64 = mul %i.1, %n @8:9
 				%38:i64 = add %37, %j.1 @8:11
-				bounds %38, %a_len "dst[i * n + j]" @8:4
+				bounds %38, %a_len "dst[i*n+j]" @8:4
 				%39:i64 = mul %38, 4:i64
 				%40:i64 = mul %i.1, %n @8:29
 				%41:i64 = add %40, %j.1 @8:31
-				bounds %41, %b_len "src[i * n + j]" @8:24
+				bounds %41, %b_len "src[i*n+j]" @8:24
 				%42:i64 = mul %41, 4:i64
-				%43:f32 = load %b, %42 "src[i * n + j]"
+				%43:f32 = load %b, %42 "src[i*n+j]"
 				%44:i64 = mul %i.1, %n @8:42
 				%45:i64 = add %44, %j.1 @8:44
 				%46:i64 = sub %45, 1:i64 @8:46
-				bounds %46, %b_len "src[i * n + j - 1]" @8:37
+				bounds %46, %b_len "src[i*n+j-1]" @8:37
 				%47:i64 = mul %46, 4:i64
-				%48:f32 = load %b, %47 "src[i * n + j - 1]"
+				%48:f32 = load %b, %47 "src[i*n+j-1]"
 				%49:f32 = add %43, %48 @8:35
 				%50:i64 = mul %i.1, %n @8:57
 				%51:i64 = add %50, %j.1 @8:59
 				%52:i64 = add %51, 1:i64 @8:61
-				bounds %52, %b_len "src[i * n + j + 1]" @8:52
+				bounds %52, %b_len "src[i*n+j+1]" @8:52
 				%53:i64 = mul %52, 4:i64
-				%54:f32 = load %b, %53 "src[i * n + j + 1]"
+				%54:f32 = load %b, %53 "src[i*n+j+1]"
 				%55:f32 = add %49, %54 @8:50
 				%56:i64 = sub %i.1, 1:i64 @8:73
 				%57:i64 = mul %56, %n @8:76
 				%58:i64 = add %57, %j.1 @8:78
-				bounds %58, %b_len "src[(i - 1) * n + j]" @8:67
+				bounds %58, %b_len "src[(i-1)*n+j]" @8:67
 				%59:i64 = mul %58, 4:i64
-				%60:f32 = load %b, %59 "src[(i - 1) * n + j]"
+				%60:f32 = load %b, %59 "src[(i-1)*n+j]"
 				%61:f32 = add %55, %60 @8:65
 				%62:i64 = add %i.1, 1:i64 @8:90
 				%63:i64 = mul %62, %n @8:93
 				%64:i64 = add %63, %j.1 @8:95
-				bounds %64, %b_len "src[(i + 1) * n + j]" @8:84
+				bounds %64, %b_len "src[(i+1)*n+j]" @8:84
 				%65:i64 = mul %64, 4:i64
-				%66:f32 = load %b, %65 "src[(i + 1) * n + j]"
+				%66:f32 = load %b, %65 "src[(i+1)*n+j]"
 				%67:f32 = add %61, %66 @8:82
 				%68:f32 = mul 0.2:f32, %67 @8:21
-				store %a, %39, %68 "dst[i * n + j]" @8:4
+				store %a, %39, %68 "dst[i*n+j]" @8:4
 			}
 		}
 	}
@@ -1141,9 +1141,9 @@ func "mandelbrot" #64 @"mandelbrot.go":18:6 {
 			}
 			%12:i64 = mul %y, %w @22:9
 			%13:i64 = add %12, %x @22:11
-			bounds %13, %out_len "out[y * w + x]" @22:4
+			bounds %13, %out_len "out[y*w+x]" @22:4
 			%14:i64 = mul %13, 4:i64
-			store %out, %14, %2 "out[y * w + x]"
+			store %out, %14, %2 "out[y*w+x]"
 		}
 	}
 }
@@ -1344,7 +1344,7 @@ func "p2g" #64 @"p2g.go":22:6 {
 				%51:i64 = mul %50, %n @37:22
 				%52:i64 = add %51, %by @37:24
 				%53:i64 = add %52, %j @37:27
-				bounds %53, %grid_len "grid[(bx + i) * n + by + j]" @37:11
+				bounds %53, %grid_len "grid[(bx+i)*n+by+j]" @37:11
 				%g_offset:i64 = mul %53, 12:i64
 				%54:f32 = load %grid, %g_offset "g.px" @38:5
 				%55:f32 = mul %mass, %p_vx @38:28
@@ -1447,31 +1447,31 @@ func "softmax" #64 @"softmax.go":6:6 {
 	%cols:i64 = param #56
 	for 0:i64, %rows +parallel "i" @8:2 (%i:i64) {
 		%0:i64 = mul %i, %cols @9:14
-		bounds %0, %in_len "in[i * cols]" @9:10
+		bounds %0, %in_len "in[i*cols]" @9:10
 		%1:i64 = mul %0, 4:i64
-		%top:f32 = load %in, %1 "in[i * cols]"
+		%top:f32 = load %in, %1 "in[i*cols]"
 		%top.1:f32 = for 0:i64, %cols, %top +parallel "j" @11:3 (%j:i64, %top.2:f32) {
 			%2:i64 = mul %i, %cols @12:23
 			%3:i64 = add %2, %j @12:28
-			bounds %3, %in_len "in[i * cols + j]" @12:19
+			bounds %3, %in_len "in[i*cols+j]" @12:19
 			%4:i64 = mul %3, 4:i64
-			%5:f32 = load %in, %4 "in[i * cols + j]"
+			%5:f32 = load %in, %4 "in[i*cols+j]"
 			%top.3:f32 = max %top.2, %5 @12:10
 			yield %top.3 @11:3
 		}
 		%sum:f32 = for 0:i64, %cols, 0:f32 +parallel "j" @16:3 (%j.1:i64, %sum.1:f32) {
 			%6:i64 = mul %i, %cols @17:17
 			%7:i64 = add %6, %j.1 @17:22
-			bounds %7, %in_len "in[i * cols + j]" @17:13
+			bounds %7, %in_len "in[i*cols+j]" @17:13
 			%8:i64 = mul %7, 4:i64
-			%9:f32 = load %in, %8 "in[i * cols + j]"
+			%9:f32 = load %in, %8 "in[i*cols+j]"
 			%x:f32 = sub %9, %top.1 @17:26
 			%e:f32 = math %x "Exp" @"math.go":9:47
 			%10:i64 = mul %i, %cols @"softmax.go":18:9
 			%11:i64 = add %10, %j.1 @18:14
-			bounds %11, %out_len "out[i * cols + j]" @18:4
+			bounds %11, %out_len "out[i*cols+j]" @18:4
 			%12:i64 = mul %11, 4:i64
-			store %out, %12, %e "out[i * cols + j]"
+			store %out, %12, %e "out[i*cols+j]"
 			%sum.2:f32 = add %sum.1, %e @19:8
 			yield %sum.2 @16:3
 		}
@@ -1479,11 +1479,11 @@ func "softmax" #64 @"softmax.go":6:6 {
 		for 0:i64, %cols "j" @22:3 (%j.2:i64) {
 			%13:i64 = mul %i, %cols @23:9
 			%14:i64 = add %13, %j.2 @23:14
-			bounds %14, %out_len "out[i * cols + j]" @23:4
+			bounds %14, %out_len "out[i*cols+j]" @23:4
 			%15:i64 = mul %14, 4:i64
-			%16:f32 = load %out, %15 "out[i * cols + j]"
+			%16:f32 = load %out, %15 "out[i*cols+j]"
 			%17:f32 = mul %16, %scale @23:18
-			store %out, %15, %17 "out[i * cols + j]" @23:4
+			store %out, %15, %17 "out[i*cols+j]" @23:4
 		}
 	}
 }
@@ -1519,9 +1519,9 @@ func "spmv" #120 @"spmv.go":6:6 {
 		%0:i64 = mul %i, 4:i64
 		%p:i32 = load %rowStart, %0 "rowStart[i]"
 		%1:i64 = add %i, 1:i64 @11:39
-		bounds %1, %rowStart_len "rowStart[i + 1]" @11:29
+		bounds %1, %rowStart_len "rowStart[i+1]" @11:29
 		%2:i64 = mul %1, 4:i64
-		%3:i32 = load %rowStart, %2 "rowStart[i + 1]"
+		%3:i32 = load %rowStart, %2 "rowStart[i+1]"
 		%4:i64 = convert %p @11:3
 		%5:i64 = convert %3
 		%sum:f32 = for %4, %5, 0:f32 +parallel "p" (%6:i64, %sum.1:f32) {
@@ -1570,14 +1570,14 @@ func "transpose" #64 @"transpose.go":6:6 {
 		for 0:i64, %cols "j" @9:3 (%j:i64) {
 			%0:i64 = mul %j, %rows @10:9
 			%1:i64 = add %0, %i @10:14
-			bounds %1, %out_len "out[j * rows + i]" @10:4
+			bounds %1, %out_len "out[j*rows+i]" @10:4
 			%2:i64 = mul %1, 4:i64
 			%3:i64 = mul %i, %cols @10:24
 			%4:i64 = add %3, %j @10:29
-			bounds %4, %in_len "in[i * cols + j]" @10:20
+			bounds %4, %in_len "in[i*cols+j]" @10:20
 			%5:i64 = mul %4, 4:i64
-			%6:f32 = load %in, %5 "in[i * cols + j]"
-			store %out, %2, %6 "out[j * rows + i]" @10:4
+			%6:f32 = load %in, %5 "in[i*cols+j]"
+			store %out, %2, %6 "out[j*rows+i]" @10:4
 		}
 	}
 }

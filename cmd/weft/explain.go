@@ -5,58 +5,82 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/frontend"
 	"github.com/weft-go/weft/internal/gen"
 	"github.com/weft-go/weft/internal/ir"
 )
 
+type explainFlags struct {
+	target string
+	model  bool
+}
+
 func explainCommand(config *gen.Config) *cobra.Command {
-	var targetName string
+	var flags explainFlags
 	cmd := &cobra.Command{
 		Use:     "explain [flags] FILE.go [KERNEL]",
 		Short:   "Say what was done to each loop, or what prevented it",
 		Example: "  weft explain blur.go\n  weft explain -target ptx blur.go blur",
 		Args:    argumentCount(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			t, err := findTarget(targetName)
-			if err != nil {
-				return err
-			}
-			file, err := gen.Open(*config, args[0])
-			if err != nil {
-				return err
-			}
-			kernels := file.Kernels
-			if len(args) > 1 {
-				kernel, err := file.Find(args[1])
-				if err != nil {
-					return err
-				}
-				kernels = []*frontend.Kernel{kernel}
-			}
-			return explain(cmd.OutOrStdout(), file, kernels, t)
+			return flags.run(cmd.OutOrStdout(), *config, args[0], args[1:])
 		},
 	}
-	cmd.Flags().StringVar(&targetName, "target", "amd64", "what to compile for: "+targetNames())
+	cmd.Flags().StringVar(&flags.target, "target", "", "what to compile for, if not this machine: "+targetNames())
+	cmd.Flags().BoolVarP(&flags.model, "verbose", "v", false, "also print each statement's domain, accesses and order, as integer sets")
 	return cmd
 }
 
-func explain(out io.Writer, file *gen.File, kernels []*frontend.Kernel, t target) error {
+func (flags explainFlags) run(out io.Writer, config gen.Config, path string, names []string) error {
+	t, err := findTarget(flags.target)
+	if err != nil {
+		return err
+	}
+	file, err := gen.Open(config, path)
+	if err != nil {
+		return err
+	}
+	kernels := file.Kernels
+	if len(names) > 0 {
+		kernel, err := file.Find(names[0])
+		if err != nil {
+			return err
+		}
+		kernels = []*frontend.Kernel{kernel}
+	}
 	gap := ""
 	for _, kernel := range kernels {
 		for _, instance := range kernel.Instances {
-			f, err := compile.Run(instance.Func, t.options())
-			if err != nil {
+			fmt.Fprintf(out, "%s%v: kernel %s\n", gap, file.Position(instance.Func.Pos), gen.Title(kernel, instance))
+			if err := flags.explain(out, file, instance.Func, t.options()); err != nil {
 				return file.Place(err)
 			}
-			fmt.Fprintf(out, "%s%v: kernel %s\n", gap, file.Position(f.Pos), gen.Title(kernel, instance))
-			printRemarks(out, file, f)
 			gap = "\n"
 		}
+	}
+	return nil
+}
+
+func (flags explainFlags) explain(out io.Writer, file *gen.File, source *ir.Func, o compile.Options) error {
+	var statements []depend.Statement
+	o.After = func(pass string, f *ir.Func, _ time.Duration) {
+		if flags.model && pass == "independence" { // the last before loops are rewritten
+			statements = depend.Describe(f)
+		}
+	}
+	f, err := compile.Run(source, o)
+	if err != nil {
+		return err
+	}
+	printRemarks(out, file, f)
+	for _, s := range statements {
+		fmt.Fprintf(out, "%v: %v\n", file.Position(s.Pos), s)
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft-go/weft/internal/compile"
@@ -65,13 +67,20 @@ func targetNames() string {
 	return strings.Join(names, ", ")
 }
 
+// findTarget takes "" for this machine's code. Where a target is for this
+// machine, it gets this machine's caches and cores, which schedules depend on.
 func findTarget(name string) (target, error) {
-	for _, t := range targets {
-		if t.name == name {
-			return t, nil
-		}
+	host, err := machine.Host()
+	name = cmp.Or(name, host.Name, machine.AVX2.Name)
+	i := slices.IndexFunc(targets, func(t target) bool { return t.name == name })
+	if i < 0 {
+		return target{}, fmt.Errorf("unknown target %q: want one of %s", name, targetNames())
 	}
-	return target{}, fmt.Errorf("unknown target %q: want one of %s", name, targetNames())
+	t := targets[i]
+	if name == host.Name || name == "ir" && host.Name != "" {
+		t.machine = host
+	}
+	return t, err
 }
 
 func (t target) options() compile.Options {

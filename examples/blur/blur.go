@@ -8,12 +8,10 @@ const radius = 4
 // binomial returns the weighted mean of nine bytes, step apart. The weights are
 // a row of Pascal's triangle, which is close to a Gaussian and adds up to 256.
 func binomial(p []uint8, i, step int) uint8 {
-	weights := [2*radius + 1]int{1, 8, 28, 56, 70, 56, 28, 8, 1}
-	sum := 128
-	for k, weight := range weights {
-		sum += weight * int(p[i+k*step])
-	}
-	return uint8(sum / 256)
+	p = p[i : i+8*step+1]
+	sum := int(p[0]) + 8*int(p[step]) + 28*int(p[2*step]) + 56*int(p[3*step]) + 70*int(p[4*step]) +
+		56*int(p[5*step]) + 28*int(p[6*step]) + 8*int(p[7*step]) + int(p[8*step])
+	return uint8((sum + 128) / 256)
 }
 
 // blur filters an image of four bytes a pixel, along rows and then down columns.

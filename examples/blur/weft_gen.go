@@ -42,98 +42,180 @@ var weftBlur = weft.Kernel{
 	Name:    "blur",
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
-		{Names: "binomial blur int make radius uint8", Hash: "e243f0a3cd8fd9e2"},
+		{Names: "binomial blur int make radius uint8", Hash: "161d180f7d1a9d5e"},
 	},
 	IR: `
-func "blur" #64 @"blur.go":23:6 {
-	buffer "in" slice 1 #0
+func "blur" #64 @"blur.go":21:6 {
+	buffer "in" capacity 1 #0
 	buffer "out" slice 1 #24
 	buffer "across" alloc 1 #0
-	buffer "" alloc 8 #0
-	buffer "" alloc 8 #0
 	%in:ptr = param $0
-	%in_len:i64 = param +length #8
+	%in_cap:i64 = param +length #16
 	%out:ptr = param #24 $1
 	%out_len:i64 = param +length #32
 	%w:i64 = param #48
 	%h:i64 = param #56
-	%0:i64 = add %w, 8:i64 @24:20
-	%inRow:i64 = mul 4:i64, %0 @24:17
-	%row:i64 = mul 4:i64, %w @24:33
-	%1:i64 = add %h, 8:i64 @25:28
-	%across_len:i64 = mul %1, %row @25:38
-	%2:bool = le 0:i64, %across_len @25:12
+	%0:i64 = add %w, 8:i64 @22:20
+	%inRow:i64 = mul 4:i64, %0 @22:17
+	%row:i64 = mul 4:i64, %w @22:33
+	%1:i64 = add %h, 8:i64 @23:28
+	%across_len:i64 = mul %1, %row @23:38
+	%2:bool = le 0:i64, %across_len @23:12
 	check %2 #5
 	%3:bool = le %across_len, 281474976710656:i64
 	check %3 #5
 	%across:ptr = alloc %across_len $2
-	%4:i64 = add %h, 8:i64 @27:19
-	for 0:i64, %4 +parallel "y" @27:2 (%y:i64) {
-		for 0:i64, %row "x" @28:3 (%x:i64) {
-			%5:i64 = mul %y, %inRow @29:36
-			%i:i64 = add %5, %x @29:42
-			%6:ptr = alloc 72:i64 $3 @13:25
-			store %6, 0:i64, 1:i64 "[0]"
-			store %6, 8:i64, 8:i64 "[1]"
-			store %6, 16:i64, 28:i64 "[2]"
-			store %6, 24:i64, 56:i64 "[3]"
-			store %6, 32:i64, 70:i64 "[4]"
-			store %6, 40:i64, 56:i64 "[5]"
-			store %6, 48:i64, 28:i64 "[6]"
-			store %6, 56:i64, 8:i64 "[7]"
-			store %6, 64:i64, 1:i64 "[8]"
-			%sum:i64 = for 0:i64, 9:i64, 128:i64 "k" @13:2 (%k:i64, %sum.1:i64) {
-				%7:i64 = mul %k, 8:i64 @13:9
-				%weight:i64 = load %6, %7 "weights[k]"
-				%8:i64 = mul %k, 4:i64 @14:28
-				%9:i64 = add %i, %8 @14:26
-				bounds %9, %in_len "p[i + k * step]" @14:23
-				%10:u8 = load %in, %9 "p[i + k * step]"
-				%11:i64 = convert %10 @14:19
-				%12:i64 = mul %weight, %11 @14:17
-				%sum.2:i64 = add %sum.1, %12 @14:7
-				yield %sum.2 @13:2
-			}
-			%13:i64 = div %sum, 256:i64 @16:19
-			%14:u8 = convert %13 @16:9
-			%15:i64 = mul %y, %row @29:12
-			%16:i64 = add %15, %x @29:16
-			bounds %16, %across_len "across[y * row + x]" @29:4
-			store %across, %16, %14 "across[y * row + x]"
+	%4:i64 = add %h, 8:i64 @25:19
+	for 0:i64, %4 +parallel "y" @25:2 (%y:i64) {
+		for 0:i64, %row "x" @26:3 (%x:i64) {
+			%5:i64 = mul %y, %inRow @27:36
+			%i:i64 = add %5, %x @27:42
+			%6:i64 = add %i, 32:i64 @11:13
+			%7:i64 = add %6, 1:i64 @11:20
+			%8:bool = le %7, %in_cap @11:6
+			check %8, %7, %in_cap #1
+			%9:bool = le %i, %7
+			check %9, %i, %7 #1
+			%10:bool = le 0:i64, %i
+			check %10, %i, %7 #1
+			%p_len:i64 = sub %7, %i
+			bounds 0:i64, %p_len "p[0]" @12:13
+			%11:u8 = load %in, %i "p[0]"
+			%12:i64 = convert %11 @12:9
+			bounds 4:i64, %p_len "p[step]" @12:27
+			%13:i64 = add %i, 4:i64
+			%14:u8 = load %in, %13 "p[step]"
+			%15:i64 = convert %14 @12:23
+			%16:i64 = mul 8:i64, %15 @12:22
+			%17:i64 = add %12, %16 @12:19
+			bounds 8:i64, %p_len "p[2*step]" @12:45
+			%18:i64 = add %i, 8:i64
+			%19:u8 = load %in, %18 "p[2*step]"
+			%20:i64 = convert %19 @12:41
+			%21:i64 = mul 28:i64, %20 @12:40
+			%22:i64 = add %17, %21 @12:36
+			bounds 12:i64, %p_len "p[3*step]" @12:65
+			%23:i64 = add %i, 12:i64
+			%24:u8 = load %in, %23 "p[3*step]"
+			%25:i64 = convert %24 @12:61
+			%26:i64 = mul 56:i64, %25 @12:60
+			%27:i64 = add %22, %26 @12:56
+			bounds 16:i64, %p_len "p[4*step]" @12:85
+			%28:i64 = add %i, 16:i64
+			%29:u8 = load %in, %28 "p[4*step]"
+			%30:i64 = convert %29 @12:81
+			%31:i64 = mul 70:i64, %30 @12:80
+			%32:i64 = add %27, %31 @12:76
+			bounds 20:i64, %p_len "p[5*step]" @13:10
+			%33:i64 = add %i, 20:i64
+			%34:u8 = load %in, %33 "p[5*step]"
+			%35:i64 = convert %34 @13:6
+			%36:i64 = mul 56:i64, %35 @13:5
+			%37:i64 = add %32, %36 @12:96
+			bounds 24:i64, %p_len "p[6*step]" @13:30
+			%38:i64 = add %i, 24:i64
+			%39:u8 = load %in, %38 "p[6*step]"
+			%40:i64 = convert %39 @13:26
+			%41:i64 = mul 28:i64, %40 @13:25
+			%42:i64 = add %37, %41 @13:21
+			bounds 28:i64, %p_len "p[7*step]" @13:49
+			%43:i64 = add %i, 28:i64
+			%44:u8 = load %in, %43 "p[7*step]"
+			%45:i64 = convert %44 @13:45
+			%46:i64 = mul 8:i64, %45 @13:44
+			%47:i64 = add %42, %46 @13:41
+			bounds 32:i64, %p_len "p[8*step]" @13:66
+			%48:i64 = add %i, 32:i64
+			%49:u8 = load %in, %48 "p[8*step]"
+			%50:i64 = convert %49 @13:62
+			%sum:i64 = add %47, %50 @13:60
+			%51:i64 = add %sum, 128:i64 @14:20
+			%52:i64 = div %51, 256:i64 @14:27
+			%53:u8 = convert %52 @14:9
+			%54:i64 = mul %y, %row @27:12
+			%55:i64 = add %54, %x @27:16
+			bounds %55, %across_len "across[y*row+x]" @27:4
+			store %across, %55, %53 "across[y*row+x]"
 		}
 	}
-	for 0:i64, %h +parallel "y" @33:2 (%y.1:i64) {
-		for 0:i64, %row "x" @34:3 (%x.1:i64) {
-			%17:i64 = mul %y.1, %row @35:37
-			%i.1:i64 = add %17, %x.1 @35:41
-			%18:ptr = alloc 72:i64 $4 @13:25
-			store %18, 0:i64, 1:i64 "[0]"
-			store %18, 8:i64, 8:i64 "[1]"
-			store %18, 16:i64, 28:i64 "[2]"
-			store %18, 24:i64, 56:i64 "[3]"
-			store %18, 32:i64, 70:i64 "[4]"
-			store %18, 40:i64, 56:i64 "[5]"
-			store %18, 48:i64, 28:i64 "[6]"
-			store %18, 56:i64, 8:i64 "[7]"
-			store %18, 64:i64, 1:i64 "[8]"
-			%sum.3:i64 = for 0:i64, 9:i64, 128:i64 "k" @13:2 (%k.1:i64, %sum.4:i64) {
-				%19:i64 = mul %k.1, 8:i64 @13:9
-				%weight.1:i64 = load %18, %19 "weights[k]"
-				%20:i64 = mul %k.1, %row @14:28
-				%21:i64 = add %i.1, %20 @14:26
-				bounds %21, %across_len "p[i + k * step]" @14:23
-				%22:u8 = load %across, %21 "p[i + k * step]"
-				%23:i64 = convert %22 @14:19
-				%24:i64 = mul %weight.1, %23 @14:17
-				%sum.5:i64 = add %sum.4, %24 @14:7
-				yield %sum.5 @13:2
-			}
-			%25:i64 = div %sum.3, 256:i64 @16:19
-			%26:u8 = convert %25 @16:9
-			%27:i64 = mul %y.1, %row @35:9
-			%28:i64 = add %27, %x.1 @35:13
-			bounds %28, %out_len "out[y * row + x]" @35:4
-			store %out, %28, %26 "out[y * row + x]"
+	for 0:i64, %h +parallel "y" @31:2 (%y.1:i64) {
+		for 0:i64, %row "x" @32:3 (%x.1:i64) {
+			%56:i64 = mul %y.1, %row @33:37
+			%i.1:i64 = add %56, %x.1 @33:41
+			%57:i64 = mul 8:i64, %row @11:15
+			%58:i64 = add %i.1, %57 @11:13
+			%59:i64 = add %58, 1:i64 @11:20
+			%60:bool = le %59, %across_len @11:6
+			check %60, %59, %across_len #1
+			%61:bool = le %i.1, %59
+			check %61, %i.1, %59 #1
+			%62:bool = le 0:i64, %i.1
+			check %62, %i.1, %59 #1
+			%p_len.1:i64 = sub %59, %i.1
+			bounds 0:i64, %p_len.1 "p[0]" @12:13
+			%63:u8 = load %across, %i.1 "p[0]"
+			%64:i64 = convert %63 @12:9
+			bounds %row, %p_len.1 "p[step]" @12:27
+			%65:i64 = add %i.1, %row
+			%66:u8 = load %across, %65 "p[step]"
+			%67:i64 = convert %66 @12:23
+			%68:i64 = mul 8:i64, %67 @12:22
+			%69:i64 = add %64, %68 @12:19
+			%70:i64 = mul 2:i64, %row @12:48
+			bounds %70, %p_len.1 "p[2*step]" @12:45
+			%71:i64 = add %i.1, %70
+			%72:u8 = load %across, %71 "p[2*step]"
+			%73:i64 = convert %72 @12:41
+			%74:i64 = mul 28:i64, %73 @12:40
+			%75:i64 = add %69, %74 @12:36
+			%76:i64 = mul 3:i64, %row @12:68
+			bounds %76, %p_len.1 "p[3*step]" @12:65
+			%77:i64 = add %i.1, %76
+			%78:u8 = load %across, %77 "p[3*step]"
+			%79:i64 = convert %78 @12:61
+			%80:i64 = mul 56:i64, %79 @12:60
+			%81:i64 = add %75, %80 @12:56
+			%82:i64 = mul 4:i64, %row @12:88
+			bounds %82, %p_len.1 "p[4*step]" @12:85
+			%83:i64 = add %i.1, %82
+			%84:u8 = load %across, %83 "p[4*step]"
+			%85:i64 = convert %84 @12:81
+			%86:i64 = mul 70:i64, %85 @12:80
+			%87:i64 = add %81, %86 @12:76
+			%88:i64 = mul 5:i64, %row @13:13
+			bounds %88, %p_len.1 "p[5*step]" @13:10
+			%89:i64 = add %i.1, %88
+			%90:u8 = load %across, %89 "p[5*step]"
+			%91:i64 = convert %90 @13:6
+			%92:i64 = mul 56:i64, %91 @13:5
+			%93:i64 = add %87, %92 @12:96
+			%94:i64 = mul 6:i64, %row @13:33
+			bounds %94, %p_len.1 "p[6*step]" @13:30
+			%95:i64 = add %i.1, %94
+			%96:u8 = load %across, %95 "p[6*step]"
+			%97:i64 = convert %96 @13:26
+			%98:i64 = mul 28:i64, %97 @13:25
+			%99:i64 = add %93, %98 @13:21
+			%100:i64 = mul 7:i64, %row @13:52
+			bounds %100, %p_len.1 "p[7*step]" @13:49
+			%101:i64 = add %i.1, %100
+			%102:u8 = load %across, %101 "p[7*step]"
+			%103:i64 = convert %102 @13:45
+			%104:i64 = mul 8:i64, %103 @13:44
+			%105:i64 = add %99, %104 @13:41
+			%106:i64 = mul 8:i64, %row @13:69
+			bounds %106, %p_len.1 "p[8*step]" @13:66
+			%107:i64 = add %i.1, %106
+			%108:u8 = load %across, %107 "p[8*step]"
+			%109:i64 = convert %108 @13:62
+			%sum.1:i64 = add %105, %109 @13:60
+			%110:i64 = add %sum.1, 128:i64 @14:20
+			%111:i64 = div %110, 256:i64 @14:27
+			%112:u8 = convert %111 @14:9
+			%113:i64 = mul %y.1, %row @33:9
+			%114:i64 = add %113, %x.1 @33:13
+			bounds %114, %out_len "out[y*row+x]" @33:4
+			store %out, %114, %112 "out[y*row+x]"
 		}
 	}
 }

@@ -82,9 +82,9 @@ func "render" #64 @"mandelbrot.go":26:15 {
 			}
 			%13:i64 = mul %y, %v_w @30:12
 			%14:i64 = add %13, %x @30:16
-			bounds %14, %counts_len "counts[y * v.w + x]" @30:4
+			bounds %14, %counts_len "counts[y*v.w+x]" @30:4
 			%15:i64 = mul %14, 4:i64
-			store %counts, %15, %3 "counts[y * v.w + x]"
+			store %counts, %15, %3 "counts[y*v.w+x]"
 		}
 	}
 }

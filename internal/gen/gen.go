@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -105,7 +106,7 @@ func (u *unit) generate(files map[string][]byte) error {
 // findOrphans marks for removal the generated files whose kernels are gone. It
 // spares those that belong to other builds, and the one that other packages need.
 func (u *unit) findOrphans(files map[string][]byte) error {
-	if u.Module == nil || !u.Module.Main {
+	if u.Module == nil || !u.Module.Main || u.ForTest != "" {
 		return nil
 	}
 	spared := map[string]bool{stampFile: true}
@@ -126,8 +127,8 @@ func (u *unit) findOrphans(files map[string][]byte) error {
 	return err
 }
 
-// needed reports whether the file differs, in more than the line endings that
-// version control may have given it.
+// needed reports whether the file differs, in more than the line endings and
+// byte order mark that version control or an editor may have given it.
 func (c Change) needed() (bool, error) {
 	old, err := os.ReadFile(c.Path)
 	switch {
@@ -138,7 +139,7 @@ func (c Change) needed() (bool, error) {
 	case !stamp.IsGenerated(filepath.Base(c.Path), old):
 		return false, fmt.Errorf("%s is in the way: weft gen needs that name, and did not write it", c.Name)
 	}
-	return !bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), c.Text), nil
+	return strings.NewReplacer("\r\n", "\n", "\uFEFF", "").Replace(string(old)) != string(c.Text), nil
 }
 
 // Apply makes the change. The file is never seen half-written.

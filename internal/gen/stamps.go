@@ -102,7 +102,7 @@ func (u *unit) sourceStamp(declarations []frontend.Declaration, promoted []strin
 	s, _ := u.syntax() // it has been type-checked
 	var names []string
 	for _, d := range declarations {
-		if f := s.fileAt(d.Node.Pos()); int(d.Node.Pos()-f.FileStart) < len(f.text) { // not a stub
+		if !s.inStub(d.Node.Pos()) {
 			names = append(names, declaredNames(d.Node)[0])
 		}
 		for n := range ast.Preorder(d.Node) {

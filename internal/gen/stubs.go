@@ -2,11 +2,13 @@ package gen
 
 // This file declares the generated names before they exist, so that a package
 // which already uses them can be type-checked. A stub forwards to the original,
-// and follows it in the same file, where the same imports are in scope:
+// and follows it in the same file, where the same imports are in scope. A line
+// directive gives it the original's place in messages.
 //
 //	func Dot(weft0 []float32, weft1 []float32, ) (float32, ) { return dot(weft0, weft1) }
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -32,7 +34,7 @@ func (s *syntax) addStubs(l *loader) error {
 		if stubs[f] == "" {
 			changed = append(changed, f)
 		}
-		stubs[f] += f.stub(mark)
+		stubs[f] += fmt.Sprintf("\n\n//line :%d:1\n%s", l.fset.Position(mark.Decl.Pos()).Line, f.stub(mark))
 	}
 	if err := l.parse(changed, stubs); err != nil {
 		return err
@@ -72,7 +74,7 @@ func (f *sourceFile) stub(mark frontend.Mark) string {
 	for _, t := range fieldTypes(decl.Type.Results) {
 		results, verb = results+f.spelling(t)+", ", "return"
 	}
-	return fmt.Sprintf("\n\nfunc %s%s%s(%s) (%s) { %s %s(%s) }\n\nvar %s interface{ Compile() error }\n",
+	return fmt.Sprintf("func %s%s%s(%s) (%s) { %s %s(%s) }\n\nvar %s interface{ Compile() error }\n",
 		receiver, mark.Name, typeParams, params, results, verb, callee, args, handleName(mark))
 }
 
@@ -136,6 +138,8 @@ func declaredNames(decl ast.Decl) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "_" })
 }
 
+const renameAdvice = "; pick another with //weft:kernel Name"
+
 // clashes finds generated names that are taken.
 func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	if len(marks) == 0 {
@@ -144,7 +148,7 @@ func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	taken := map[string]string{"init": "Go reserves it", packageVariable: "Weft needs it", filesVariable: "Weft needs it"}
 	for _, f := range s.files {
 		for _, decl := range f.Decls {
-			for _, name := range declaredNames(decl) {
+			for _, name := range append(declaredNames(decl), fieldNames(decl)...) {
 				taken[name] = "it is declared at " + shortPosition(fset.Position(decl.Pos()))
 			}
 		}
@@ -153,7 +157,10 @@ func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	for _, mark := range marks {
 		for _, name := range []string{qualified(mark.Decl, mark.Name), handleName(mark)} {
 			if why := taken[name]; why != "" {
-				errs = append(errs, nameError(fset, mark, fmt.Sprintf("needs the name %s, but %s", name, why)))
+				errs = append(errs, &frontend.Error{
+					Pos: fset.Position(mark.Decl.Name.Pos()),
+					Msg: fmt.Sprintf("kernel %s needs the name %s, but %s", mark.Decl.Name.Name, name, why) + renameAdvice,
+				})
 				break
 			}
 			taken[name] = "kernel " + mark.Decl.Name.Name + " has it"
@@ -162,11 +169,29 @@ func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	return errors.Join(errs...)
 }
 
-func nameError(fset *token.FileSet, mark frontend.Mark, problem string) error {
-	return &frontend.Error{
-		Pos: fset.Position(mark.Decl.Name.Pos()),
-		Msg: fmt.Sprintf("kernel %s %s; pick another with //weft:kernel Name", mark.Decl.Name.Name, problem),
+// fieldNames lists those of the structs in a declaration, as Type.field.
+func fieldNames(decl ast.Decl) (names []string) {
+	group, ok := decl.(*ast.GenDecl)
+	if !ok || group.Tok != token.TYPE {
+		return nil
 	}
+	for _, spec := range group.Specs {
+		spec := spec.(*ast.TypeSpec)
+		if s, ok := spec.Type.(*ast.StructType); ok {
+			for _, field := range s.Fields.List {
+				for _, name := range field.Names {
+					names = append(names, spec.Name.Name+"."+name.Name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+// inStub reports whether pos is past the hand-written part of its file.
+func (s *syntax) inStub(pos token.Pos) bool {
+	f := s.fileAt(pos)
+	return f != nil && int(pos-f.FileStart) > len(f.text)
 }
 
 // typeErrors reports the errors in hand-written code. One in a stub only
@@ -174,24 +199,15 @@ func nameError(fset *token.FileSet, mark frontend.Mark, problem string) error {
 func (s *syntax) typeErrors(errs []types.Error) error {
 	var written, inStubs []error
 	for _, e := range errs {
-		f := s.fileAt(e.Pos)
+		placed := &frontend.Error{Pos: e.Fset.Position(e.Pos), Msg: e.Msg}
 		switch {
 		case strings.HasPrefix(e.Msg, "\t"): // continues the previous error
-		case f == nil || int(e.Pos-f.FileStart) <= len(f.text):
-			written = append(written, &frontend.Error{Pos: e.Fset.Position(e.Pos), Msg: e.Msg})
+		case s.inStub(e.Pos):
+			placed.Msg += renameAdvice
+			inStubs = append(inStubs, placed)
 		default:
-			inStubs = append(inStubs, nameError(e.Fset, s.markOfStub(f, e.Pos), "cannot have its name: "+e.Msg))
+			written = append(written, placed)
 		}
 	}
-	if written == nil {
-		return errors.Join(inStubs...)
-	}
-	return errors.Join(written...)
-}
-
-// markOfStub returns the kernel whose stub, a function and a variable, holds pos.
-func (s *syntax) markOfStub(f *sourceFile, pos token.Pos) frontend.Mark {
-	marks := slices.DeleteFunc(slices.Clone(s.marks), func(m frontend.Mark) bool { return s.fileAt(m.Decl.Pos()) != f })
-	stubs := f.Decls[len(f.Decls)-2*len(marks):]
-	return marks[max(slices.IndexFunc(stubs, func(d ast.Decl) bool { return pos <= d.End() }), 0)/2]
+	return cmp.Or(errors.Join(written...), errors.Join(inStubs...))
 }
