@@ -104,7 +104,11 @@ func (c *Checker) Check(input *call.Call) (*call.Outcome, error) {
 	}
 	for i, config := range c.configs {
 		if err := k.agrees(c.compiled[i], input, want); err != nil {
-			return nil, &Failure{Config: config.Name, Pass: k.blame(config, input, want), Call: input.Name, Err: err}
+			failure := &Failure{Config: config.Name, Call: input.Name, Err: err}
+			if !errors.Is(err, errNoRun) {
+				failure.Pass = k.blame(config, input, want)
+			}
+			return nil, failure
 		}
 	}
 	return want, nil
@@ -132,8 +136,11 @@ func (k *Kernel) agrees(compiled *engine.Kernel, input *call.Call, want *call.Ou
 	return comparison{k, input, false}.outcomes(got, want)
 }
 
-// errStray is a bad access by the interpreter. One by native code ends the process.
-var errStray = errors.New("touched memory that is not its own")
+var (
+	// errStray is a bad access by the interpreter. One by native code ends the process.
+	errStray = errors.New("touched memory that is not its own")
+	errNoRun = errors.New("cannot run")
+)
 
 func (k *Kernel) run(compiled *engine.Kernel, input *call.Call) (outcome *call.Outcome, err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
@@ -159,6 +166,8 @@ func (k *Kernel) run(compiled *engine.Kernel, input *call.Call) (outcome *call.O
 	}
 	if outcome = input.Run(k.Signature, invoke); outcome.Panic != nil {
 		err = k.untouched(input, outcome, reached)
+	} else if err != nil {
+		err = fmt.Errorf("%w: %w", errNoRun, err)
 	}
 	return outcome, err
 }

@@ -70,7 +70,9 @@ func listPrograms() (list []program, err error) {
 			return nil, err
 		}
 		p := program{Path: path, Source: string(source)}
-		_, _ = fmt.Sscanf(p.Source, seedLine, &p.Seed) // any other file has seed 0
+		for line := range strings.Lines(p.Source) {
+			_, _ = fmt.Sscanf(line, seedLine, &p.Seed) // other lines leave it alone
+		}
 		list = append(list, p)
 	}
 	var first, end uint64

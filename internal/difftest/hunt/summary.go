@@ -40,7 +40,11 @@ var (
 // kind is the same for failures that are likely to have one cause.
 func (f *failure) kind() string {
 	line, _, _ := strings.Cut(f.Text, "\n")
-	return f.Config + ", " + f.Pass + ": " + particulars.ReplaceAllString(mismatch.ReplaceAllString(line, "wrong value"), "_")
+	where := f.Config + ", " + f.Pass
+	if _, after, ok := strings.Cut(line, "internal error"); ok {
+		where, line = "", after
+	}
+	return where + ": " + particulars.ReplaceAllString(mismatch.ReplaceAllString(line, "wrong value"), "_")
 }
 
 // A kind is the programs that fail alike.
@@ -118,7 +122,8 @@ func present(plan job, k *kind) error {
 		return err
 	}
 	path := filepath.Join(*outDir, fmt.Sprintf("seed%d.go", k.example.Seed))
-	return os.WriteFile(path, []byte(fmt.Sprintf(seedLine+"\n", k.example.Seed)+source), 0o600)
+	verdict, _, _ := strings.Cut(k.failure.String(), "\n")
+	return os.WriteFile(path, fmt.Appendf(nil, "%s\n// %s\n"+seedLine, source, verdict, k.example.Seed), 0o600)
 }
 
 // shrinkExample also updates k.failure to that of the source which it returns.

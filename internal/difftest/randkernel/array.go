@@ -43,8 +43,10 @@ type array struct {
 	dims     []dimension
 	rows     bool // a slice of slices
 	isString bool
-	made     bool
+	spill    int    // elements after the last row, so that an offset may run into the next
+	pitch    string // if set, a parameter that gives the distance between rows, which may overlap
 	readOnly bool
+	grown    bool     // by append, so that its capacity is Go's secret
 	level    int      // how many loops enclose its declaration
 	viewOf   []*array // the slices that it was cut from
 }
@@ -75,7 +77,7 @@ type claim struct {
 // reserve claims a in each independent loop around, and returns the subscripts
 // that are pinned, by dimension. Only the first count may be.
 func (g *generator) reserve(a *array, how access, count int) (pinned map[int]string, ok bool) {
-	if a.readOnly && how != reading {
+	if how != reading && (a.readOnly || a.pitch != "" && !g.mayChange(0)) {
 		return nil, false
 	}
 	pinned = map[int]string{}
@@ -223,8 +225,13 @@ func (g *generator) element(a *array, how access) string {
 		return ""
 	}
 	subscripts, linear := g.offset(a.dims, pinned)
-	if a.rows {
+	switch {
+	case a.rows:
 		linear = strings.Join(subscripts, "][")
+	case a.pitch != "":
+		linear = fmt.Sprintf("%s*%s+%s", group(subscripts[0]), a.pitch, group(subscripts[1]))
+	case a.spill > 0 && len(pinned) == 0 && g.chance(50):
+		linear = fmt.Sprintf("%s+%d", group(linear), 1+g.IntN(a.spill))
 	}
 	return a.text + "[" + linear + "]"
 }

@@ -20,7 +20,7 @@ type helper struct {
 // function writes the parameters, results and body of a function.
 func (g *generator) function(params, results []*typ) (declared []string, rest string) {
 	body := g.scope(func() string {
-		g.targets = nil
+		g.targets, g.inKernel = nil, false
 		for _, t := range params {
 			v := g.addVariable(g.local("x", t.name), t)
 			declared = append(declared, v.text+" "+t.name)
@@ -142,7 +142,7 @@ func (g *generator) outline() string {
 	}
 	older := g.names
 	body := g.scope(func() string {
-		g.targets, g.totals, g.exit = nil, nil, func() string { return "return" }
+		g.targets, g.totals, g.inKernel, g.exit = nil, nil, false, func() string { return "return" }
 		return g.statements(3)
 	})
 	var params, args []string

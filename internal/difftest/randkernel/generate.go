@@ -68,6 +68,7 @@ type context struct {
 	totals  []*accumulator
 
 	exit       func() string // a return statement, if one is allowed
+	inKernel   bool          // and not in a closure or another function
 	isolated   bool          // in a pure helper: no memory and no kernel parameters
 	inexact    bool          // the value being built is not compared with Go's
 	nesting    int
@@ -112,7 +113,7 @@ func (g *generator) specify(format string, args ...any) {
 }
 
 func (g *generator) kernelBody() string {
-	g.exit = func() string { return "return" }
+	g.inKernel, g.exit = true, func() string { return "return" }
 	var lines []string
 	for range g.IntN(3) {
 		lines = append(lines, g.choose(choice{"", 3, g.declare}, choice{"make", 2, g.makeSlice}, choice{"check", 1, g.checkArguments}))
@@ -139,7 +140,7 @@ func (g *generator) file(seed uint64, body string) string {
 		strings.Join(g.spec, "; "), directives, strings.Join(g.params, ", "), strings.Join(g.results, ", "),
 		body, strings.Join(g.topLevel, "\n\n"))
 	imports := ""
-	for _, path := range []string{"encoding/binary", "math", "math/bits", "math/cmplx"} {
+	for _, path := range []string{"cmp", "encoding/binary", "errors", "math", "math/bits", "math/cmplx"} {
 		if strings.Contains(code, path[strings.LastIndexByte(path, '/')+1:]+".") {
 			imports += fmt.Sprintf("import %q\n", path)
 		}
@@ -194,7 +195,7 @@ func (g *generator) choose(choices ...choice) string {
 }
 
 // affine lists the optional features that a plain program may use.
-var affine = []string{"pipeline", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift"}
+var affine = []string{"pipeline", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
 
 func (g *generator) likes(feature string) int {
 	if feature == "" {
@@ -238,6 +239,10 @@ var fixed = map[string]string{
 	"bit":    "func bit(b bool) uint8 {\nif b {\nreturn 1\n}\nreturn 0\n}",
 	"within": "// within keeps a conversion in the range where Go defines it.\nfunc within[F ~float32 | ~float64](x, lo, hi F) F {\nif lo <= x && x <= hi {\nreturn x\n}\nreturn 1\n}",
 	"number": "// number hides the sign and payload of a NaN.\nfunc number[F ~float32 | ~float64](x F) F {\nif x != x {\nreturn 0\n}\nreturn x\n}",
+	"digit":  "func digit(i int) uint8 { return \"0123456789abcdef\"[i] }",
+	"evens": "func evens(end int) func(func(int) bool) {\nreturn func(yield func(int) bool) {\n" +
+		"for i := 0; i < end && yield(i); i += 2 {\n}\n}\n}",
+	"largest": "func largest[N cmp.Ordered](first N, rest ...N) N {\nfor _, v := range rest {\nfirst = max(first, v)\n}\nreturn first\n}",
 	"compose": "type affine struct{ a, b uint32 }\n\n//weft:associative\n" +
 		"func compose(p, q affine) affine { return affine{p.a * q.a, p.b*q.a + q.b} }",
 	"widen": "type span struct {\nlo, hi int16\ncount int\n}\n\n//weft:associative\n" +

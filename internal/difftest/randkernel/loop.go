@@ -158,6 +158,12 @@ func (g *generator) header(l *loop) string {
 		}},
 		choice{"reverse", 1, form("%s := %v - 1; %[1]s >= 0; %[1]s--", "%s := %v - 1; %[1]s > -1; %[1]s -= 2")},
 		choice{"step", 2, form("%s := 0; %[1]s < %v; %[1]s += 2", "%s := 1; %[1]s <= %v-1; %[1]s += 3", "%s := 0; %v > %[1]s; %[1]s = %[1]s + 1")},
+		choice{"run-time step", 1, func() string {
+			if l.marked || g.isolated {
+				return ""
+			}
+			return form("%s := 0; %[1]s < %v; %[1]s += " + g.size("k") + " + 1")()
+		}},
 		choice{"counter", 2, func() string {
 			counter = pick(g, int32Type, uint32Type, uintType, uintptrType)
 			return fmt.Sprintf(pick(g, "for %s := range %s(%v)", "for %s := %s(0); %[1]s < %[2]s(%v); %[1]s++"), i, counter.name, d)
@@ -263,7 +269,7 @@ func (g *generator) pipeline() string {
 	earlier := []*array{g.newParam(g.numberType(), dims[0], false)}
 	var lines []string
 	for s := 1; s <= stages; s++ {
-		out := &array{elem: pick(g, earlier[s-1].elem, g.numberType()), dims: dims[s], made: true}
+		out := &array{elem: pick(g, earlier[s-1].elem, g.numberType()), dims: dims[s]}
 		if s < stages && g.chance(80) {
 			lines = append(lines, g.declareArray(out, fmt.Sprintf("make([]%s, %s)", out.elem.name, volume(out.dims))))
 		} else {

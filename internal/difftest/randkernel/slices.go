@@ -45,6 +45,14 @@ func (g *generator) newParam(elem *typ, dims []dimension, anyForm bool) *array {
 		a.rows = true
 		g.specify("%s[%v][%v]", g.param(a.text, "[][]"+elem.name), dims[0], dims[1])
 		return a
+	case anyForm && len(dims) == 2 && g.mayChange(0) && g.sometimes("pitch", 30):
+		a.pitch = g.param(g.fresh("p"), "int")
+		g.specify("%s[%v*20+%v]; %s < 21", g.param(a.text, "[]"+elem.name), dims[0], dims[1], a.pitch)
+		return a
+	case anyForm && g.sometimes("spill", 25):
+		a.spill = pick(g, 1, 2, 9, 20)
+		g.specify("%s[%s+%d]", g.param(a.text, "[]"+elem.name), volume(dims), a.spill)
+		return a
 	case anyForm && g.sometimes("holder", 20):
 		holder := g.fresh("M")
 		g.topLevel = append(g.topLevel, fmt.Sprintf("type %s struct {\ntag uint8\ndata []%s\n}", holder, elem.name))
@@ -110,7 +118,7 @@ func (g *generator) makeSlice() string {
 	} else if g.chance(40) {
 		d = dimension{g.size("k"), 1}
 	}
-	a := &array{elem: g.storedType(), dims: []dimension{d}, made: true}
+	a := &array{elem: g.storedType(), dims: []dimension{d}}
 	return g.declareArray(a, fmt.Sprintf("make([]%s, %v%s)", a.elem.name, d, pick(g, "", "", ", "+d.String()+"+2")))
 }
 
@@ -118,7 +126,7 @@ func (g *generator) makeSlice() string {
 func (g *generator) returnMade() string {
 	var lines []string
 	for _, a := range g.arrays {
-		if g.sometimes("return slice", 60) {
+		if g.sometimes("return slice", 60) && !a.grown {
 			lines = append(lines, g.result("[]"+a.elem.name)+" = "+a.text)
 		}
 	}
@@ -129,7 +137,7 @@ func (g *generator) someArray(test func(*array) bool) *array {
 	if g.isolated {
 		return nil
 	}
-	return find(g, slices.Concat(g.globalArrays, g.arrays), func(a *array) bool { return !a.isString && test(a) })
+	return find(g, slices.Concat(g.globalArrays, g.arrays), func(a *array) bool { return !a.isString && a.pitch == "" && a.spill == 0 && !a.grown && test(a) })
 }
 
 // row returns the last dimension of a as a slice, or "" if the access is forbidden.

@@ -63,6 +63,7 @@ func (g *generator) statement() string {
 		choice{"bits", 1, g.doubleWord},
 		choice{"closure", 1, nested(g.closure)},
 		choice{"outline", 1, nested(g.outline)},
+		choice{"idiom", 4, nested(g.idiom)},
 		choice{"helper", 1, g.helperStatement})
 }
 
@@ -140,17 +141,19 @@ func (g *generator) inexactValue(t *typ) string {
 	return g.expr(t, 2+g.IntN(2))
 }
 
+// anyPlace returns a variable or an element that may be assigned.
+func (g *generator) anyPlace() place {
+	if v := g.changeable(); v != nil && (g.isolated || g.chance(60)) {
+		return g.part(place{v.text, v.t})
+	}
+	return g.destination()
+}
+
 func (g *generator) tuple() string {
 	if g.isolated && g.changeable() == nil {
 		return ""
 	}
-	anyPlace := func() place {
-		if v := g.changeable(); v != nil && (g.isolated || g.chance(60)) {
-			return g.part(place{v.text, v.t})
-		}
-		return g.destination()
-	}
-	x, y := anyPlace(), anyPlace()
+	x, y := g.anyPlace(), g.anyPlace()
 	if x.t == y.t && g.chance(60) {
 		return fmt.Sprintf("%s, %s = %[2]s, %[1]s", x.text, y.text)
 	}
