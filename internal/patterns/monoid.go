@@ -15,16 +15,27 @@ type monoid struct {
 	identity state
 	combine  func(b *ir.Builder, x, y state) state
 
-	// finish returns the chain's variables, given their initial values and a partial result.
+	ordered bool // combine does not commute
+
+	// finish returns the chain's variables, given their initial values and a
+	// partial result. It is nil if combine does that.
 	finish func(b *ir.Builder, initial, partial state) state
 
 	// doubt, if set, emits whether only the serial loop can tell the result.
 	doubt func(b *ir.Builder, initial, partial state) *ir.Value
 }
 
-// monoid adds to the loop whatever state the chain needs. If rerun is set, the
-// loop can run a second time.
-func (c *chain) monoid(rerun bool) monoid {
+// A setting is what a monoid may rely on.
+type setting int
+
+const (
+	once       setting = iota // a Reduce
+	repeatable                // a Reduce that writes nothing, so that the serial loop can run after it
+	inOrder                   // a Scan, which has the earlier operand on the left at no cost
+)
+
+// monoid adds to the loop whatever state the chain needs.
+func (c *chain) monoid(s setting) monoid {
 	switch c.step.kind {
 	case arithmetic:
 		return c.arithmeticMonoid()
@@ -33,7 +44,7 @@ func (c *chain) monoid(rerun bool) monoid {
 	case assignment:
 		return c.assignmentMonoid()
 	}
-	m := c.selectionMonoid(rerun)
+	m := c.selectionMonoid(s)
 	if c.step.takesNaN {
 		c.doubtNaN(&m)
 	}
@@ -46,6 +57,16 @@ func (c *chain) zeros() state {
 		zeros[i] = c.f.Zero(v.Type)
 	}
 	return zeros
+}
+
+// unlikely emits a branch that has results, and that seldom takes its first arm.
+func unlikely(b *ir.Builder, cond *ir.Value, then, otherwise func() state) state {
+	if cond.IsInt(0) {
+		return otherwise()
+	}
+	results := b.If(cond, then, otherwise)
+	results[0].Def.Flags |= ir.Unlikely
+	return results
 }
 
 func choose(b *ir.Builder, cond *ir.Value, yes, no state) state {
@@ -68,7 +89,7 @@ func (c *chain) arithmeticMonoid() monoid {
 		}
 		return state{v}
 	}
-	return monoid{slots: c.slots, identity: state{c.f.Identity(like, c.keyType())}, combine: combine, finish: combine}
+	return monoid{slots: c.slots, identity: state{c.f.Identity(like, c.keyType())}, combine: combine}
 }
 
 // addPosition makes m record the iteration that last gave it new values, which
@@ -90,6 +111,13 @@ func (c *chain) addPosition(m *monoid) int {
 	s := c.addShadow(ir.I64, "position")
 	s.connect(func(*ir.Builder, offer) *ir.Value { return position })
 	return m.extend(s, c.f.Int(ir.I64, start))
+}
+
+func (m *monoid) finisher() func(b *ir.Builder, initial, partial state) state {
+	if m.finish == nil {
+		return m.combine
+	}
+	return m.finish
 }
 
 func (m *monoid) extend(s *shadow, identity *ir.Value) (at int) {
@@ -117,20 +145,19 @@ func (c *chain) beats(b *ir.Builder, compare ir.Code, challenger, key *ir.Value)
 
 // selectionMonoid starts keys at the worst value. No NaN beats that, so partial
 // results are ordered, and a NaN in the initial value is met only by finish.
-func (c *chain) selectionMonoid(rerun bool) monoid {
+func (c *chain) selectionMonoid(s setting) monoid {
 	m := monoid{slots: c.slots, identity: c.zeros()}
 	m.identity[0] = c.f.Identity(c.step.code, c.keyType())
 	compare := ir.Lt
 	if c.step.lastWins {
 		compare = ir.Le
 	}
-	m.finish = func(b *ir.Builder, initial, partial state) state {
-		return choose(b, c.beats(b, compare, partial[0], initial[0]), partial, initial)
-	}
-	switch {
-	case len(c.slots) == 1 && !c.zerosCanTie():
-		m.combine = func(b *ir.Builder, x, y state) state { return choose(b, c.beats(b, ir.Lt, y[0], x[0]), y, x) }
-	case len(c.slots) == 1 && rerun:
+	m.combine = func(b *ir.Builder, x, y state) state { return choose(b, c.beats(b, compare, y[0], x[0]), y, x) }
+	switch alone := len(c.slots) == 1; {
+	case s == inOrder && (alone || !c.step.lastWins):
+		m.ordered = true
+	case alone && !c.zerosCanTie():
+	case alone && s == repeatable:
 		c.doubtZeros(&m)
 	default:
 		c.breakTies(&m)
@@ -155,6 +182,7 @@ func (c *chain) zerosCanTie() bool {
 // equal and yet different. If they meet, the result becomes NaN, which is a doubt.
 func (c *chain) doubtZeros(m *monoid) {
 	t := c.keyType()
+	m.finish = m.combine
 	m.combine = func(b *ir.Builder, x, y state) state {
 		differ := b.Compare(ir.Ne, b.Bitcast(t.Signed(), x[0]), b.Bitcast(t.Signed(), y[0]))
 		return state{b.Select(b.And(b.Eq(x[0], y[0]), differ), c.f.Float(t, math.NaN()), b.Apply(c.step.code, x[0], y[0]))}
@@ -165,7 +193,8 @@ func (c *chain) doubtZeros(m *monoid) {
 func isNaN(b *ir.Builder, x *ir.Value) *ir.Value { return b.Compare(ir.Ne, x, x) }
 
 func (c *chain) breakTies(m *monoid) {
-	at, finish := c.addPosition(m), m.finish
+	at, finish := c.addPosition(m), m.combine
+	m.finish = finish
 	m.combine = func(b *ir.Builder, x, y state) state {
 		first, second := y[at], x[at]
 		if c.step.lastWins {
@@ -186,6 +215,7 @@ func (c *chain) doubtNaN(m *monoid) {
 	s := c.addShadow(ir.Bool, "sawNaN")
 	s.connect(func(b *ir.Builder, o offer) *ir.Value { return b.Or(s.of[o.current[0]], isNaN(b, o.values[0])) })
 	at, ordinary := m.extend(s, c.f.Bool(false)), *m
+	m.finish = ordinary.finisher()
 	m.combine = func(b *ir.Builder, x, y state) state {
 		return append(ordinary.combine(b, x[:at], y[:at]), b.Or(x[at], y[at]))
 	}
@@ -210,7 +240,9 @@ func (c *chain) associativeMonoid() monoid {
 		return copied.Results
 	}
 	merge := func(b *ir.Builder, x, y state) state {
-		merged := b.If(b.And(x[n], y[n]), func() state { return call(b, x, y) }, func() state { return choose(b, x[n], x, y[:n]) })
+		merged := unlikely(b, b.Not(b.And(x[n], y[n])),
+			func() state { return choose(b, x[n], x, y[:n]) },
+			func() state { return call(b, x, y) })
 		return append(slices.Clip(merged), b.Or(x[n], y[n]))
 	}
 	valid := c.addShadow(ir.Bool, "valid")
@@ -226,7 +258,7 @@ func (c *chain) associativeMonoid() monoid {
 	}
 	valid.connect(nil)
 
-	m := monoid{slots: c.slots, identity: c.zeros(), combine: merge}
+	m := monoid{slots: c.slots, identity: c.zeros(), combine: merge, ordered: true}
 	m.extend(valid, c.f.Bool(false))
 	if c.step.side == 1 {
 		m.combine = func(b *ir.Builder, x, y state) state { return merge(b, y, x) }

@@ -111,7 +111,7 @@ func (r *recognizer) unmarked(b *ir.Builder, op *ir.Op) []*ir.Value {
 // needsPromise reports whether c is safe or worthwhile to convert only if the
 // iterations are known to be independent.
 func (l *loop) needsPromise(c *chain) bool {
-	return c.inputs != nil || c.variables.meets(l.addresses)
+	return c.inputs != nil || c.variables.meets(l.addresses) || c.read && c.step.kind != arithmetic
 }
 
 func isShort(op *ir.Op) bool {
@@ -146,12 +146,7 @@ func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results [
 
 // serialIf emits a choice between l as it stands and what otherwise emits.
 func (r *recognizer) serialIf(b *ir.Builder, cond *ir.Value, l *loop, otherwise func() state) state {
-	if cond.IsInt(0) {
-		return otherwise()
-	}
-	results := b.If(cond, func() state { return r.serialCopy(b, l.Op) }, otherwise)
-	results[0].Def.Flags |= ir.Unlikely
-	return results
+	return unlikely(b, cond, func() state { return r.serialCopy(b, l.Op) }, otherwise)
 }
 
 // serialCopy emits a copy of a loop that will run in source order.

@@ -18,10 +18,10 @@ type product struct {
 }
 
 // product adds the shadows that the chains need to the loop.
-func (l *loop) product(chains []*chain, rerun bool) product {
+func (l *loop) product(chains []*chain, s setting) product {
 	p := product{loop: l, chains: chains, initial: slices.Clone(l.initial())}
 	for _, c := range chains {
-		p.monoids = append(p.monoids, c.monoid(rerun))
+		p.monoids = append(p.monoids, c.monoid(s))
 	}
 	p.identity = make(state, len(l.Results))
 	for _, m := range p.monoids {
@@ -34,11 +34,10 @@ func (l *loop) product(chains []*chain, rerun bool) product {
 func (p product) emit(b *ir.Builder, code ir.Code, states ...state) *ir.Op {
 	op := b.Emit(code, ir.Types(p.identity), slices.Concat(p.Args[:2], slices.Concat(states...))...)
 	op.Imm, op.Flags, op.Name, op.Lanes = 1, p.Flags, p.Name, p.Lanes
-	if !slices.ContainsFunc(p.chains, (*chain).rounds) {
-		op.Flags |= ir.Exact
-	}
-	if slices.ContainsFunc(p.chains, func(c *chain) bool { return c.step.kind == associative }) {
+	if slices.ContainsFunc(p.monoids, func(m monoid) bool { return m.ordered }) {
 		op.Flags |= ir.Ordered
+	} else if !slices.ContainsFunc(p.chains, (*chain).rounds) {
+		op.Flags |= ir.Exact
 	}
 	for i, v := range op.Results {
 		v.Name = p.params()[i].Name
@@ -60,16 +59,17 @@ func (p product) addCombiner(b *ir.Builder, op *ir.Op) {
 
 // finish emits the variables of chain i, given a partial result of the loop.
 func (p product) finish(b *ir.Builder, i int, partial state) state {
-	return p.monoids[i].finish(b, pick(p.initial, p.chains[i].slots), pick(partial, p.monoids[i].slots))
+	return p.monoids[i].finisher()(b, pick(p.initial, p.chains[i].slots), pick(partial, p.monoids[i].slots))
 }
 
 // reduce replaces a loop whose variables nothing else reads.
 func (r *recognizer) reduce(b *ir.Builder, l *loop, chains []*chain) state {
 	var serial *ir.Op
+	s := once
 	if l.writes == nil && slices.ContainsFunc(chains, func(c *chain) bool { return c.step.kind == selection }) {
-		serial = detachedCopy(l)
+		serial, s = detachedCopy(l), repeatable
 	}
-	p := l.product(chains, serial != nil)
+	p := l.product(chains, s)
 	op := p.emit(b, ir.Reduce, p.identity)
 	op.AddRegion(l.Body())
 	p.addCombiner(b, op)
@@ -84,10 +84,9 @@ func (r *recognizer) reduce(b *ir.Builder, l *loop, chains []*chain) state {
 		}
 	}
 	if doubtful != nil {
-		place(results, doubtful, b.If(doubt,
+		place(results, doubtful, unlikely(b, doubt,
 			func() state { return pick(r.serialCopy(b, serial), doubtful) },
 			func() state { return pick(results, doubtful) }))
-		results[doubtful[0]].Def.Flags |= ir.Unlikely
 	}
 	return results
 }

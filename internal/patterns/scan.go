@@ -67,12 +67,9 @@ func (s *slice) scanAhead(b *ir.Builder) state {
 // last version, so that an inclusive scan has the fixed shape too.
 func (s *slice) useAfter(after state) {
 	var old, values state
-	for _, c := range s.chains {
-		if c.step.kind != arithmetic {
-			continue
-		}
-		for v := s.yields()[c.slots[0]]; v != nil && !v.IsConst() && c.touches(v); v = s.soleSource(v) {
-			old, values = append(old, v), append(values, after[slices.Index(s.slots, c.slots[0])])
+	for i, slot := range s.slots {
+		for v := s.yields()[slot]; v != nil && s.uses[v].has(slot); v = s.soleSource(v) {
+			old, values = append(old, v), append(values, after[i])
 		}
 	}
 	s.substitute(old, values)
@@ -81,20 +78,20 @@ func (s *slice) useAfter(after state) {
 // emitScan emits a Scan of the slice's variables, and returns their totals.
 func (s *slice) emitScan(b *ir.Builder, body func(i *ir.Value, before, after state)) state {
 	part := analyze(s.f, s.extract())
-	p := part.product(part.chains(), false)
+	p := part.product(part.chains(), inOrder)
 
-	// An arithmetic variable starts from its initial value. The others have more
-	// state than that, so they start from the identity and are finished at each use.
+	// A chain with more state than its variables cannot start from their initial
+	// values. It starts from the identity, and is finished at each use.
 	start := slices.Clone(p.identity)
-	for _, c := range p.chains {
-		if c.step.kind == arithmetic {
-			place(start, c.slots, pick(p.initial, c.slots))
+	for _, m := range p.monoids {
+		if m.finish == nil {
+			place(start, m.slots, pick(p.initial, m.slots))
 		}
 	}
 	variables := func(partial state) state {
 		values := slices.Clone(partial[:len(p.initial)])
 		for i, c := range p.chains {
-			if c.step.kind != arithmetic {
+			if p.monoids[i].finish != nil {
 				place(values, c.slots, p.finish(b, i, partial))
 			}
 		}

@@ -83,6 +83,7 @@ func lower(source string) (string, error) {
 			f.Name = kernel.Decl.Name.Name + "." + strings.Replace(instance.TypeArgs[0].String(), "float", "f", 1)
 			markRare(f, lines)
 			opt.Clean(f)
+			opt.Optimize(f) // once here, so that every kernel starts from less
 			if err := finish(f); err != nil {
 				return "", err
 			}

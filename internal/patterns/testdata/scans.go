@@ -156,6 +156,20 @@ func skipsAfterUpdate(x, out []int32) (s int32) {
 // want: scan+exact
 //
 //weft:kernel
+func runningLastArgmax(x []float32, out []int, m float32, at int) float32 {
+	//weft:parallel
+	for i, v := range x {
+		out[i] = at
+		if v >= m {
+			m, at = v, i
+		}
+	}
+	return m
+}
+
+// want: scan+ordered
+//
+//weft:kernel
 func runningArgmax(x []float32, out []int, m float32, at int) float32 {
 	//weft:parallel
 	for i, v := range x {
