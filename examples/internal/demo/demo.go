@@ -14,11 +14,11 @@ import (
 
 // Race times a function and its generated twin, and prints both times.
 func Race(out io.Writer, plain, compiled func()) {
-	first := timeOf(compiled)
+	compiled() // the first run also starts threads, or builds code on a GPU
 	goTime, weftTime := best(plain), best(compiled)
-	fmt.Fprintf(out, "plain Go   %8.2f ms\n", 1e3*goTime)
-	fmt.Fprintf(out, "Weft, %-4s %8.2f ms, %.1f times as fast (first call %.1f ms)\n",
-		cmp.Or(os.Getenv("WEFT_DEVICE"), "cpu"), 1e3*weftTime, goTime/weftTime, 1e3*first)
+	fmt.Fprintf(out, "plain Go     %8.2f ms\n", 1e3*goTime)
+	fmt.Fprintf(out, "Weft, %-6s %8.2f ms, %.1f times as fast\n",
+		cmp.Or(os.Getenv("WEFT_DEVICE"), "cpu"), 1e3*weftTime, goTime/weftTime)
 }
 
 // best returns the least time of several runs, in seconds.
