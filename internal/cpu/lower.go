@@ -40,6 +40,8 @@ type Lowering struct {
 	inFrame    map[*ir.Value]Mem
 	maskWidths map[*ir.Value]int
 	record     Reg
+	uses       []int  // by Value.ID
+	lastEffect *ir.Op // the latest operation that is not pure
 
 	block   *Block
 	aside   []*Block // placed after all others
@@ -65,7 +67,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 	l := &Lowering{
 		Program: p, Func: &Func{Regs: make([]RegInfo, 1)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
 		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
-		maskWidths: maskWidths(f), exits: map[*ir.Op]*Block{},
+		maskWidths: maskWidths(f), uses: f.UseCounts(), exits: map[*ir.Op]*Block{},
 	}
 	l.selector = isa.NewSelector(l)
 	l.place(&Block{Weight: 1})
@@ -111,6 +113,12 @@ func (l *Lowering) MaskWidth(mask *ir.Value) int {
 // drag them into the innermost loop.
 func (l *Lowering) IsNear(v *ir.Value) bool {
 	return v.Def != nil && (l.loop == nil || v.Block() == l.scratch.Block || l.loop.op.Defines(v))
+}
+
+// IsUnchanged reports whether what load has read is surely still in memory at
+// op, which is being selected, and op alone needs it.
+func (l *Lowering) IsUnchanged(load, op *ir.Op) bool {
+	return load == l.lastEffect && load.Block == op.Block && l.uses[load.Result().ID] == 1 && l.uses[op.Stored().ID] == 1
 }
 
 // Constant returns a register that holds data.
@@ -181,6 +189,9 @@ func (l *Lowering) op(op *ir.Op) {
 		l.task(op)
 	default:
 		l.selector.Select(op)
+	}
+	if !op.IsPure() {
+		l.lastEffect = op
 	}
 }
 

@@ -78,17 +78,16 @@ func (w *widener) access(op *ir.Op) {
 		mask = one(w.mask)
 	}
 	switch g := w.groups[op]; {
+	case g != nil && (whole || op.Code == ir.Update):
+		w.group(g, op)
 	case op.Code == ir.Update:
 		w.update(op)
-	case whole && g != nil:
-		w.group(g, op)
 	case layout == contiguous && op.Code == ir.Load:
 		w.loaded(op, w.Value(ir.Load, t, append([]*ir.Value{base, w.offset(op, 0, 0)}, mask...)...))
+	case layout == contiguous && mask == nil:
+		w.storeWhole(op, base, w.offset(op, 0, 0), w.stored(op))
 	case layout == contiguous:
-		store := w.Emit(ir.Store, nil, append([]*ir.Value{base, w.offset(op, 0, 0), w.stored(op)}, mask...)...)
-		if whole && op == w.streamed {
-			store.Flags = ir.Streaming
-		}
+		w.Emit(ir.Store, nil, base, w.offset(op, 0, 0), w.stored(op), w.mask)
 	case whole && layout == windowed && op.Code == ir.Load:
 		w.loaded(op, w.loadWindows(op, stride))
 	case whole && stride == -1:
@@ -191,25 +190,4 @@ func (a *variance) filtered(op *ir.Op) (rest poly.Poly, before, after *ir.Value)
 		return rest, atom, params[1+n+k]
 	}
 	return nil, nil, nil
-}
-
-// update goes lane by lane, as two lanes may name one cell.
-func (w *widener) update(op *ir.Op) {
-	offset, index, scale := w.indices(op)
-	indices := spread(w.Builder, index)
-	var operands []laneArray
-	for _, v := range op.Args[2:] {
-		operands = append(operands, spread(w.Builder, w.get(v)))
-	}
-	eachLane(w.Builder, w.mask, func(lane, _ *ir.Value) {
-		args := []*ir.Value{w.get(op.Args[0]), w.Add(offset, w.WithInt(ir.Mul, w.Convert(ir.I64, indices.get(lane)), scale))}
-		for _, operand := range operands {
-			v := operand.get(lane)
-			if op.AccessType() == ir.Bool {
-				v = isSet(w.Builder, v)
-			}
-			args = append(args, v)
-		}
-		w.Emit(ir.Update, nil, args...).Imm = op.Imm
-	})
 }

@@ -114,6 +114,22 @@ func (w *widener) uniformIf(op *ir.Op) {
 // skipCycles is the cost of an arm above which it pays to test whether any lane takes it.
 const skipCycles = 10
 
+// rareIf keeps the selects off the usual path, on which no lane takes the first arm.
+func (w *widener) rareIf(op *ir.Op) {
+	types, cond := w.typesOf(op.Results), w.vector(op.Args[0])
+	outer, nonEmpty := w.mask, w.nonEmpty
+	w.mask, w.nonEmpty = w.And(outer, w.Not(cond)), false
+	usual := w.ops(op.Regions[1].Ops, types)
+	w.mask = w.And(outer, cond)
+	w.bind(op.Results, w.branch(w.Value(ir.Any, ir.Bool, w.mask), types, ir.Unlikely, func(k int) []*ir.Value {
+		if w.nonEmpty = k == 0; w.nonEmpty {
+			return selectAll(w.Builder, cond, w.ops(op.Regions[0].Ops, types), usual)
+		}
+		return usual
+	}))
+	w.mask, w.nonEmpty = outer, nonEmpty
+}
+
 func (w *widener) maskedIf(op *ir.Op) {
 	types, cond := w.typesOf(op.Results), w.vector(op.Args[0])
 	outer, nonEmpty, after := w.mask, w.nonEmpty, w.noLanes()

@@ -6,14 +6,13 @@ package vector
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// A group is loads, or stores, of adjacent elements.
+// A group is loads, stores or updates of adjacent elements.
 type group struct {
 	members []*ir.Op // by address
 	leader  *ir.Op   // the first load or the last store, which does the work of all
@@ -22,6 +21,7 @@ type group struct {
 
 type groupKey struct {
 	code ir.Code
+	how  int64 // of an update
 	base *ir.Value
 	t    ir.Type
 	rest string // the offset, but for its constant
@@ -57,20 +57,23 @@ func findGroups(a *variance, aliases *alias.Analysis, most func(ir.Type) int) ma
 }
 
 func (a *variance) groupKey(op *ir.Op) (key groupKey, ok bool) {
-	if op.Code != ir.Load && op.Code != ir.Store || !a.varies(op.Args[1]) {
+	if !isAccess(op) || !a.varies(op.Args[1]) || a.isPrivate(op.Args[0]) {
 		return key, false
 	}
-	if layout, _ := a.layoutOf(op); layout != strided && layout != windowed {
+	if layout, _ := a.layoutOf(op); layout != strided && layout != windowed && op.Code != ir.Update {
 		return key, false
 	}
 	_, rest := a.polys.Of(op.Args[1]).Constant()
-	return groupKey{op.Code, op.Args[0], op.AccessType(), rest.String()}, true
+	return groupKey{op.Code, op.Imm, op.Args[0], op.AccessType(), rest.String()}, true
 }
 
 // separates reports whether accesses like member must not move across op.
 func separates(aliases *alias.Analysis, op, member *ir.Op) bool {
-	if isAccess(op) {
-		return (op.Code != ir.Load || member.Code != ir.Load) && aliases.MayAlias(op.Args[0], member.Args[0])
+	switch {
+	case isAccess(op):
+		return (op.Code != member.Code || op.Code == ir.Store) && aliases.MayAlias(op.Args[0], member.Args[0])
+	case op.Code == ir.Bounds || op.Code == ir.Check:
+		return member.Code == ir.Load // loads move up, and the others down
 	}
 	return !op.IsPure()
 }
@@ -78,10 +81,11 @@ func separates(aliases *alias.Analysis, op, member *ir.Op) bool {
 func (a *variance) formGroups(groups map[*ir.Op]*group, ops []*ir.Op, most int) {
 	place := func(op *ir.Op) int64 { n, _ := a.polys.Of(op.Args[1]).Constant(); return n }
 	sorted := slices.SortedFunc(slices.Values(ops), func(x, y *ir.Op) int { return cmp.Compare(place(x), place(y)) })
-	size, isStore := int64(ops[0].AccessType().Size()), ops[0].Code == ir.Store
+	size, isStore := int64(ops[0].AccessType().Size()), ops[0].Code != ir.Load
+	isUpdate := ops[0].Code == ir.Update
 	p, _ := a.progression(ops[0].Args[1])
 	stride, isConstant := p.stride.Int()
-	for i := 1; i < len(sorted) && isStore; i++ {
+	for i := 1; i < len(sorted) && isStore && !isUpdate; i++ {
 		if place(sorted[i]) < place(sorted[i-1])+size {
 			return // their order matters
 		}
@@ -91,12 +95,12 @@ func (a *variance) formGroups(groups map[*ir.Op]*group, ops []*ir.Op, most int) 
 		for n < len(sorted) && place(sorted[n]) == place(sorted[n-1])+size {
 			n++
 		}
-		g := &group{dense: isConstant && stride == int64(n)*size && n <= maxWindowStride && (isStore || n&(n-1) == 0)}
+		g := &group{dense: !isUpdate && isConstant && stride == int64(n)*size && n <= maxWindowStride && (isStore || n&(n-1) == 0)}
 		if !g.dense {
 			n = min(floorPowerOfTwo(n), most)
 		}
 		g.members, sorted = sorted[:n], sorted[n:]
-		if n < 2 || n < 4 && !g.dense {
+		if n < 2 || n < 4 && !g.dense && !isUpdate {
 			continue
 		}
 		for _, op := range ops {
@@ -114,6 +118,8 @@ func (w *widener) group(g *group, op *ir.Op) {
 	case op != g.leader:
 	case op.Code == ir.Load:
 		w.loadGroup(g)
+	case op.Code == ir.Update:
+		w.update(g.members...)
 	default:
 		w.storeGroup(g)
 	}
@@ -139,7 +145,7 @@ func (w *widener) loadGroup(g *group) {
 		}
 		vectors[k] = w.Shuffle(w.lanes, func(l int) int { return l }, rows...)
 	}
-	for range bits.Len(uint(n)) - 1 {
+	for range log2(n) {
 		unzipped := make([]*ir.Value, n)
 		for k := range unzipped {
 			pair := k % (n / 2) * 2
@@ -179,7 +185,7 @@ func (w *widener) interleave(vectors []*ir.Value) []*ir.Value {
 		}
 		return zipped
 	}
-	for range bits.Len(uint(n)) - 1 {
+	for range log2(n) {
 		for k := range zipped {
 			zipped[k] = w.Shuffle(w.lanes, func(l int) int { return l%2*w.lanes + (k%2*w.lanes+l)/2 }, vectors[k/2], vectors[k/2+n/2])
 		}

@@ -156,8 +156,10 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 	whole := !v.isMasked(op)
 	_, filter, _ := v.filtered(op)
 	switch g := v.groups[op]; {
+	case op.Code == ir.Update && g != nil:
+		return 0.5*registers*float64(1+log2(len(g.members))) + 2*perLane/float64(len(g.members))
 	case op.Code == ir.Update:
-		return 3 * perLane
+		return 2 * perLane
 	case layout == contiguous && (whole || op.AccessType().Size() >= 4 || v.machine.VectorBytes >= 64):
 		return cost.Cycles(op) * registers
 	case whole && g != nil:
@@ -248,7 +250,9 @@ func (v *vectorizer) chooseLanes(asked int) int {
 	return lanes
 }
 
-func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }
+func log2(n int) int { return bits.Len(uint(max(n, 1))) - 1 }
+
+func floorPowerOfTwo(n int) int { return 1 << log2(n) }
 
 // interleaving returns how many registers each value should span.
 func (v *vectorizer) interleaving() int {

@@ -25,6 +25,7 @@ const (
 func Plan(f *ir.Func, m machine.Machine, selects Selects) {
 	p := planner{target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}}
 	p.block(f.Body)
+	conditionStreams(f, m)
 	for op := range f.Body.All() {
 		if verdict := p.verdicts[op]; verdict != "" {
 			f.Remarkf(op.Pos, "%s", verdict)

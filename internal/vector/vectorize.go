@@ -23,10 +23,10 @@ type target struct {
 type vectorizer struct {
 	target
 	*variance
-	needed   map[*ir.Value]bool // the varying values that must exist as vectors
-	narrow   int                // the lanes that fill a register
-	groups   map[*ir.Op]*group
-	streamed *ir.Op // the store whose alignment the steps follow
+	needed  map[*ir.Value]bool // the varying values that must exist as vectors
+	narrow  int                // the lanes that fill a register
+	groups  map[*ir.Op]*group
+	streams map[*ir.Op]*ir.Value // for a store, whether it bypasses the cache
 }
 
 func (t target) newVectorizer(a *variance) *vectorizer {
@@ -64,6 +64,9 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 		}
 	})
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code == ir.Store && !op.AccessType().IsVector() {
+			op.Args = op.Args[:3] // see conditionStreams
+		}
 		if op.Code != ir.Update {
 			return nil, false
 		}
@@ -179,7 +182,7 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
 	switch {
 	case v.isMostlyMasked() || v.masksWell(b):
-		lo = v.alignStream(b, do)
+		lo = v.alignStreams(b, do)
 		end, _ := v.wholeSteps(b, lo, hi, nil, do)
 		v.maskedSteps(b, v.narrow, end, hi, nil, do)
 		return
@@ -195,30 +198,4 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 		lo, _ = v.wholeSteps(b, lo, hi, nil, do)
 	}
 	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
-}
-
-// alignStream runs the iterations that come before a streaming store is
-// aligned, as its instruction requires, and returns the index after them.
-func (v *vectorizer) alignStream(b *ir.Builder, do step) *ir.Value {
-	lo, hi := v.loop.Args[0], v.loop.Args[1]
-	for _, op := range v.loop.Body().Ops {
-		if op.Code != ir.Store || !op.Has(ir.Streaming) || v.loop.Defines(op.Args[0]) || v.isMostlyMasked() {
-			continue
-		}
-		size, line := int64(op.AccessType().Size()), int64(v.machine.VectorBytes)
-		layout, _ := v.layoutOf(op)
-		fromOutside := !v.polys.Of(op.Args[1]).Mentions(func(atom *ir.Value) bool { return v.loop.Defines(atom) && !v.isIndex(atom) })
-		if layout != contiguous || !fromOutside || size*int64(v.loop.Lanes) < line {
-			continue
-		}
-		first := b.Value(ir.Addr, ir.Ptr, op.Args[0], v.newWidener(b, v.narrow, lo, nil).offset(op, 0, 0))
-		gap := b.WithInt(ir.And, b.Apply(ir.Neg, b.Value(ir.PointerBits, ir.I64, first)), line-1)
-		trips := reduce.Trips(b, lo, hi)
-		// Elements that straddle their own alignment never line up.
-		head := b.Select(b.Eq(b.WithInt(ir.And, gap, size-1), b.Int(0)), b.Min(b.WithInt(ir.Div, gap, size), trips), trips)
-		v.streamed = op
-		v.maskedSteps(b, v.narrow, lo, b.Add(lo, head), nil, do)
-		return b.Add(lo, head)
-	}
-	return lo
 }

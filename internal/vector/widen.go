@@ -116,6 +116,8 @@ func (w *widener) op(op *ir.Op) {
 		w.bind(op.Results, cloner.Op(op).Results)
 	case op.Code.IsArithmetic():
 		w.bind(op.Results, one(w.arithmetic(op)))
+	case op.Code == ir.If && w.divergent[op] && op.Has(ir.Unlikely) && op.Effects()&ir.Jumps == 0:
+		w.rareIf(op)
 	case op.Code == ir.If && w.divergent[op]:
 		w.maskedIf(op)
 	case op.Code == ir.If:
@@ -171,7 +173,13 @@ func (w *widener) check(op *ir.Op) {
 		lane := lowestLane(w.Builder, w.Value(ir.MaskBits, ir.U64, failed))
 		details := slices.Clone(op.FaultDetails())
 		for i, v := range details {
+			if narrow := extendedFrom(v); narrow != nil { // so that the usual path need not extend it
+				v = narrow
+			}
 			details[i] = spread(w.Builder, w.get(v)).get(lane)
+			if t := op.FaultDetails()[i].Type; t != ir.Bool {
+				details[i] = w.Convert(t, details[i])
+			}
 		}
 		w.Check(op.Fault().Kind, w.Func.Bool(false), details...)
 		return nil
@@ -199,7 +207,7 @@ func (w *widener) inBounds(op *ir.Op) *ir.Value {
 
 // extendedFrom returns the integer that v extends, if that fits in an I32.
 func extendedFrom(v *ir.Value) *ir.Value {
-	if v.Is(ir.Convert) {
+	if v.Is(ir.Convert) && v.Type.IsInt() && v.Type.Size() == 8 {
 		if t := v.Arg(0).Type; t == ir.I32 || t.IsInt() && t.Size() < 4 {
 			return v.Arg(0)
 		}

@@ -26,7 +26,7 @@ var leastSizes = map[string]int{
 func (f *form) sizes() []int {
 	sizes := []int{16, 32, 64}
 	switch {
-	case slices.Contains([]string{"cmp", "cmp#", "test", "test#", "mov.store", "mov#"}, f.name):
+	case slices.Contains([]string{"cmp", "cmp#", "test", "test#", "mov.store", "mov#", "add.store", "add#.store"}, f.name):
 		sizes = []int{1, 2, 4, 8}
 	case f.name == "seto" || f.name == "prefetcht0":
 		sizes = []int{4}
@@ -136,7 +136,7 @@ func roundTrip(in instruction, want []string) error {
 	if err != nil {
 		return fmt.Errorf("%x: %w", a.code, err)
 	}
-	name, _, _ := strings.Cut(strings.TrimSuffix(in.name, "#"), ".")
+	name, _, _ := strings.Cut(strings.ReplaceAll(in.name, "#", ""), ".")
 	if a.code[0] == 0x62 && evexNames[name] != "" {
 		name = evexNames[name]
 	}

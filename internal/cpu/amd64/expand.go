@@ -25,7 +25,7 @@ func (t *table) addMacros() {
 	expandAll(setCondition, "seto")
 	expandAll(wideMultiply, "mul imul.wide")
 	for _, f := range t.forms {
-		f.commutes = len(f.fields) > 1 && f.name != "andn" && !strings.HasSuffix(f.name, "#") &&
+		f.commutes = len(f.fields) > 1 && f.name != "andn" && !strings.ContainsAny(f.name, "#.") &&
 			slices.ContainsFunc(commutingFamilies, func(family string) bool { return strings.HasPrefix(f.name, family) })
 		switch {
 		case strings.HasPrefix(f.name, "vpermt2"), strings.HasPrefix(f.name, "vgather"):

@@ -81,6 +81,9 @@ func (s *selector) maskOp(op *ir.Op) []reg {
 	apply := func(mask, vector string, operands ...[]reg) []reg {
 		return s.partwise(pick(s.AVX512, mask+maskLetter(sh.lanes), vector), sh.size(), 0, operands...)
 	}
+	if regs := s.compareUnderMask(op, width); regs != nil {
+		return regs
+	}
 	if x, y, ok := s.complemented(op); ok {
 		return apply("kandn", "vandnps", s.mask(y, width), s.mask(x, width))
 	}
@@ -94,6 +97,35 @@ func (s *selector) maskOp(op *ir.Op) []reg {
 	return s.invert(x, sh.size())
 }
 
+// compareUnderMask merges an And into the comparison that feeds it, which
+// saves a mask register as well as an instruction.
+func (s *selector) compareUnderMask(op *ir.Op, width int) []reg {
+	const opposite = 4 // in a predicate
+	for i := len(op.Args) - 1; i >= 0 && s.AVX512 && op.Code == ir.And; i-- {
+		cond, flip := op.Args[i], int64(0)
+		if s.near(cond, ir.Not) {
+			cond, flip = cond.Arg(0), opposite
+		}
+		if !isComparison(cond) || cond.Block() != op.Block || cond.Arg(0).Type.Size() != width {
+			continue
+		}
+		t, x, y, mask := cond.Arg(0).Type, s.parts(cond.Arg(0)), s.parts(cond.Arg(1)), s.mask(op.Args[1-i], width)
+		return each(len(x), func(k int) reg {
+			in := s.inst(maskComparison(t), s.shapeOf(t).size(), x[k], y[k])
+			in.Imm, in.Mask = predicates[cond.Def.Code]^flip, mask[k]
+			return s.define(in)
+		})
+	}
+	return nil
+}
+
+func maskComparison(t ir.Type) string {
+	if t.IsFloat() {
+		return "vcmp" + suffix(t) + ".k"
+	}
+	return pick(t.IsSigned(), "vpcmp", "vpcmpu") + suffix(t)
+}
+
 func (s *selector) invert(parts []reg, size int) []reg {
 	return each(len(parts), func(i int) reg { return s.op("vxorps", size, parts[i], s.repeated(^uint64(0), 8, size)) })
 }
@@ -102,10 +134,10 @@ func (s *selector) compare(op *ir.Op) []reg {
 	t, x, y := op.Args[0].Type, s.parts(op.Args[0]), s.parts(op.Args[1])
 	size := s.shapeOf(t).size()
 	switch {
-	case t.IsFloat():
-		return s.partwise("vcmp"+suffix(t)+pick(s.AVX512, ".k", ""), size, predicates[op.Code], x, y)
 	case s.AVX512:
-		return s.partwise(pick(t.IsSigned(), "vpcmp", "vpcmpu")+suffix(t), size, predicates[op.Code], x, y)
+		return s.partwise(maskComparison(t), size, predicates[op.Code], x, y)
+	case t.IsFloat():
+		return s.partwise("vcmp"+suffix(t), size, predicates[op.Code], x, y)
 	}
 	// AVX2 has only equal and signed greater.
 	name := "vpcmpgt" + suffix(t)
