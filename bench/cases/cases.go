@@ -43,49 +43,49 @@ func Choose(filter string) ([]Case, error) {
 // Small sizes are odd, so that no loop divides evenly into vectors.
 var all = []Case{
 	{Name: "saxpy", tolerance: 1e-6, draw: func(in inputs) Call {
-		n := in.dim(32<<20, 20_001)
+		n := in.dim(100_000_000, 32<<20, 20_001)
 		a, x, y := float32(0.75), in.floats(n, -1, 1), in.floats(n, -1, 1)
 		return Call{func() { kernels.Saxpy(a, x, y) }, []any{a, x, y}}
 	}},
 	{Name: "dot", draw: func(in inputs) Call {
-		n := in.dim(32<<20, 20_001)
+		n := in.dim(100_000_000, 32<<20, 20_001)
 		whole := func() float32 { return float32(in.IntN(7) - 3) } // so every order gives one sum
 		x, y, sum := fill(n, whole), fill(n, whole), []float32{0}
 		return Call{func() { sum[0] = kernels.Dot(x, y) }, []any{x, y, sum}}
 	}},
 	{Name: "scan", draw: func(in inputs) Call {
-		n := in.dim(32<<20, 20_001)
+		n := in.dim(100_000_000, 32<<20, 20_001)
 		x, out := in.ints(n, 50), make([]int32, n)
 		return Call{func() { kernels.Scan(x, out) }, []any{x, out}}
 	}},
 	{Name: "histogram", draw: func(in inputs) Call {
 		var shade uint8 // wanders, as along a row of a photograph
-		pixels := fill(in.dim(64<<20, 100_001), func() uint8 { shade += uint8(in.IntN(7) - 3); return shade })
+		pixels := fill(in.dim(400_000_000, 64<<20, 100_001), func() uint8 { shade += uint8(in.IntN(7) - 3); return shade })
 		bins := in.ints(256, 10)
 		return Call{func() { kernels.Histogram(pixels, bins) }, []any{pixels, bins}}
 	}},
 	{Name: "blur", draw: func(in inputs) Call {
-		w, h := in.dim(6000, 201), in.dim(4000, 131)
+		w, h := in.dim(12_000, 6000, 201), in.dim(8000, 4000, 131)
 		src, out := in.bytes(3*(w+2)*(h+2)), make([]uint8, 3*w*h)
 		return Call{func() { kernels.Blur(src, out, w, h) }, []any{src, out, w, h}}
 	}},
 	{Name: "harris", tolerance: 1e-4, draw: func(in inputs) Call {
-		w, h := in.dim(4000, 135), in.dim(3000, 95)
+		w, h := in.dim(8000, 4000, 135), in.dim(6000, 3000, 95)
 		src, out := in.floats((w+4)*(h+4), 0, 1), make([]float32, w*h)
 		return Call{func() { kernels.Harris(src, out, w, h) }, []any{src, out, w, h}}
 	}},
 	{Name: "jacobi2d", tolerance: 1e-5, draw: func(in inputs) Call {
-		n, steps := in.dim(3000, 149), in.dim(20, 10)
+		n, steps := in.dim(6000, 3000, 149), in.dim(50, 20, 10)
 		a, b := in.floats(n*n, 1, 2), in.floats(n*n, 1, 2)
 		return Call{func() { kernels.Jacobi2d(a, b, n, steps) }, []any{a, b, n, steps}}
 	}},
 	{Name: "gemm", tolerance: 1e-5, draw: func(in inputs) Call {
-		m, n, k := in.dim(1000, 95), in.dim(1000, 103), in.dim(1000, 85)
+		m, n, k := in.dim(4096, 1000, 95), in.dim(4096, 1000, 103), in.dim(4096, 1000, 85)
 		a, b, c := in.floats(m*k, -1, 1), in.floats(k*n, -1, 1), make([]float32, m*n)
 		return Call{func() { kernels.Gemm(a, b, c, m, n, k) }, []any{a, b, c, m, n, k}}
 	}},
 	{Name: "conv2d", tolerance: 1e-5, draw: func(in inputs) Call {
-		cin, cout, w, h := in.dim(64, 11), in.dim(64, 21), in.dim(128, 43), in.dim(128, 23)
+		cin, cout, w, h := in.dim(64, 64, 11), in.dim(64, 64, 21), in.dim(1024, 128, 43), in.dim(1024, 128, 23)
 		src, weights := in.floats(cin*(h+2)*(w+2), -1, 1), in.floats(9*cout*cin, -1, 1)
 		bias, out := in.floats(cout, -1, 1), make([]float32, cout*h*w)
 		return Call{
@@ -94,12 +94,12 @@ var all = []Case{
 		}
 	}},
 	{Name: "softmax", tolerance: 1e-5, draw: func(in inputs) Call {
-		rows, cols := in.dim(8192, 63), in.dim(2048, 299)
+		rows, cols := in.dim(50_000, 8192, 63), in.dim(2000, 2048, 299)
 		x, out := in.floats(rows*cols, -4, 4), make([]float32, rows*cols)
 		return Call{func() { kernels.Softmax(x, out, rows, cols) }, []any{x, out, rows, cols}}
 	}},
 	{Name: "blackscholes", tolerance: 1e-5, draw: func(in inputs) Call {
-		n, rate, vol := in.dim(8<<20, 5001), float32(0.03), float32(0.25)
+		n, rate, vol := in.dim(50_000_000, 8<<20, 5001), float32(0.03), float32(0.25)
 		spot, strike, years := in.floats(n, 20, 60), in.floats(n, 20, 60), in.floats(n, 0.25, 5)
 		calls, puts := make([]float32, n), make([]float32, n)
 		return Call{
@@ -109,7 +109,7 @@ var all = []Case{
 	}},
 	// Orbits near the set's edge are chaotic, so one fused product changes their length.
 	{Name: "mandelbrot", outliers: 0.02, draw: func(in inputs) Call {
-		w, h, limit := in.dim(1920, 105), in.dim(1280, 69), int32(256)
+		w, h, limit := in.dim(7200, 1920, 105), in.dim(4800, 1280, 69), int32(256)
 		x0, y0, dx, dy := float32(-2), float32(-1), 3/float32(w), 2/float32(h)
 		out := make([]int32, w*h)
 		return Call{
@@ -118,26 +118,26 @@ var all = []Case{
 		}
 	}},
 	{Name: "nbody", tolerance: 1e-4, draw: func(in inputs) Call {
-		n, dt := in.dim(8192, 299), float32(0.01)
+		n, dt := in.dim(131_072, 8192, 299), float32(0.01)
 		mass := [2]float32{50 / float32(n), 150 / float32(n)}
 		bodies := in.records(n, unit, unit, unit, unit, unit, unit, mass)
 		return Call{bindNbody(kernels.Nbody, bodies, dt), []any{bodies, dt}}
 	}},
 	{Name: "spmv", tolerance: 1e-5, draw: func(in inputs) Call {
-		n := in.dim(1<<20, 1499)
+		n := in.dim(6_000_000, 1<<20, 1499)
 		rowStart, col := sparsePattern(in, n)
 		y, val, x := make([]float32, n), in.floats(len(col), -1, 1), in.floats(n, -1, 1)
 		return Call{func() { kernels.Spmv(y, rowStart, col, val, x) }, []any{y, rowStart, col, val, x}}
 	}},
 	{Name: "transpose", draw: func(in inputs) Call {
-		rows, cols := in.dim(5000, 155), in.dim(6000, 133)
+		rows, cols := in.dim(10_000, 5000, 155), in.dim(12_000, 6000, 133)
 		x, out := in.floats(rows*cols, -1, 1), make([]float32, rows*cols)
 		return Call{func() { kernels.Transpose(x, out, rows, cols) }, []any{x, out, rows, cols}}
 	}},
 	{Name: "p2g", tolerance: 1e-4, draw: func(in inputs) Call {
-		n, mass, stiffness := in.dim(256, 39), float32(0.5), float32(100)
+		n, mass, stiffness := in.dim(512, 256, 39), float32(0.5), float32(100)
 		place, shear, volume := [2]float32{0.1, 0.8}, [2]float32{-20, 20}, [2]float32{0.9, 1.1}
-		particles := in.records(in.dim(2<<20, 2999), place, place, unit, unit, shear, shear, shear, shear, volume)
+		particles := in.records(in.dim(8_000_000, 2<<20, 2999), place, place, unit, unit, shear, shear, shear, shear, volume)
 		grid := make([]float32, 3*n*n)
 		return Call{bindP2g(kernels.P2g, particles, grid, n, mass, stiffness), []any{particles, grid, n, mass, stiffness}}
 	}},
@@ -158,13 +158,13 @@ func bindP2g[P, N any](kernel func([]P, []N, int, float32, float32), particles, 
 }
 
 // sparsePattern draws an n by n matrix like a graph's: row lengths have a heavy
-// tail and a mean near 16, and most entries lie near the diagonal.
+// tail and a mean near 17, and most entries lie near the diagonal.
 func sparsePattern(in inputs, n int) (rowStart, col []int32) {
 	rowStart = []int32{0}
 	for row := range n {
-		length := min(int(5.5*math.Exp(in.ExpFloat64()*2/3)), n/2)
+		length := min(int(6*math.Exp(in.ExpFloat64()*2/3)), n/2)
 		entries := fill(length, func() int32 {
-			if in.IntN(10) == 0 {
+			if in.IntN(8) == 0 {
 				return in.Int32N(int32(n))
 			}
 			return int32(min(max(row+in.IntN(1024)-512, 0), n-1))

@@ -16,6 +16,7 @@ const (
 	Tiny  Size = "tiny"  // each dimension is 8, which leaves only the cost of a call
 	Small Size = "small" // fits the caches
 	Large Size = "large" // does not
+	GPU   Size = "gpu"   // fills a large GPU
 )
 
 type inputs struct {
@@ -34,8 +35,8 @@ func (b Case) Prepare(s Size) Call {
 	return b.draw(inputs{rand.New(rand.NewPCG(1, 2)), s})
 }
 
-func (in inputs) dim(ifLarge, ifSmall int) int {
-	return map[Size]int{Large: ifLarge, Small: ifSmall, Tiny: 8}[in.size]
+func (in inputs) dim(ifGPU, ifLarge, ifSmall int) int {
+	return map[Size]int{GPU: ifGPU, Large: ifLarge, Small: ifSmall, Tiny: 8}[in.size]
 }
 
 func fill[T any](n int, next func() T) []T {

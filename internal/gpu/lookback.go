@@ -31,7 +31,7 @@ func (l *lowering) termsPerThread(op *ir.Op) int64 {
 	if l.Warp == 0 || !op.Has(ir.Exact) || termsInFlight(op) == 1 || len(pooled(op)) > 0 || words > tileWords/batchSize {
 		return 0
 	}
-	if count := tileWords / words; count*size(op) <= maxJammed {
+	if count := tileWords / words; count*size(op) <= 2*maxStream {
 		return count
 	}
 	return 0

@@ -123,7 +123,7 @@ func termsOf(op *ir.Op) *ir.Op { return &ir.Op{Code: ir.Scope, Regions: op.Regio
 
 // termsInFlight is one if a term may fault, since the sums before that term are still needed.
 func termsInFlight(op *ir.Op) int64 {
-	if terms := termsOf(op); !mayFault(terms) && batchSize*size(op) <= maxJammed {
+	if terms := termsOf(op); !mayFault(terms) && batchSize*size(op) <= maxStream {
 		return inFlight(terms, op.Regions[2])
 	}
 	return 1

@@ -38,7 +38,8 @@ func (t tiling) String() string {
 }
 
 const (
-	maxJammed  = 1 << 12 // operations in all the copies of a point
+	maxJammed  = 1 << 13 // operations in all the copies of a point
+	maxStream  = 1 << 10 // the same, where the copies share nothing but wide accesses
 	tileSide   = 8       // of a register tile: 64 accumulators leave room for 16 warps on a multiprocessor
 	closeBytes = 64      // in a stride that still shares cache lines between neighbours
 )
@@ -176,7 +177,9 @@ func (n *nest) tileStream(t *tiling, accesses []*ir.Op) {
 		bytes, _ := s.Int()
 		return op.Code == ir.Update || !s.isClose() || bytes != int64(op.AccessType().Size())
 	})
-	t.copies[x] = perWideAccess(dense)
+	for t.copies[x] = perWideAccess(dense); t.copies[x] > 1 && t.copies[x]*size(n.inner) > maxStream; {
+		t.copies[x] /= 2
+	}
 }
 
 // tileStencil lets a thread slide across rows that its loads have in common.

@@ -31,10 +31,7 @@ func (r region) address() uint64 { return r.block.address + r.offset }
 func goMemory(start, bytes uint64) []byte { return unsafe.Slice((*byte)(ir.Pointer(start)), bytes) }
 
 func (c *call) placeArguments() error {
-	arrays := slices.DeleteFunc(record.Arrays(nil, c.buffers, unsafe.Pointer(&c.record[0])), func(a record.Array) bool {
-		c.largest = max(c.largest, a.Bytes)
-		return a.Start == 0 || findBlock(c.device.resident, a.Start) != nil
-	})
+	arrays := slices.DeleteFunc(record.Arrays(nil, c.buffers, unsafe.Pointer(&c.record[0])), func(a record.Array) bool { return a.Start == 0 })
 	c.regions = regionsOf(arrays)
 	if err := c.allocateRegions(); err != nil {
 		return err
@@ -64,6 +61,11 @@ func (c *call) allocateRegions() error {
 	packed := map[bool][]*region{}
 	for i := range c.regions {
 		r := &c.regions[i]
+		c.largest = max(c.largest, r.bytes)
+		if r.block = c.device.residence(record.Array{Start: r.start, Bytes: r.bytes}); r.block != nil {
+			r.offset = r.start - r.block.start
+			continue
+		}
 		written := slices.ContainsFunc(r.arrays, func(a record.Array) bool { return c.units[a.Buffer.Index] > 0 })
 		if !slices.ContainsFunc(r.arrays, func(a record.Array) bool { return a.Slot == 0 }) {
 			packed[written] = append(packed[written], r)
@@ -89,7 +91,6 @@ func (c *call) allocateTogether(regions []*region, written bool) error {
 			bytes += r.start % 8
 		}
 		r.offset, bytes = bytes, bytes+r.bytes
-		c.largest = max(c.largest, r.bytes)
 	}
 	b, err := c.newBlock(bytes)
 	if err != nil {
@@ -130,7 +131,10 @@ func (c *call) copyBack() error {
 	final := map[*block][]byte{}
 	for _, r := range c.regions {
 		b := r.block
-		if b.written && final[b] == nil {
+		if !b.written {
+			continue
+		}
+		if final[b] == nil {
 			final[b] = alignedBytes(b.bytes)
 			if err := c.device.download(final[b], b.address); err != nil {
 				return err

@@ -179,7 +179,7 @@ func (c *call) bringBack(address uint64) (uint64, error) {
 		}
 	}
 	b := findBlock(c.blocks, address)
-	if b == nil { // nil, or resident
+	if b == nil { // a nil pointer
 		return address, nil
 	}
 	if c.returned == nil {
