@@ -34,10 +34,13 @@ type api struct {
 	alloc, free, fill, copy                                      library.Func
 	newProgram, build, buildInfo, releaseProgram                 library.Func
 	newKernel, releaseKernel, setArg, setPointer, setInfo, run   library.Func
+
+	setenv library.Func // the C library's, which the loader links
 }
 
 func (a *api) load() error {
 	return library.Load("libOpenCL.so.1", map[string]*library.Func{
+		"setenv":                    &a.setenv,
 		"clGetPlatformIDs":          &a.platforms,
 		"clGetDeviceIDs":            &a.devices,
 		"clGetDeviceInfo":           &a.deviceInfo,

@@ -38,6 +38,7 @@ func open() (host.Driver, error) {
 		if err := d.load(); err != nil {
 			return err
 		}
+		d.avoidPoCLVectors()
 		if d.device, err = d.choose(); err != nil {
 			return err
 		}
@@ -49,6 +50,14 @@ func open() (host.Driver, error) {
 		}
 		return check("opening the device", status)
 	})
+}
+
+// avoidPoCLVectors stops PoCL from vectorising work-items, unless the user has
+// chosen a method. In version 3.1, with LLVM 15, it then stores a boolean that
+// lives across a barrier as a bit and loads it as a byte, and results are wrong.
+func (d *driver) avoidPoCLVectors() {
+	const overwrite = 0
+	d.setenv.Call(uintptr(unsafe.Pointer(library.String("POCL_WORK_GROUP_METHOD"))), uintptr(unsafe.Pointer(library.String("loops"))), overwrite)
 }
 
 func (d *driver) Dialect() gpu.Dialect { return d.language }

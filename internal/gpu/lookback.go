@@ -28,7 +28,7 @@ const tileWords = 32
 // termsPerThread returns how many terms of op a thread takes in one pass, or 0 if it needs more passes.
 func (l *lowering) termsPerThread(op *ir.Op) int64 {
 	words := int64(len(wordTypes(op.Results)))
-	if l.Warp == 0 || !op.Has(ir.Exact) || termsInFlight(op) == 1 || len(pooled(op)) > 0 || words > tileWords/batchSize {
+	if !op.Has(ir.Exact) || l.termsInFlight(op) == 1 || len(pooled(op)) > 0 || words > tileWords/batchSize {
 		return 0
 	}
 	if count := tileWords / words; count*size(op) <= 2*maxStream {

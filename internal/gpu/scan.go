@@ -121,9 +121,10 @@ func (t team) terms(op *ir.Op, i, hi *ir.Value, count int64) (terms []tuple, fai
 // termsOf returns a stand-in for op that has only the region that gives its terms.
 func termsOf(op *ir.Op) *ir.Op { return &ir.Op{Code: ir.Scope, Regions: op.Regions[2:]} }
 
-// termsInFlight is one if a term may fault, since the sums before that term are still needed.
-func termsInFlight(op *ir.Op) int64 {
-	if terms := termsOf(op); !mayFault(terms) && batchSize*size(op) <= maxStream {
+// termsInFlight is one if a term may fault, since the sums before that term are
+// still needed, and without warps, where each term costs a dozen barriers.
+func (l *lowering) termsInFlight(op *ir.Op) int64 {
+	if terms := termsOf(op); l.Warp > 0 && !mayFault(terms) && batchSize*size(op) <= maxStream {
 		return inFlight(terms, op.Regions[2])
 	}
 	return 1
@@ -132,7 +133,7 @@ func termsInFlight(op *ir.Op) int64 {
 // scanBlock emits a block's scan, and returns the sum within it. Given the
 // running total before the block, it runs the scan's body too.
 func (t team) scanBlock(op *ir.Op, lo, hi *ir.Value, blocks tuple) (total tuple, failed *ir.Value) {
-	b, n, count := t.b, len(op.Results), termsInFlight(op)
+	b, n, count := t.b, len(op.Results), t.termsInFlight(op)
 	rounds := reduce.Spans(b, b.Sub(hi, lo), count*warpSize)
 	initial := append(slices.Clip(reduce.Identities(op)), t.f.Bool(false))
 	results := b.For(b.Int(0), rounds, initial, func(round *ir.Value, carried tuple) tuple {

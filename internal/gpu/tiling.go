@@ -184,6 +184,15 @@ func (n *nest) tileStream(t *tiling, accesses []*ir.Op) {
 
 // tileStencil lets a thread slide across rows that its loads have in common.
 func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
+	y, ok := n.stencilAxis(n.order[1:], accesses)
+	if ok {
+		t.copies[y] = tileSide
+	}
+	return ok
+}
+
+// stencilAxis returns the one of the axes along which neighbours share the most loads, if any do.
+func (n *nest) stencilAxis(axes []int, accesses []*ir.Op) (axis int, ok bool) {
 	type place struct {
 		base   *ir.Value
 		offset string
@@ -192,13 +201,9 @@ func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
 	for _, op := range accesses {
 		loaded[place{op.Args[0], n.polys.Of(op.Args[1]).String()}] = op.Code == ir.Load
 	}
-	y, ok := n.bestAxis(n.order[1:], accesses, func(op *ir.Op, s stride) bool {
+	return n.bestAxis(axes, accesses, func(op *ir.Op, s stride) bool {
 		return s.known && !s.isZero() && loaded[place{op.Args[0], n.polys.Of(op.Args[1]).Add(s.Poly).String()}]
 	})
-	if ok {
-		t.copies[y] = tileSide
-	}
-	return ok
 }
 
 // tileTransposition serves accesses that are dense along different axes: a
@@ -236,13 +241,12 @@ func (n *nest) tileContraction(t *tiling, accesses []*ir.Op) {
 		return
 	}
 	t.copies[y] = tileSide
-	// Leaving the first axis to the warp keeps its loads dense, so it comes last.
-	others := append(slices.DeleteFunc(slices.Clone(n.order[1:]), func(a int) bool { return a == y }), x)
-	if z, ok := n.bestAxis(others, moving(y), same); ok {
+	// An axis along which the first loads also slide is the best second one.
+	others := slices.DeleteFunc(slices.Clone(n.order[1:]), func(a int) bool { return a == y })
+	if z, ok := n.stencilAxis(others, moving(x)); ok {
 		t.copies[z] = tileSide
-		if z == x {
-			t.patch[x], t.patch[y] = patchSide, patchSide
-			t.staged = n.stageable(x, y)
-		}
+	} else if _, ok := n.bestAxis([]int{x}, moving(y), same); ok {
+		t.copies[x], t.patch[x], t.patch[y] = tileSide, patchSide, patchSide
+		t.staged = n.stageable(x, y)
 	}
 }

@@ -1,0 +1,59 @@
+package p
+
+//weft:kernel
+//test:inputs a[m*k]; b[k*n]; c[m*n]
+//test:also m == 139; n == 44; k == 20
+//test:shape shared barrier loadwide
+func product(a, b, c []float32, m, n, k int) {
+	//weft:parallel
+	for i := range m {
+		for j := range n {
+			sum := c[i*n+j]
+			for p := range k {
+				sum += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = sum
+		}
+	}
+}
+
+//weft:kernel
+//test:inputs a[batch*m*k]; b[k*n]; c[batch*m*n]
+//test:also batch == 2; m == 17; n == 137; k == 9
+//test:shape shared
+func flippedProducts(a, b, c []int16, batch, m, n, k int) {
+	//weft:parallel
+	for s := range batch {
+		for i := range m {
+			for j := range n {
+				var sum int16
+				for p := range k {
+					sum = sum*3 + a[(s*k+p)*m+i]*b[j*k+p]
+				}
+				c[(s*m+i)*n+j] = sum
+			}
+		}
+	}
+}
+
+//weft:kernel
+//test:inputs in[cin*(h+2)*(w+2)]; weights[cout*cin*9]; out[cout*h*w]
+//test:also cin == 2; cout == 9; w == 11; h == 10
+func convolution(in, weights, out []float32, cin, cout, w, h int) {
+	//weft:parallel
+	for o := range cout {
+		for y := range h {
+			for x := range w {
+				var sum float32
+				for c := range cin {
+					for ky := range 3 {
+						for kx := range 3 {
+							sum += in[(c*(h+2)+y+ky)*(w+2)+x+kx] * weights[((o*cin+c)*3+ky)*3+kx]
+						}
+					}
+				}
+				out[(o*h+y)*w+x] = sum
+			}
+		}
+	}
+}

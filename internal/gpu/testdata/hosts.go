@@ -1,0 +1,73 @@
+package p
+
+type matrix struct {
+	data       []float32
+	rows, cols int
+	calls      int
+}
+
+//weft:kernel
+func (m *matrix) scaleAll(s float32) []float32 {
+	m.calls++
+	for i := range m.data {
+		m.data[i] *= s
+	}
+	return m.data[len(m.data)/2:]
+}
+
+//weft:kernel
+func leavesEarly(x, y []int32) (at int, found bool) {
+	for i, v := range x {
+		if v == 7 {
+			return i, true
+		}
+		if v == 5 {
+			break
+		}
+		y[0] += v * y[0]
+	}
+	for i := range y {
+		y[i] ^= y[i] >> 3
+	}
+	return -1, false
+}
+
+//weft:kernel
+func generations(x []float64) []float64 {
+	for range min(len(x), 5) {
+		next := make([]float64, len(x))
+		for i := 1; i < len(x); i++ {
+			next[i] = x[i-1] + x[i]
+		}
+		x = next
+	}
+	return x
+}
+
+//weft:kernel
+//test:inputs lengths[n] < 9; n == 6
+func unevenScratch(lengths []int, out []int) {
+	//weft:parallel
+	for i, n := range lengths {
+		t := make([]int, n)
+		for j := range t {
+			t[j] = t[j/2] + i + j
+		}
+		for _, v := range t {
+			out[i] = out[i]*3 + v
+		}
+	}
+}
+
+//weft:kernel
+func picksASlice(x, y []uint8) []uint8 {
+	for i := range x {
+		if x[i]&1 != 0 {
+			x, y = y, x
+		}
+	}
+	for i := range y {
+		y[i]++
+	}
+	return x
+}
