@@ -227,12 +227,11 @@ func (h *hoister) finish(b *ir.Builder, cells []keptCell) []*ir.Value {
 	for _, region := range h.loop.Regions {
 		region.Substitute(exported)
 	}
-	results := slices.Clone(h.loop.Results)
 	b.Block.Append(h.loop)
 	if len(cells) > 0 {
 		h.carry(b, cells, exported, runs)
 	}
-	return results
+	return h.loop.Results
 }
 
 // carry makes the loop carry the cells, and stores them after it.

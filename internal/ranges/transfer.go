@@ -4,6 +4,7 @@ package ranges
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -50,7 +51,9 @@ func (f *Facts) transfer(op *ir.Op, v *ir.Value) (Range, bool) {
 	case ir.If:
 		return f.ofBranch(op, v)
 	case ir.For:
-		return f.ofCarried(op, resultIndex(v)), true
+		if k := resultIndex(v); k >= 0 { // a walker may have dropped it, and not yet its uses
+			return f.ofCarried(op, k), true
+		}
 	}
 	return Range{}, false
 }
@@ -142,13 +145,7 @@ func bitwise(code ir.Code, x, y Range) (Range, bool) {
 	return Range{^top, top}, true
 }
 
-func resultIndex(v *ir.Value) int {
-	k := 0
-	for v.Def.Results[k] != v {
-		k++
-	}
-	return k
-}
+func resultIndex(v *ir.Value) int { return slices.Index(v.Def.Results, v) }
 
 func (f *Facts) ofBranch(op *ir.Op, v *ir.Value) (r Range, ok bool) {
 	for _, arm := range op.Regions {
