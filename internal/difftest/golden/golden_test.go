@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	_ "github.com/weft-go/weft/device/cuda"   // for WEFT_TEST_CONFIGS
+	_ "github.com/weft-go/weft/device/opencl" // likewise
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/difftest/golden"
 	"github.com/weft-go/weft/internal/difftest/inputs"
@@ -46,16 +48,20 @@ func loadCases(t *testing.T) (cases []*testCase) {
 		t.Fatal(err)
 	}
 	for _, path := range paths {
-		data, err := testdata.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		c := &testCase{path: path, archive: txtar.Parse(data)}
-		source, _ := c.section("in.go")
-		c.kernels, c.err = difftest.Load(source)
-		cases = append(cases, c)
+		cases = append(cases, loadCase(t, path))
 	}
 	return cases
+}
+
+func loadCase(t *testing.T, path string) *testCase {
+	data, err := testdata.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := &testCase{path: path, archive: txtar.Parse(data)}
+	source, _ := c.section("in.go")
+	c.kernels, c.err = difftest.Load(source)
+	return c
 }
 
 func (c *testCase) name() string {
@@ -71,6 +77,7 @@ func TestGolden(t *testing.T) {
 	difftest.AddGo(t, kernels...)
 	for _, c := range cases {
 		t.Run(c.name(), func(t *testing.T) {
+			t.Parallel()
 			if want := c.lines("error"); len(want) > 0 {
 				c.checkRefused(t, configs, want[0])
 			} else if c.err != nil {

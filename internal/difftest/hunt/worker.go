@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 	"unsafe"
@@ -53,6 +54,7 @@ type worker struct {
 }
 
 func work() error {
+	debug.SetGCPercent(600) // or collecting takes a third of the time
 	jobs, w := json.NewDecoder(os.Stdin), &worker{out: json.NewEncoder(os.Stdout)}
 	for {
 		var j job

@@ -122,6 +122,7 @@ func (g *generator) kernelBody() string {
 		lines = append(lines, g.choose(
 			choice{"", 8, g.sizedLoop},
 			choice{"pipeline", 3, g.pipeline},
+			choice{"search", 1, g.search},
 			choice{"steps", 1, g.timeSteps},
 			choice{"statement", 2, g.statement}))
 	}

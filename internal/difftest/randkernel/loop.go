@@ -109,12 +109,8 @@ func (g *generator) countedLoop(l *loop, body func() string) string {
 	if l.independent {
 		jumps = jumps[1:]
 	}
-	directive := ""
-	if l.marked {
-		directive = "//weft:parallel\n"
-	}
 	text := g.labelled(jumps, func() string {
-		return directive + g.scope(func() string {
+		return l.directive() + g.scope(func() string {
 			header := g.header(l)
 			return header + " {\n" + g.loopBody(l, totals, body)
 		}) + "\n}"
@@ -241,6 +237,37 @@ func (g *generator) whileLoop() string {
 		body := g.scope(func() string { return g.loopBody(l, nil, func() string { return g.statements(3) }) })
 		return "for " + header + " {\n" + join(first, body) + "\n}"
 	}))
+}
+
+// search leaves a loop that writes nothing at the first element that passes a test.
+func (g *generator) search() string {
+	size := g.nextSize()
+	if size == "" {
+		return ""
+	}
+	l := g.newLoop(dimension{size: size}, 100)
+	found := g.local("v", "int")
+	text := g.scope(func() string {
+		outer := len(g.vars)
+		header := g.header(l)
+		g.loops = append(slices.Clip(g.loops), l)
+		test := g.choose(choice{"", 1, g.condition}, choice{"", 2, func() string {
+			return infix(g.expr(g.numberType(), 1), "==", pick(g, "7", "24", "39"))
+		}})
+		for _, v := range g.vars[outer:] {
+			v.pending = false // to observe it would be to write
+		}
+		return fmt.Sprintf("%s {\nif %s {\n%s = %s\nbreak\n}", header, test, found, l.index)
+	})
+	g.addVariable(found, intType)
+	return found + " := -1\n" + l.directive() + text + "\n}"
+}
+
+func (l *loop) directive() string {
+	if l.marked {
+		return "//weft:parallel\n"
+	}
+	return ""
 }
 
 // timeSteps repeats some sweeps, as a solver does.

@@ -45,6 +45,8 @@ func (g *generator) newAccumulators(l *loop) (list accumulators) {
 			choice{"", 5, option(g.reduction)},
 			choice{"inexact", 3, option(g.floatSum)},
 			choice{"extreme", 2, option(g.extreme)},
+			choice{"flag", 2, option(g.flag)},
+			choice{"best index", 1, option(g.bestIndex)},
 			choice{"associative", 1, option(g.associative)},
 			choice{"scan", 2, option(g.scan)},
 			choice{"filter", 2, option(g.filter)})
@@ -67,21 +69,15 @@ func (list accumulators) declarations() string {
 
 // begin returns the steps that open the loop's body.
 func (list accumulators) begin(g *generator) string {
-	visible := len(g.vars)
-	var running []*variable
-	text := list.each(func(a *accumulator) string {
+	return list.each(func(a *accumulator) string {
 		if a.position == anywhere {
 			g.totals = append(slices.Clip(g.totals), a)
 		}
 		if a.stepped = a.position == first; !a.stepped {
 			return ""
 		}
-		step := a.step() // and one scan must not feed another
-		running, g.vars = append(running, g.vars[visible:]...), slices.Clip(g.vars[:visible])
-		return step
+		return a.step()
 	})
-	g.vars = append(slices.Clip(g.vars), running...)
-	return text
 }
 
 // end returns the steps that the body has not taken.
@@ -207,7 +203,42 @@ func (g *generator) extreme(a *accumulator, l *loop) {
 		if where != "" {
 			take = pick(g, take+"\n"+where+" = "+l.index, fmt.Sprintf("%s, %s = %s, %s", best, where, v, l.index))
 		}
-		return fmt.Sprintf("if %s := %s; %[1]s %[3]s %s {\n%s\n}", v, value, pick(g, "<", ">", "<", ">", "<=", ">="), best, take)
+		test := infix(v, pick(g, "<", ">", "<", ">", "<=", ">="), best)
+		switch g.IntN(6) {
+		case 0:
+			test = "!" + group(test)
+		case 1:
+			test = infix(g.condition(), "&&", test)
+		}
+		return fmt.Sprintf("if %s := %s; %s {\n%s\n}", v, value, test, take)
+	}
+}
+
+// flag notes whether something held for all iterations or for any, or the last
+// value for which it did.
+func (g *generator) flag(a *accumulator, _ *loop) {
+	if g.chance(50) {
+		name, operator := g.total(a, boolType, g.initial(boolType)), pick(g, "&&", "||")
+		a.position, a.step = last, func() string {
+			condition := g.condition()
+			v := g.local("v", "bool")
+			return fmt.Sprintf("%s := %s\n%s", v, condition, g.operation(name, operator, v))
+		}
+		return
+	}
+	t := g.scalarType()
+	name := g.total(a, t, g.initial(t))
+	a.step = func() string { return fmt.Sprintf("if %s {\n%s = %s\n}", g.condition(), name, g.value(t)) }
+}
+
+// bestIndex finds the place of an extreme without keeping its value.
+func (g *generator) bestIndex(a *accumulator, l *loop) {
+	if g.isolated {
+		return
+	}
+	x, best := g.newParam(g.numberType(), []dimension{l.dimension}, false).text, g.total(a, intType, "0")
+	a.position, a.step = last, func() string {
+		return fmt.Sprintf("if %s[%s] %s %[1]s[%[4]s] {\n%[4]s = %[2]s\n}", x, l.index, pick(g, "<", ">", ">="), best)
 	}
 }
 

@@ -46,6 +46,7 @@ func (g *generator) statement() string {
 		choice{"", 4, g.accumulate},
 		choice{"", 3, nested(g.sizedLoop)},
 		choice{"small", 2, nested(g.smallLoop)},
+		choice{"search", 1, nested(g.search)},
 		choice{"inexact", 2, g.inexactStore},
 		choice{"if", 7, nested(g.ifStatement)},
 		choice{"switch", 2, nested(g.switchStatement)},
