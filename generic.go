@@ -18,6 +18,7 @@ type Generic struct {
 	Name      string // of the original function
 	Package   *Package
 	Stamps    []Stamp // for all the instances
+	Starts    []Start
 	Instances []Instance
 
 	found atomic.Pointer[[]match] // replaced, never changed
@@ -90,7 +91,7 @@ func underlies(a, b reflect.Type) bool {
 
 func (g *Generic) kernel(i int) *Kernel {
 	instance := &g.Instances[i]
-	instance.kernel.CompareAndSwap(nil, &Kernel{Name: g.Name, Package: g.Package, Stamps: g.Stamps, IR: instance.IR})
+	instance.kernel.CompareAndSwap(nil, &Kernel{Name: g.Name, Package: g.Package, Stamps: g.Stamps, Starts: g.Starts, IR: instance.IR})
 	return instance.kernel.Load()
 }
 

@@ -24,6 +24,7 @@ type Kernel struct {
 	Name    string // of the original function
 	Package *Package
 	Stamps  []Stamp
+	Starts  []Start
 	IR      string
 
 	compiled atomic.Pointer[engine.Kernel] // nil until then, and while the Go function runs
@@ -67,7 +68,9 @@ func (k *Kernel) panicValue(err error, value PanicValue) any {
 	case fault.Kind >= ir.FirstPanic:
 		return value(int(fault.Kind-ir.FirstPanic), fault.Details[:])
 	}
-	return fault
+	placed := *fault
+	placed.Pos.File, placed.Pos.Line = k.Package.program().Follow(k.Starts, fault.Pos.File, fault.Pos.Line)
+	return &placed
 }
 
 func kernelError(name string, err error) error { return fmt.Errorf("weft: kernel %s: %w", name, err) }

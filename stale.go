@@ -17,6 +17,10 @@ import (
 // a build constraint.
 type Stamp = stamp.Stamp
 
+// A Start is where a function stood when weft gen ran, so that a panic can name
+// its line after it has moved.
+type Start = stamp.Start
+
 // A Package is the source that the kernels of one generated file came from.
 type Package struct {
 	Format int       // of the generated file
@@ -48,12 +52,16 @@ func readRegistered(path string) *stamp.Sources {
 	return nil
 }
 
+func (p *Package) program() stamp.Program {
+	return stamp.Program{Own: p.read(), Other: readRegistered, Build: sync.OnceValue(stamp.ThisBuild)}
+}
+
 // check returns the reason why a kernel with these stamps is stale, or nil.
 func (p *Package) check(stamps []Stamp) error {
 	if p.Format != stamp.Format {
 		return fmt.Errorf("it has format %d, and this version of Weft reads format %d", p.Format, stamp.Format)
 	}
-	program := stamp.Program{Own: p.read(), Other: readRegistered, Build: sync.OnceValue(stamp.ThisBuild)}
+	program := p.program()
 	for _, s := range stamps {
 		if err := program.Check(s); err != nil {
 			return err

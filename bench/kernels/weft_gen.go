@@ -360,6 +360,14 @@ var weftBlackscholes = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "abs blackscholes exp float32 float64 log normalCDF sqrt", Hash: "89bae685f28f0c1f"},
 	},
+	Starts: []weft.Start{
+		{Func: "normalCDF", File: "blackscholes.go", Line: 4},
+		{Func: "blackscholes", File: "blackscholes.go", Line: 17},
+		{Func: "exp", File: "math.go", Line: 9},
+		{Func: "log", File: "math.go", Line: 10},
+		{Func: "sqrt", File: "math.go", Line: 11},
+		{Func: "abs", File: "math.go", Line: 12},
+	},
 	IR: `
 func "blackscholes" #128 @"blackscholes.go":17:6 {
 	buffer "spot" slice 4 #0
@@ -475,6 +483,10 @@ var weftBlur = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "blur int make mean3 uint8", Hash: "8f586adb769e60ce"},
 	},
+	Starts: []weft.Start{
+		{Func: "mean3", File: "blur.go", Line: 3},
+		{Func: "blur", File: "blur.go", Line: 11},
+	},
 	IR: `
 func "blur" #64 @"blur.go":11:6 {
 	buffer "in" slice 1 #0
@@ -568,6 +580,9 @@ var weftConv2d = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "conv2d float32 int max", Hash: "c6f65af710a934f2"},
 	},
+	Starts: []weft.Start{
+		{Func: "conv2d", File: "conv2d.go", Line: 7},
+	},
 	IR: `
 func "conv2d" #128 @"conv2d.go":7:6 {
 	buffer "in" slice 4 #0
@@ -644,6 +659,9 @@ var weftDot = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "dot float32", Hash: "8e3b2ac293e62644"},
 	},
+	Starts: []weft.Start{
+		{Func: "dot", File: "dot.go", Line: 6},
+	},
 	IR: `
 func "dot" #56 @"dot.go":6:6 {
 	buffer "x" slice 4 #0
@@ -673,6 +691,9 @@ var weftGemm = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float32 gemm int", Hash: "5fe296666fa6812a"},
+	},
+	Starts: []weft.Start{
+		{Func: "gemm", File: "gemm.go", Line: 6},
 	},
 	IR: `
 func "gemm" #96 @"gemm.go":6:6 {
@@ -721,6 +742,10 @@ var weftHarris = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float32 harris int make sum3x3", Hash: "2e0b8789ce0de2ea"},
+	},
+	Starts: []weft.Start{
+		{Func: "sum3x3", File: "harris.go", Line: 4},
+		{Func: "harris", File: "harris.go", Line: 18},
 	},
 	IR: `
 func "harris" #64 @"harris.go":18:6 {
@@ -954,6 +979,9 @@ var weftHistogram = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "histogram int32 uint8", Hash: "fb78a5524b04b84d"},
 	},
+	Starts: []weft.Start{
+		{Func: "histogram", File: "histogram.go", Line: 6},
+	},
 	IR: `
 func "histogram" #48 @"histogram.go":6:6 {
 	buffer "pixels" slice 1 #0
@@ -986,6 +1014,10 @@ var weftJacobi2d = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float32 int jacobi2d relax", Hash: "85a39b7073c68920"},
+	},
+	Starts: []weft.Start{
+		{Func: "relax", File: "jacobi2d.go", Line: 4},
+		{Func: "jacobi2d", File: "jacobi2d.go", Line: 16},
 	},
 	IR: `
 func "jacobi2d" #64 @"jacobi2d.go":16:6 {
@@ -1100,6 +1132,10 @@ var weftMandelbrot = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "escape float32 int int32 mandelbrot", Hash: "6e4303c800f1cd5c"},
 	},
+	Starts: []weft.Start{
+		{Func: "escape", File: "mandelbrot.go", Line: 4},
+		{Func: "mandelbrot", File: "mandelbrot.go", Line: 18},
+	},
 	IR: `
 func "mandelbrot" #64 @"mandelbrot.go":18:6 {
 	buffer "out" slice 4 #0
@@ -1156,6 +1192,10 @@ var weftNbody = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "body float32 float64 nbody sqrt", Hash: "f4e2a18724d036bc"},
+	},
+	Starts: []weft.Start{
+		{Func: "sqrt", File: "math.go", Line: 11},
+		{Func: "nbody", File: "nbody.go", Line: 12},
 	},
 	IR: `
 func "nbody" #32 @"nbody.go":12:6 {
@@ -1240,6 +1280,10 @@ var weftP2g = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float32 int node p2g particle spline", Hash: "3ac2c651691c4d9a"},
+	},
+	Starts: []weft.Start{
+		{Func: "spline", File: "p2g.go", Line: 14},
+		{Func: "p2g", File: "p2g.go", Line: 22},
 	},
 	IR: `
 func "p2g" #64 @"p2g.go":22:6 {
@@ -1377,6 +1421,9 @@ var weftSaxpy = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "float32 saxpy", Hash: "7120ba4c7ba1b753"},
 	},
+	Starts: []weft.Start{
+		{Func: "saxpy", File: "saxpy.go", Line: 6},
+	},
 	IR: `
 func "saxpy" #56 @"saxpy.go":6:6 {
 	buffer "x" slice 4 #8
@@ -1407,6 +1454,9 @@ var weftScan = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "int32 scan", Hash: "8c3a82d5648c4d44"},
 	},
+	Starts: []weft.Start{
+		{Func: "scan", File: "scan.go", Line: 6},
+	},
 	IR: `
 func "scan" #48 @"scan.go":6:6 {
 	buffer "in" slice 4 #0
@@ -1434,6 +1484,10 @@ var weftSoftmax = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "exp float32 float64 int max softmax", Hash: "b45d94dd5b51f70e"},
+	},
+	Starts: []weft.Start{
+		{Func: "exp", File: "math.go", Line: 9},
+		{Func: "softmax", File: "softmax.go", Line: 6},
 	},
 	IR: `
 func "softmax" #64 @"softmax.go":6:6 {
@@ -1497,6 +1551,9 @@ var weftSpmv = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "float32 int32 spmv", Hash: "815a3064643644b9"},
 	},
+	Starts: []weft.Start{
+		{Func: "spmv", File: "spmv.go", Line: 6},
+	},
 	IR: `
 func "spmv" #120 @"spmv.go":6:6 {
 	buffer "y" slice 4 #0
@@ -1555,6 +1612,9 @@ var weftTranspose = weft.Kernel{
 	Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float32 int transpose", Hash: "4c85ffb94bf21a7f"},
+	},
+	Starts: []weft.Start{
+		{Func: "transpose", File: "transpose.go", Line: 6},
 	},
 	IR: `
 func "transpose" #64 @"transpose.go":6:6 {

@@ -2,12 +2,14 @@ package main
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -28,7 +30,7 @@ func TestScripts(t *testing.T) {
 	buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": edit, "windows": windows},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": edit, "windows": windows, "utf16": toUTF16},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "GOCACHE="+buildCache, "GOMODCACHE="+moduleCache, "CHECKOUT="+checkout,
 				"GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-mod=mod", "CGO_ENABLED=0", "WEFT_STRICT=1")
@@ -68,4 +70,11 @@ func windows(ts *testscript.TestScript, _ bool, args []string) {
 		text := bytes.ReplaceAll([]byte("\uFEFF"+ts.ReadFile(name)), []byte("\n"), []byte("\r\n"))
 		ts.Check(os.WriteFile(ts.MkAbs(name), text, 0o666))
 	}
+}
+
+// toUTF16 is "utf16 FILE".
+func toUTF16(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(ts.ReadFile(args[0]))))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), text, 0o666))
 }

@@ -44,6 +44,10 @@ var weftBlur = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "binomial blur int make radius uint8", Hash: "161d180f7d1a9d5e"},
 	},
+	Starts: []weft.Start{
+		{Func: "binomial", File: "blur.go", Line: 10},
+		{Func: "blur", File: "blur.go", Line: 21},
+	},
 	IR: `
 func "blur" #64 @"blur.go":21:6 {
 	buffer "in" capacity 1 #0

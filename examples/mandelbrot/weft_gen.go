@@ -41,6 +41,10 @@ var weftViewRender = weft.Kernel{
 	Stamps: []weft.Stamp{
 		{Names: "escape float32 int int32 view view.render", Hash: "a006e0f9de9b4595"},
 	},
+	Starts: []weft.Start{
+		{Func: "escape", File: "mandelbrot.go", Line: 12},
+		{Func: "view.render", File: "mandelbrot.go", Line: 26},
+	},
 	IR: `
 func "render" #64 @"mandelbrot.go":26:15 {
 	buffer "counts" slice 4 #32

@@ -14,6 +14,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -80,7 +81,8 @@ func goCommandError(err error) error {
 // happens once, when it is first needed.
 type unit struct {
 	*packages.Package
-	loader *loader
+	loader       *loader
+	dependencies map[string]*unit // by path
 
 	parsed  memo[*syntax]
 	outline memo[*types.Package] // without function bodies
@@ -143,10 +145,16 @@ func (s *syntax) fileAt(pos token.Pos) *sourceFile {
 
 func (u *unit) isStandard() bool { return u.Module == nil && u.PkgPath != "command-line-arguments" }
 
+var fileInMessage = regexp.MustCompile(`[^/\\ ]*\.go:`)
+
 // read returns the unit's hand-written files, not yet parsed.
 func (u *unit) read() ([]*sourceFile, error) {
-	if len(u.GoFiles) == 0 && len(u.Errors) > 0 {
-		return nil, errors.New(u.Errors[0].Msg)
+	for _, e := range u.Errors {
+		text := strings.TrimPrefix(e.Error(), "-: ")
+		// A file that the go command cannot read, in UTF-16 say, must not pass for one without kernels.
+		if file := fileInMessage.FindString(text); len(u.GoFiles) == 0 || file != "" && !strings.HasPrefix(file, "weft_") {
+			return nil, errors.New(text)
+		}
 	}
 	var files []*sourceFile
 	for _, path := range u.GoFiles {
@@ -295,10 +303,11 @@ func (u *unit) check() (*frontend.Package, error) {
 
 // dependency finds u itself, or a package that it imports, directly or not.
 func (u *unit) dependency(path string) *unit {
-	for p := range packages.Postorder([]*packages.Package{u.Package}) {
-		if p.PkgPath == path {
-			return u.loader.unit(p)
+	if u.dependencies == nil {
+		u.dependencies = map[string]*unit{}
+		for p := range packages.Postorder([]*packages.Package{u.Package}) {
+			u.dependencies[p.PkgPath] = u.loader.unit(p)
 		}
 	}
-	return nil
+	return u.dependencies[path]
 }

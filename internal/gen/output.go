@@ -93,6 +93,10 @@ func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
 	for _, s := range stamps {
 		o.data.line("{%s},", stampFields(s))
 	}
+	o.data.line("},\nStarts: []%s.Start{", o.runtime())
+	for _, s := range o.unit.starts(k) {
+		o.data.line("{Func: %q, File: %q, Line: %d},", s.Func, s.File, s.Line)
+	}
 	o.data.line("},")
 	if !w.generic() {
 		o.data.line("IR: %s,\n}", rawString(k.Instances[0].Func.String()))

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,6 +57,27 @@ func (u *unit) stamps(k *frontend.Kernel, in target) (stamps []stamp.Stamp, othe
 		}
 	}
 	return stamps, others, nil
+}
+
+// starts lists the functions that a kernel reaches in its own module.
+func (u *unit) starts(k *frontend.Kernel) (starts []stamp.Start) {
+	for _, d := range k.Reached {
+		other := u.dependency(d.Package.Types.Path())
+		s, _ := other.syntax() // it has been type-checked
+		fn, ok := d.Node.(*ast.FuncDecl)
+		if !ok || other.isStandard() || other.Module.Path != u.Module.Path || s.inStub(fn.Pos()) {
+			continue
+		}
+		pos := u.loader.fset.Position(fn.Pos())
+		start := stamp.Start{Func: qualified(fn, fn.Name.Name), File: filepath.Base(pos.Filename), Line: pos.Line}
+		if other != u {
+			start.File = other.PkgPath + "/" + start.File
+		}
+		if pos == u.loader.fset.PositionFor(fn.Pos(), false) { // a line directive has the last word
+			starts = append(starts, start)
+		}
+	}
+	return starts
 }
 
 // constraints lists those of the files that the declarations stand in. Every

@@ -48,12 +48,15 @@ func (f *sourceFile) constraint() string {
 	var terms []string
 	for _, group := range f.Comments {
 		for _, comment := range group.List {
-			if comment.Pos() < f.Package && constraint.IsGoBuild(comment.Text) {
-				terms = append(terms, "("+strings.TrimPrefix(comment.Text, "//go:build")+")")
+			if comment.Pos() > f.Package {
+				break
+			}
+			if expr, err := constraint.Parse(comment.Text); err == nil {
+				terms = append(terms, "("+expr.String()+")")
 			}
 		}
 	}
-	terms = append(terms, tagsInName(filepath.Base(f.path))...)
+	terms = append(slices.Compact(terms), tagsInName(filepath.Base(f.path))...)
 	if slices.ContainsFunc(f.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == "C" }) {
 		terms = append(terms, "cgo")
 	}

@@ -18,6 +18,8 @@ import (
 type declaration struct {
 	names  []string
 	digest func() string
+	file   string
+	before []byte // the file, up to the line of the keyword
 }
 
 // An importSpec has each name that the file might know the package by.
@@ -27,7 +29,7 @@ type importSpec struct {
 }
 
 // outline returns the declarations of a file, if it belongs to the named package.
-func outline(text []byte, pkg string) []*declaration {
+func outline(file string, text []byte, pkg string) []*declaration {
 	l := newLexer(text)
 	if l.next(); l.lit != pkg {
 		return nil
@@ -39,8 +41,9 @@ func outline(text []byte, pkg string) []*declaration {
 		// The directives of a declaration lie between it and the one before.
 		start := l.end
 		l.next()
+		before := text[:l.end]
 		var names []string
-		switch keyword := l.tok; keyword {
+		switch l.tok {
 		case token.IMPORT:
 			l.specs(func() { imports = append(imports, l.importSpec()) })
 		case token.CONST, token.TYPE, token.VAR:
@@ -50,7 +53,8 @@ func outline(text []byte, pkg string) []*declaration {
 		}
 		l.skipTo(token.SEMICOLON)
 		body := text[start:l.end]
-		declarations = append(declarations, &declaration{names, sync.OnceValue(func() string { return hashTokens(body, imports) })})
+		digest := sync.OnceValue(func() string { return hashTokens(body, imports) })
+		declarations = append(declarations, &declaration{names, digest, file, before})
 	}
 	return declarations
 }
@@ -112,7 +116,7 @@ func (l *lexer) functionName() string {
 type lexer struct {
 	tok        token.Token
 	lit        string
-	end        int      // for punctuation, the offset in text just after it
+	end        int      // the offset in text after the first byte of tok
 	directives []string // the //weft: comments before tok
 
 	scanner scanner.Scanner

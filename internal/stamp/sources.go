@@ -52,7 +52,7 @@ func NewSources(files fs.FS, name string, tests bool) *Sources {
 			if IsGenerated(path, text) {
 				continue
 			}
-			for _, d := range outline(text, name) {
+			for _, d := range outline(path, text, name) {
 				for _, declared := range d.names {
 					index[declared] = append(index[declared], d)
 				}

@@ -125,9 +125,9 @@ func TestOtherFiles(t *testing.T) {
 
 // A file that is excluded from the build may hold anything.
 func TestTruncatedFiles(t *testing.T) {
-	whole := len(outline([]byte(original), "p"))
+	whole := len(outline("p.go", []byte(original), "p"))
 	for n := range len(original) {
-		declarations := outline([]byte(original[:n]), "p")
+		declarations := outline("p.go", []byte(original[:n]), "p")
 		for _, d := range declarations {
 			d.digest()
 		}
@@ -152,7 +152,7 @@ func TestOutlineAgreesWithParser(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, d := range outline(text, file.Name.Name) {
+		for _, d := range outline(path, text, file.Name.Name) {
 			for _, name := range d.names {
 				got = append(got, name[strings.Index(name, ".")+1:])
 			}
@@ -205,6 +205,28 @@ func TestBuildStamps(t *testing.T) {
 	} {
 		if err := program.Check(s); (err == nil) != holds {
 			t.Errorf("%+v: got %v, want it to hold = %v", s, err, holds)
+		}
+	}
+}
+
+func TestFollow(t *testing.T) {
+	sources := NewSources(fstest.MapFS{
+		"a.go": {Data: []byte("package p\n\n// New.\nfunc g() {\n}\n\nfunc f() {\n}")},
+		"b.go": {Data: []byte("package p\nfunc (T) m() {\n}")},
+	}, "p", false)
+	program := Program{Own: sources, Other: func(path string) *Sources { return map[string]*Sources{"m/p": sources}[path] }}
+	starts := []Start{{"f", "a.go", 3}, {"g", "a.go", 10}, {"T.m", "a.go", 20}, {"g", "m/p/a.go", 1}}
+	for _, c := range []struct {
+		file     string
+		line     int
+		wantFile string
+		wantLine int
+	}{
+		{"a.go", 4, "a.go", 8}, {"a.go", 10, "a.go", 4}, {"a.go", 21, "b.go", 3},
+		{"m/p/a.go", 2, "m/p/a.go", 5}, {"image/image.go", 9, "image/image.go", 9}, {"c.go", 9, "c.go", 9},
+	} {
+		if file, line := program.Follow(starts, c.file, c.line); file != c.wantFile || line != c.wantLine {
+			t.Errorf("%+v: got %s:%d", c, file, line)
 		}
 	}
 }
