@@ -6,6 +6,7 @@ package depend
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -83,6 +84,12 @@ func (s *Scope) Commit() {
 		}
 	}
 	s.assumed = nil
+}
+
+// Checkpoint returns a function to call after removing the guards emitted since now.
+func (a *Analysis) Checkpoint() (forget func()) {
+	guarded := maps.Clone(a.guarded)
+	return func() { a.guarded = guarded }
 }
 
 // An entry is the last place where a guard may stand.

@@ -46,6 +46,7 @@ func commands() []command {
 		{"vectorize", "i, [n]", (*scheduler).vectorize},
 		{"parallel", "i", func(s *scheduler, o operands) error { return s.parallel(o.loops[0]) }},
 		{"fission", "i", func(s *scheduler, o operands) error { return s.fission(o.loops[0], o.store) }},
+		{"pivot", "i", func(s *scheduler, o operands) error { return s.pivot(o.loops[0]) }},
 		{"cache", "slice, i", (*scheduler).cache},
 		{"gpu_tile", "i, j, n, m", func(*scheduler, operands) error { return errGPUOnly }},
 	}

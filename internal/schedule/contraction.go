@@ -10,7 +10,8 @@ package schedule
 //				the sums, in registers and in their own order
 //
 // Each vector that is loaded then serves all the rows, and the panel stays in
-// the cache for all of them.
+// the cache for all of them. A sum that is a parallel reduction has lanes of its
+// own, so that is the vectorised loop instead.
 
 import (
 	"slices"
@@ -28,11 +29,11 @@ const (
 	spareRegisters = 4
 	// rowsPerPacking is how many rows make packing a panel cheap. Blocks of that
 	// many give threads more to share than panels alone would.
-	rowsPerPacking = 512
+	rowsPerPacking = 1024
 )
 
 func (s *scheduler) blockContraction(c *core) {
-	if c.leaf.Code == ir.Reduce && !c.leaf.Has(ir.Exact) || c.innermost(c.sums) == nil {
+	if c.innermost(c.sums) == nil {
 		return
 	}
 	columns := c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop) == unit })
@@ -40,35 +41,42 @@ func (s *scheduler) blockContraction(c *core) {
 		return
 	}
 	rows := c.innermost(func(loop *ir.Op) bool { return loop != columns && isFree(loop) && c.shared(loop, columns) != nil })
-	if rows == nil || !s.arrange(c, rows, columns) {
-		return
+	if rows != nil {
+		s.attempt(c.leaf, func() bool { return s.arrange(c, rows, columns) && s.blockPanels(c, rows, columns) })
 	}
-	var packed []string
+}
+
+func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
+	width, packed := panelVectors*s.lanes(c), []string(nil)
+	vector, lanes, most := columns, width, maxJammedRows
+	if c.isShaped() {
+		vector, lanes, most = c.leaf, ir.ReduceLanes, jammedRows
+	}
 	for _, load := range c.shared(rows, columns) {
-		if c.worthPacking(load, columns) && !slices.Contains(packed, sliceName(load)) {
+		if c.worthPacking(load, vector) && !slices.Contains(packed, sliceName(load)) {
 			packed = append(packed, sliceName(load))
 		}
 	}
-	width := panelVectors * s.lanes(c)
 	blocks := packed != nil && rectangular(rows, columns) && !slices.ContainsFunc(loopsAround(rows), isFree) &&
 		s.issue(c.store, "split", rows, rowsPerPacking)
 	if !s.issue(c.store, "split", columns, width) {
-		return
+		return false
 	}
 	panels := columns.Parent()
-	if !s.issue(c.store, "interchange", rows, panels) || !s.issue(c.store, "vectorize", columns, width) {
-		return
+	if !s.issue(c.store, "interchange", rows, panels) || !s.issue(c.store, "vectorize", vector, lanes) {
+		return false
 	}
 	for _, slice := range packed {
 		s.issue(c.store, "cache", slice, panels)
 	}
-	sums := panelVectors * max(len(c.leaf.Results), len(storesIn(c.leaf)))
-	if n := min((s.machine.VectorRegisters-spareRegisters)/sums, maxJammedRows); n > 1 {
+	registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
+	if n := min((s.machine.VectorRegisters-spareRegisters)/registers, most); n > 1 {
 		s.issue(c.store, "unroll", rows, n)
 	}
 	if blocks {
 		s.issue(c.store, "coalesce", panels.Parent(), panels)
 	}
+	return true
 }
 
 // shared returns the loads that move with columns and with a sum, but not with rows.
@@ -82,11 +90,12 @@ func (c *core) shared(rows, columns *ir.Op) (loads []*ir.Op) {
 	return loads
 }
 
-// worthPacking is false for a window that slides along the columns, which a
-// copy would hold many times over.
-func (c *core) worthPacking(load, columns *ir.Op) bool {
-	slides := func(loop *ir.Op) bool { return loop != columns && c.gait(load, loop) == unit }
-	return c.gait(load, columns) != unit || !slices.ContainsFunc(loopsAround(load), slides)
+// worthPacking is false for a load that runs along the vectors already, if it
+// also goes on along them in the next step, or is a window that slides along
+// them, which a copy would hold many times over.
+func (c *core) worthPacking(load, vector *ir.Op) bool {
+	slides := func(loop *ir.Op) bool { return loop != vector && c.gait(load, loop) == unit }
+	return c.gait(load, vector) != unit || !c.isShaped() && !slices.ContainsFunc(loopsAround(load), slides)
 }
 
 // arrange orders the core's loops as: the others, rows, columns, the sums.

@@ -32,11 +32,21 @@ func isShort(loop *ir.Op) bool {
 	return lo.IsConst() && hi.IsConst() && hi.Bits-lo.Bits <= shortTrips
 }
 
+// isLeaf reports whether loop is innermost, not counting short loops.
+func isLeaf(loop *ir.Op) bool {
+	for op := range loop.Nested() {
+		if op.Code == ir.Loop || op.Code.IsCounted() && !isShort(op) {
+			return false
+		}
+	}
+	return !isShort(loop)
+}
+
 // eachCore calls tactic for each core that no directive or earlier tactic has dealt with.
 func (s *scheduler) eachCore(tactic func(*core)) {
 	s.eachNest(func(nest *ir.Op) {
 		for _, leaf := range append(loopsIn(nest), nest) {
-			if isShort(leaf) || slices.ContainsFunc(loopsIn(leaf), func(inner *ir.Op) bool { return !isShort(inner) }) {
+			if position(leaf) < 0 || !isLeaf(leaf) {
 				continue
 			}
 			if c := newCore(leaf); c != nil {
@@ -49,9 +59,9 @@ func (s *scheduler) eachCore(tactic func(*core)) {
 // newCore returns nil if leaf is no longer in the function, has been given its
 // lanes, or does more than compute and store.
 func newCore(leaf *ir.Op) *core {
-	c := &core{leaf: leaf, store: storeIn(leaf), polys: poly.Cache{}}
+	c := &core{leaf: leaf, store: mainStore(leaf), polys: poly.Cache{}}
 	for op := leaf; op != nil; op = op.Parent() {
-		if op.Lanes != 0 || position(op) < 0 {
+		if op.Lanes != 0 || position(op) < 0 || isRare(op) {
 			return nil
 		}
 	}
@@ -75,10 +85,28 @@ func newCore(leaf *ir.Op) *core {
 	return c
 }
 
+// isRare reports whether op is directly within an unlikely branch.
+func isRare(op *ir.Op) bool {
+	branch := op.Parent()
+	return branch != nil && branch.Has(ir.Unlikely) && op.Block == branch.Regions[0]
+}
+
+// mainStore returns the store of what leaf sums, or else its first.
+func mainStore(leaf *ir.Op) *ir.Op {
+	if store := storeOf(leaf); store != nil {
+		return store
+	}
+	stores := storesIn(leaf)
+	if k := slices.IndexFunc(stores, func(op *ir.Op) bool { return !addressUses(op, leaf) }); k >= 0 {
+		return stores[k]
+	}
+	return storeIn(leaf)
+}
+
 // storeOf returns a store, in loop's block, of something that loop computes.
 func storeOf(loop *ir.Op) *ir.Op {
-	for _, op := range loop.Block.Ops[position(loop):] {
-		if isWrite(op) && slices.Contains(loopsOf(op), loop) {
+	for _, op := range loop.Block.Ops[position(loop)+1:] {
+		if len(loop.Results) > 0 && isWrite(op) && slices.Contains(loopsOf(op), loop) {
 			return op
 		}
 	}
@@ -132,6 +160,12 @@ func isFree(loop *ir.Op) bool {
 func (c *core) sums(loop *ir.Op) bool {
 	return len(loop.Results) > 0 || !loop.Has(ir.Independent) && c.gait(c.store, loop) == still
 }
+
+// isShaped reports whether the leaf is a reduction that must keep its shape.
+func (c *core) isShaped() bool { return c.leaf.Code == ir.Reduce && !c.leaf.Has(ir.Exact) }
+
+// isOrderedSum reports whether each iteration of the leaf waits for the one before.
+func (c *core) isOrderedSum() bool { return c.leaf.Code == ir.For && c.sums(c.leaf) }
 
 // innermost returns the last of the core's loops that is not short and passes the test, or nil.
 func (c *core) innermost(test func(*ir.Op) bool) *ir.Op {

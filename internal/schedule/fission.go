@@ -18,6 +18,9 @@ import (
 // fission gives the part of loop's body that holds op a loop of its own, which
 // is loop. The other writes go to new loops before and after it.
 func (s *scheduler) fission(loop, op *ir.Op) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
 	if !loop.Encloses(op.Block) {
 		return fmt.Errorf("loop %s does not hold the stage", loop.Name)
 	}
@@ -25,6 +28,9 @@ func (s *scheduler) fission(loop, op *ir.Op) error {
 		op = op.Parent()
 	}
 	acts := func(op *ir.Op) bool { return op.Effects()&ir.Writes != 0 }
+	if len(loop.Results) > 0 {
+		return s.cut(loop, position(op)+1, false) // loop keeps what it carries
+	}
 	start := position(op)
 	for start > 0 && !acts(loop.Body().Ops[start-1]) {
 		start--
@@ -43,12 +49,9 @@ func (s *scheduler) fission(loop, op *ir.Op) error {
 // cut splits loop's body before the operation at index at. Loop keeps the first
 // part or the second; the other goes to a new loop.
 func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
-	if err := s.renumberable(loop); err != nil {
-		return err
-	}
 	scope, ops := s.deps.Within(loop), loop.Body().Ops
 	first, second := ops[:at:at], ops[at:len(ops)-1]
-	handed := crossing(loop, first, second)
+	handed := crossing(loop, first, ops[at:])
 	if err := cuttable(scope, loop, first, second, handed); err != nil {
 		return err
 	}
@@ -56,7 +59,7 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 
 	var saves, restores ir.Block
 	values := s.handOver(scope, loop, handed, &saves, &restores)
-	substitute(second, handed, values)
+	substitute(ops[at:], handed, values)
 	first, second = slices.Concat(first, saves.Ops), slices.Concat(restores.Ops, second)
 	place, kept, moved := s.before, second, first
 	if keepFirst {
@@ -66,7 +69,7 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 	place(loop, func(b *ir.Builder) {
 		other = likeLoop(b.Each(loop.Args[0], loop.Args[1], func(*ir.Value) {}), loop)
 	})
-	substitute(moved, loop.Body().Params, other.Body().Params)
+	substitute(moved, loop.Body().Params[:1], other.Body().Params)
 	refill(loop, kept)
 	refill(other, moved)
 	if !loop.Has(ir.Independent) {
@@ -77,13 +80,24 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 }
 
 func cuttable(scope *depend.Scope, loop *ir.Op, first, second []*ir.Op, handed []*ir.Value) error {
-	if err := reorderable(loop); err != nil {
+	if err := runsThrough(loop); err != nil {
 		return err
 	}
-	isIndex := func(v *ir.Value) bool { return v == loop.Index() }
+	// What must run in the first half cannot see what the loop carries.
+	needed := &ir.Op{Code: ir.Yield}
 	for _, v := range handed {
-		if v.Type == ir.Ptr && !madeOf(loop, v, isIndex, rereadable(scope)) {
+		if recomputable(scope, loop, v) {
+			continue
+		}
+		if needed.Args = append(needed.Args, v); v.Type == ir.Ptr {
 			return fmt.Errorf("both halves of loop %s would use the slice from line %d", loop.Name, v.Def.Pos.Line)
+		}
+	}
+	live := &ir.Block{Ops: append(first, needed)}
+	prune(live)
+	for op := range live.All() {
+		if slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return slices.Contains(loop.Body().Params[1:], v) }) {
+			return reorderable(loop)
 		}
 	}
 	if !loop.Has(ir.Independent) {
@@ -92,6 +106,10 @@ func cuttable(scope *depend.Scope, loop *ir.Op, first, second []*ir.Op, handed [
 		}
 	}
 	return nil
+}
+
+func recomputable(scope *depend.Scope, loop *ir.Op, v *ir.Value) bool {
+	return madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(loop.Body().Params, v) }, rereadable(scope))
 }
 
 // crossing lists the results of first that second uses.
@@ -120,7 +138,7 @@ func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, handed []*ir.Valu
 	restore := &ir.Builder{Func: s.f, Block: restores, Pos: loop.Pos}
 	copies, values := ir.NewCloner(restore), make([]*ir.Value, len(handed))
 	for k, v := range handed {
-		if madeOf(loop, v, func(v *ir.Value) bool { return v == loop.Index() }, rereadable(scope)) {
+		if recomputable(scope, loop, v) {
 			values[k] = recompute(copies, loop, v)
 			continue
 		}
@@ -131,7 +149,7 @@ func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, handed []*ir.Valu
 	return values
 }
 
-// refill makes ops the body of a loop that carries nothing.
+// refill makes ops the body of a loop, up to its terminator.
 func refill(loop *ir.Op, ops []*ir.Op) {
 	body, end := loop.Body(), loop.Body().Terminator()
 	body.Ops = nil

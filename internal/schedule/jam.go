@@ -35,16 +35,18 @@ func (j *jammer) run(counters []*ir.Value) {
 
 // pad is run for a tile that may be partial. Iterations past its end repeat the
 // last one, but store nothing: that is faster than a loop without the jam.
-func (j *jammer) pad(counters []*ir.Value) {
+func (j *jammer) pad(counters []*ir.Value, nonEmpty bool) {
 	hi := j.loop.Args[1]
 	last := j.Sub(hi, j.Int(1))
-	j.When(j.Lt(counters[0], hi), func() {
-		j.real = []*ir.Value{j.Func.Bool(true)}
-		for k, i := range counters[1:] {
-			j.real, counters[k+1] = append(j.real, j.Lt(i, hi)), j.Min(i, last)
-		}
+	j.real = []*ir.Value{j.Func.Bool(true)}
+	for k, i := range counters[1:] {
+		j.real, counters[k+1] = append(j.real, j.Lt(i, hi)), j.Min(i, last)
+	}
+	if nonEmpty {
 		j.run(counters)
-	})
+	} else {
+		j.When(j.Lt(counters[0], hi), func() { j.run(counters) })
+	}
 }
 
 // paddable reports whether an iteration that stores nothing is harmless, and cheap to make so.
@@ -54,30 +56,47 @@ func paddable(scope *depend.Scope, loop *ir.Op) bool {
 	for op := range loop.Nested() {
 		switch {
 		case op.IsPure() || op.Code == ir.Yield:
+		case op.Code == ir.If || op.Code == ir.Reduce:
+			if slices.ContainsFunc(shape(op), func(v *ir.Value) bool { return uses(v, loop) || !steady(v) }) {
+				return false // it would not be jammed
+			}
 		case op.Code != ir.For && op.Code != ir.Load && op.Code != ir.Store,
 			!steady(op.Args[0]) || !steady(op.Args[1]),
-			op.Code == ir.Store && len(loopsIn(op.Parent())) == 0:
+			op.Code == ir.Store && isInnermost(op):
 			return false
 		}
 	}
 	return loop.Has(ir.Independent)
 }
 
+// shape returns the arguments of an If or a Reduce that copies must share to be jammed.
+func shape(op *ir.Op) []*ir.Value { return op.Args[:min(len(op.Args), 2)] }
+
+// isInnermost reports whether the loop directly around op has none within it.
+func isInnermost(op *ir.Op) bool {
+	around := loopsAround(op)
+	return len(loopsIn(around[len(around)-1])) == 0
+}
+
 // block emits the copies of src, and returns what they yield, one after another.
 func (j *jammer) block(src *ir.Block) (yields []*ir.Value) {
 	start := 0
 	for at, op := range src.Ops {
-		if op.Code != ir.Yield && op.Code != ir.For && op.Code != ir.Reduce {
+		if op.Code != ir.Yield && op.Code != ir.For && op.Code != ir.Reduce && op.Code != ir.If {
 			continue
 		}
 		j.straight(src.Ops[start:at])
 		switch start = at + 1; {
+		case op.Code == ir.Yield:
 		case op.Code == ir.For:
 			j.forLoop(op)
-		case op.Code == ir.Reduce && j.alike(op.Args[0]) && j.alike(op.Args[1]):
-			j.reduce(op)
-		case op.Code == ir.Reduce:
+		case slices.ContainsFunc(shape(op), func(v *ir.Value) bool { return !j.alike(v) }):
 			start = at
+		case op.Code == ir.Reduce:
+			j.reduce(op)
+		default:
+			arm := func(k int) func() []*ir.Value { return func() []*ir.Value { return j.block(op.Regions[k]) } }
+			j.bindAll(op.Results, j.If(j.copies[0].Value(op.Args[0]), arm(0), arm(1)))
 		}
 	}
 	return j.all(src.Terminator().Args)

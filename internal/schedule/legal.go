@@ -35,6 +35,11 @@ func reorderable(loop *ir.Op) error {
 		}
 		return fmt.Errorf("each iteration of %s hands %s to the next", loop.Name, name)
 	}
+	return runsThrough(loop)
+}
+
+// runsThrough checks that loop ends early only with a run-time error.
+func runsThrough(loop *ir.Op) error {
 	if loop.Effects()&ir.Jumps != 0 {
 		return fmt.Errorf("loop %s may be left early", loop.Name)
 	}

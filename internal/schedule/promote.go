@@ -20,10 +20,14 @@ const maxPromoted = 16
 // promoteWithin promotes what it can in the loops within op, innermost first.
 func (s *scheduler) promoteWithin(op *ir.Op) {
 	for _, loop := range slices.Backward(loopsIn(op)) {
-		if loop.Code == ir.For && !loop.Has(ir.Independent) && loop.Effects()&(ir.Faults|ir.Jumps) == 0 {
-			for n := 0; n < maxPromoted && s.promoteOne(loop); {
-				n++
-			}
+		s.promoteIn(loop)
+	}
+}
+
+func (s *scheduler) promoteIn(loop *ir.Op) {
+	if loop.Code == ir.For && !loop.Has(ir.Independent) && loop.Effects()&(ir.Faults|ir.Jumps) == 0 {
+		for n := 0; n < maxPromoted && s.promoteOne(loop); {
+			n++
 		}
 	}
 }

@@ -17,13 +17,18 @@ func (s *scheduler) automate() {
 	if s.machine.GPU {
 		return // its back end maps loops itself
 	}
+	s.eachNest(s.splitAtPivots)
+	s.eachCore(s.separateSums)
 	s.eachCore(s.blockContraction)
 	s.eachCore(s.tileTransposition)
 	s.eachCore(s.walkRows)
 	s.eachCore(s.addRowsTogether)
+	s.eachCore(s.sumRowsTogether)
 	for _, op := range slices.Clone(s.f.Body.Ops) {
 		s.promoteWithin(op)
 	}
+
+	s.streamOutputs()
 	s.report()
 }
 

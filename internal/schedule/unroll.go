@@ -26,6 +26,10 @@ func (s *scheduler) unroll(o operands) error {
 	if loop.Lanes > 1 && len(o.numbers) == 0 {
 		return fmt.Errorf("loop %s is vectorised", loop.Name)
 	}
+	// Afterwards, the copies' cells are harder to tell apart.
+	if s.promoteWithin(loop); len(loopsIn(loop)) == 0 {
+		s.promoteIn(loop)
+	}
 	if len(o.numbers) > 0 {
 		lanes := loop.Lanes
 		if err := s.split(loop, o.numbers[0]); err != nil {
@@ -43,7 +47,6 @@ func (s *scheduler) unroll(o operands) error {
 	if hi-lo > maxUnrolled || (hi-lo)*size(loop) > maxUnrolled {
 		return fmt.Errorf("%d copies of loop %s would be over %d operations", hi-lo, loop.Name, maxUnrolled)
 	}
-	s.promoteWithin(loop) // afterwards, the copies' cells are harder to tell apart
 	s.unrollBy(loop, int(hi-lo))
 	return nil
 }
@@ -81,7 +84,7 @@ func (s *scheduler) unrollBy(loop *ir.Op, n int) {
 		case full.IsInt(1):
 			return copies()
 		case jams && paddable(scope, loop):
-			j.pad(counters)
+			j.pad(counters, scope.At(b.Block).Proves(depend.Below(nil, scope.Trips(loop))))
 			return nil
 		default:
 			return b.If(full, copies, func() []*ir.Value { b.Block.Append(loop); return loop.Results })

@@ -1,0 +1,42 @@
+package schedule
+
+// This file lets a tactic take back a series of commands. Half of a plan can be
+// slower than none, and only the rewrites can tell whether the rest is legal.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// attempt runs steps, which change only the nest around op. If they report
+// failure, it puts everything back as it was, each operation under its old identity.
+func (s *scheduler) attempt(op *ir.Op, steps func() bool) bool {
+	for op.Parent() != nil {
+		op = op.Parent()
+	}
+	var undo []func()
+	saveBlock := func(b *ir.Block) {
+		saved := ir.Block{Params: slices.Clone(b.Params), Ops: slices.Clone(b.Ops), Parent: b.Parent}
+		undo = append(undo, func() { *b = saved })
+	}
+	saveBlock(s.f.Body)
+	for op := range (&ir.Block{Ops: []*ir.Op{op}}).All() {
+		saved := *op
+		saved.Args = slices.Clone(op.Args)
+		undo = append(undo, func() { *op = saved })
+		for _, region := range op.Regions {
+			saveBlock(region)
+		}
+	}
+	chosen, forgetGuards := s.chosen, s.deps.Checkpoint()
+	if steps() {
+		return true
+	}
+	for _, restore := range undo {
+		restore()
+	}
+	s.chosen = chosen
+	forgetGuards()
+	return false
+}

@@ -1,0 +1,275 @@
+// Package p holds a kernel for each thing that the strategy does or leaves.
+package p
+
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs a[m*k]; b[k*n]; c[m*n]; m < 20; n < 70; k < 9
+func product(a, b, c []float32, m, n, k int) {
+	//weft:parallel
+	for i := range m {
+		for j := range n {
+			var sum float32
+			for p := range k {
+				sum += a[i*k+p] * b[p*n+j]
+			}
+			c[i*n+j] = sum
+		}
+	}
+}
+
+// want: c[2].interchange(k, j).fission(i).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
+func productInMemory(a, b, c []float64, n int, alpha, beta float64) {
+	for i := 0; i < n; i++ {
+		for j := 0; j < n; j++ {
+			c[i*n+j] *= beta
+		}
+		for k := 0; k < n; k++ {
+			for j := 0; j < n; j++ {
+				c[i*n+j] += alpha * a[i*n+k] * b[k*n+j]
+			}
+		}
+	}
+}
+
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0); b_cache.tile(k, j1, 8, 1024).vectorize(j11, 8).unroll(k1, 8)
+//
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
+func productWithTranspose(a, b, c []float32, n int) {
+	for i := range n {
+		for j := range n {
+			var s float32
+			for k := range n {
+				s += a[i*n+k] * b[j*n+k]
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(k, 32).cache(b, j0).unroll(i1, 3).coalesce(i0, j0); b_cache.tile(j1, k, 8, 1024).vectorize(k1, 8).unroll(j11, 8)
+//
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
+func productOfReductions(a, b, c []float32, n int) {
+	for i := range n {
+		for j := range n {
+			var s float32
+			//weft:parallel
+			for k := range n {
+				s += a[i*n+k] * b[k*n+j]
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
+func integerProduct(a, b []int16, c []int32, n int) {
+	for i := range n {
+		for j := range n {
+			var s int32
+			for k := range n {
+				s += int32(a[i*n+k]) * int32(b[k*n+j])
+			}
+			c[i*n+j] = s
+		}
+	}
+}
+
+// want: out.interchange(o, y).split(x, 16).interchange(o, x0).vectorize(x1, 16).unroll(o, 6)
+//
+//weft:kernel
+//test:inputs in[cin*(h+2)*(w+2)]; weights[cout*cin*9]; bias[cout]; out[cout*h*w]; cin < 3; cout < 11; h < 3; w < 40
+func convolution(in, weights, bias, out []float32, cin, cout, w, h int) {
+	//weft:parallel
+	for o := range cout {
+		for y := range h {
+			for x := range w {
+				sum := bias[o]
+				for c := range cin {
+					for ky := range 3 {
+						for kx := range 3 {
+							sum += in[(c*(h+2)+y+ky)*(w+2)+x+kx] * weights[((o*cin+c)*3+ky)*3+kx]
+						}
+					}
+				}
+				out[(o*h+y)*w+x] = max(sum, 0)
+			}
+		}
+	}
+}
+
+// want: c[2].interchange(k, j).fission(i).split(j, 8).interchange(i, j0).vectorize(j1, 8).cache(a, j0).unroll(i, 6); a_cache.tile(k, j1, 4, 1024).vectorize(j11, 4).unroll(k1, 4)
+//
+//weft:kernel
+//test:inputs a[n*n]; c[n*n]; n < 40
+func triangularResult(a, c []float64, n int, alpha, beta float64) {
+	for i := range n {
+		for j := 0; j <= i; j++ {
+			c[i*n+j] *= beta
+		}
+		for k := range n {
+			for j := 0; j <= i; j++ {
+				c[i*n+j] += alpha * a[i*n+k] * a[j*n+k]
+			}
+		}
+	}
+}
+
+// want: b[1].split(j, 16).interchange(i, j0).vectorize(j1, 16)
+//
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; n < 40
+func triangularSum(a, b []float64, n int, alpha float64) {
+	for i := range n {
+		for j := range n {
+			for k := i + 1; k < n; k++ {
+				b[i*n+j] += a[k*n+i] * b[k*n+j]
+			}
+			b[i*n+j] *= 0.1 * alpha
+		}
+	}
+}
+
+// want: out.tile(i, j, 1024, 8).interchange(i1, j1).vectorize(i1, 8).unroll(j1, 8).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs in[rows*cols]; out[rows*cols]; rows < 70; cols < 70
+func transpose(in, out []float32, rows, cols int) {
+	//weft:parallel
+	for i := range rows {
+		for j := range cols {
+			out[j*rows+i] = in[i*cols+j]
+		}
+	}
+}
+
+// want: y.vectorize(i, 8).unroll(j, 4)
+//
+//weft:kernel
+//test:inputs a[n*n]; x[n]; y[n]; n < 70
+func rowSums(a, x, y []float64, n int) {
+	for i := range n {
+		var s float64
+		for j := range n {
+			s += a[i*n+j] * x[j]
+		}
+		y[i] = s
+	}
+}
+
+// want: y.split(j, 256).interchange(i, j0).unroll(i, 4)
+//
+//weft:kernel
+//test:inputs a[n*n]; x[n]; y[n]; n < 70
+func addRows(a, x, y []float64, n int) {
+	for i := range n {
+		for j := range n {
+			y[j] += a[i*n+j] * x[i]
+		}
+	}
+}
+
+// want:
+//
+//weft:kernel
+//test:inputs a[n*n]; x[n]; y[n]; n < 70
+func columnSums(a, x, y []float64, n int) {
+	for j := range n {
+		var s float64
+		for i := range n {
+			s += a[i*n+j] * x[i]
+		}
+		y[j] = s
+	}
+}
+
+// want: y.interchange(j, i)
+//
+//weft:kernel
+//test:inputs a[n*n]; y[n*n]; n < 70
+func columnByColumn(a, y []float32, n int) {
+	for j := range n {
+		for i := range n {
+			y[i*n+j] = 2 * a[i*n+j]
+		}
+	}
+}
+
+// want: q[2].fission(j).fission(i); s.fission(i).split(j, 256).interchange(i, j0).unroll(i, 4); q[2].vectorize(i, 8).unroll(j, 4)
+//
+//weft:kernel
+//test:inputs a[n*n]; s[n]; q[n]; p[n]; r[n]; n < 70
+func twoSums(a, s, q, p, r []float64, n int) {
+	for i := range n {
+		q[i] = 0
+		for j := range n {
+			s[j] += r[i] * a[i*n+j]
+			q[i] += a[i*n+j] * p[j]
+		}
+	}
+}
+
+// want: d.pivot(j).pivot(i)
+//
+//weft:kernel
+//test:inputs d[n*n]; n < 30
+func shortestPaths(d []int32, n int) {
+	for k := range n {
+		for i := range n {
+			for j := range n {
+				d[i*n+j] = min(d[i*n+j], d[i*n+k]+d[k*n+j])
+			}
+		}
+	}
+}
+
+// want: s.fission(j); q.fission(i); s.split(j, 512).interchange(i, j0).unroll(i, 4); q.vectorize(i, 8).unroll(j, 8)
+//
+//weft:kernel
+//test:inputs a[n*n]; s[n]; q[n]; p[n]; n < 70
+func sumBesideStore(a, s, q, p []float32, n int) {
+	for i := range n {
+		var t float32
+		for j := range n {
+			s[j] += a[i*n+j]
+			t += a[i*n+j] * p[j]
+		}
+		q[i] = t
+	}
+}
+
+// want:
+//
+//weft:kernel
+//test:inputs a[n*n]; n < 30
+func elimination(a []float64, n int) {
+	for k := range n {
+		for i := k + 1; i < n; i++ {
+			a[i*n+k] /= a[k*n+k]
+			for j := k + 1; j < n; j++ {
+				a[i*n+j] -= a[i*n+k] * a[k*n+j]
+			}
+		}
+	}
+}
+
+// want: out.coalesce(x, c)
+//
+//weft:kernel
+//test:inputs in[3*n+3]; out[3*n]
+func channels(in, out []uint8, n int) {
+	for x := range n {
+		for c := range 3 {
+			out[3*x+c] = in[3*x+c] ^ in[3*x+c+3]
+		}
+	}
+}
