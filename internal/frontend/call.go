@@ -22,8 +22,8 @@ type closure struct {
 	literal *ast.FuncLit
 	outer   *frame
 
-	loopBody func(args []value) []value // the yield function of a range statement
-	born     int                        // 0 if it holds nothing that can go out of scope
+	loopBody func(call ast.Node, args []value) []value // the yield function of a range statement
+	born     int                                       // 0 if it holds nothing that can go out of scope
 }
 
 // function returns the function that e spells out, or nil if e is anything else.
@@ -87,7 +87,12 @@ func (l *lowering) callee(v value) *closure {
 		l.refuseValue(v.typ)
 	}
 	c, _ := v.atoms[0].(*closure)
-	return c
+	if c == nil || c.receiver == nil {
+		return c
+	}
+	copied := *c // each call of a method value has a receiver of its own
+	copied.receiver = new(l.load(l.view(*c.receiver)))
+	return &copied
 }
 
 func (l *lowering) call(e *ast.CallExpr) []value {
@@ -104,7 +109,10 @@ func (l *lowering) call(e *ast.CallExpr) []value {
 	}
 	l.callsFirst(e.Fun)
 	l.callsFirst(e.Args...)
-	c := l.callee(l.expr(e.Fun))
+	c := l.function(ast.Unparen(e.Fun))
+	if c == nil {
+		c = l.callee(l.expr(e.Fun))
+	}
 	if l.at(e.Pos()); c != nil && c.object != nil {
 		l.checkCallable(c.object)
 	}
@@ -170,14 +178,13 @@ func (l *lowering) invoke(c *closure, call ast.Node, args []value) []value {
 		l.Check(ir.NilFault, l.Func.Bool(false))
 		return nil
 	case c.loopBody != nil:
-		return c.loopBody(args)
+		return c.loopBody(call, args)
 	case c.unbound:
 		return l.invoke(l.bind(l.placeOfVariable(l.declare(call.End(), args[0])), c.object), call, args[1:])
 	case c.literal != nil:
-		callee := &frame{source: c.outer.source, outer: c.outer, body: c.literal.Body, types: c.outer.types, nofma: c.outer.nofma}
-		return l.inline(callee, c.outer.Info.TypeOf(c.literal).(*types.Signature), call, args)
+		return l.inline(c.outer.nested(c.literal.Body), c.outer.Info.TypeOf(c.literal).(*types.Signature), call, args)
 	case c.receiver != nil:
-		args = append([]value{l.load(l.view(*c.receiver))}, args...)
+		args = append([]value{*c.receiver}, args...)
 	}
 	if results := l.intrinsic(c.object, args); results != nil {
 		return results
@@ -219,13 +226,7 @@ func (l *lowering) areOperands(x, y, result types.Type) bool {
 
 // inline lowers the body of callee. A receiver is the first of args.
 func (l *lowering) inline(callee *frame, sig *types.Signature, call ast.Node, args []value) []value {
-	caller := l.frame
-	if caller.depth > maxDepth {
-		l.refuse("calls nest more than %d deep here; a kernel cannot use recursion, so use a loop", maxDepth)
-	}
-	callee.caller, callee.depth, callee.site = caller, caller.depth+1, caller.site.callee(call, callee.body)
-	callee.targets, callee.ready, callee.pos = map[jumpKey]target{}, map[ast.Expr][]value{}, callee.body.Pos()
-	l.frame = callee
+	defer l.push(callee, call)()
 	for i, param := range parameters(sig) {
 		l.declare(param, l.assignable(args[i], callee.types.apply(param.Type())))
 	}
@@ -244,9 +245,27 @@ func (l *lowering) inline(callee *frame, sig *types.Signature, call ast.Node, ar
 			results[i] = l.load(p)
 		}
 	}
-	l.frame = caller
-	l.at(caller.pos)
 	return results
+}
+
+// nested returns a frame for a body that sees f's variables.
+func (f *frame) nested(body *ast.BlockStmt) *frame {
+	return &frame{source: f.source, outer: f, body: body, types: f.types, nofma: f.nofma}
+}
+
+// push makes callee the current frame, until pop is called.
+func (l *lowering) push(callee *frame, call ast.Node) (pop func()) {
+	caller := l.frame
+	if caller.depth > maxDepth {
+		l.refuse("calls nest more than %d deep here; a kernel cannot use recursion, so use a loop", maxDepth)
+	}
+	callee.caller, callee.depth, callee.site = caller, caller.depth+1, caller.site.callee(call, callee.body)
+	callee.targets, callee.ready, callee.pos = map[jumpKey]target{}, map[ast.Expr][]value{}, callee.body.Pos()
+	l.frame = callee
+	return func() {
+		l.frame = caller
+		l.at(caller.pos)
+	}
 }
 
 // parameters lists the receiver, if there is one, and then the parameters.

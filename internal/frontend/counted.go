@@ -41,10 +41,10 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 		return "its variable wraps around before the condition fails; use a wider type, or step towards the bound"
 	}
 	start := len(l.Block.Ops)
-	l.branch(c.exact, func() { l.emitCounted(loop, v, c) }, func() {
+	l.branchWith(ir.Unlikely, l.Not(c.exact), func() {
 		exit := l.openJoin(ir.Loop)
 		l.emitLoop(exit, l.lowerFor(loop.stmt, loop.label, exit).loopBody)
-	})
+	}, func() { l.emitCounted(loop, v, c) })
 	l.closeScope(loop.exit, start)
 	return ""
 }
@@ -94,11 +94,11 @@ func areApart(p, q *ir.Value) bool {
 	return p != q && isOrigin(p) && isOrigin(q) && (p.Is(ir.Alloc) || q.Is(ir.Alloc))
 }
 
-// hasExit reports whether anything but its test leaves the loop.
+// hasExit reports whether a jump or a call of panic leaves the loop, its test apart.
 func hasExit(loop *forLoop) bool {
 	inside := map[*ir.Op]bool{}
 	for op := range (&ir.Block{Ops: loop.block.Ops[loop.test+1:]}).All() {
-		if inside[op] = true; op.Code == ir.Break && !inside[op.Target] {
+		if inside[op] = true; op.Code == ir.Break && !inside[op.Target] || isCallOfPanic(op) {
 			return true
 		}
 	}

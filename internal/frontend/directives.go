@@ -36,12 +36,17 @@ func scanDirectives(fset *token.FileSet, files []*ast.File) *directives {
 			for _, comment := range group.List {
 				dir, ok := parseDirective(comment)
 				if !ok {
+					d.checkSpacing(comment)
 					continue
 				}
 				if owners == nil {
 					owners = d.ownersByLine(file)
 				}
-				d.attach(dir, owners[d.line(group.End())+1])
+				owner := owners[d.line(group.End())+1]
+				if _, followsCode := owners[d.line(dir.pos)]; followsCode {
+					owner = nil
+				}
+				d.attach(dir, owner)
 			}
 		}
 	}
@@ -68,10 +73,17 @@ func parseDirective(comment *ast.Comment) (directive, bool) {
 	return directive{name, strings.TrimSpace(text), comment.Pos(), textPos}, true
 }
 
+// checkSpacing catches a directive that a space has turned into a plain comment.
+func (d *directives) checkSpacing(comment *ast.Comment) {
+	if name, ok := strings.CutPrefix(comment.Text, "// weft:"); ok && (name == "kernel" || name == "parallel") {
+		d.errorf(comment.Pos(), "a directive has no space after the slashes; write //weft:%s", name)
+	}
+}
+
 func (d *directives) line(pos token.Pos) int { return d.fset.PositionFor(pos, false).Line }
 
 // ownersByLine finds the first function or loop that starts on each line. A
-// loop also owns the line of its label.
+// loop also owns the line of its label. Other lines of code have a nil owner.
 func (d *directives) ownersByLine(file *ast.File) map[int]ast.Node {
 	owners := map[int]ast.Node{}
 	for node := range ast.Preorder(file) {
@@ -84,6 +96,11 @@ func (d *directives) ownersByLine(file *ast.File) map[int]ast.Node {
 			if line := d.line(node.Pos()); owners[line] == nil {
 				owners[line] = owner
 			}
+		case *ast.CommentGroup, *ast.Comment:
+		default:
+			if line := d.line(node.Pos()); owners[line] == nil {
+				owners[line] = nil
+			}
 		}
 	}
 	return owners
@@ -93,10 +110,10 @@ func (d *directives) attach(dir directive, owner ast.Node) {
 	fn, onFunc := owner.(*ast.FuncDecl)
 	switch dir.name {
 	case "parallel":
-		if loop, ok := owner.(ast.Stmt); ok && d.line(dir.pos) < d.line(loop.Pos()) {
+		if loop, ok := owner.(ast.Stmt); ok {
 			d.parallel[loop] = true
 		} else {
-			d.errorf(dir.pos, "//weft:parallel must be on the line before a for statement")
+			d.errorf(dir.pos, "//weft:parallel must be on a line of its own, just before a for statement")
 		}
 	case "kernel", "nofma", "associative", "schedule", "grad":
 		if onFunc {

@@ -177,6 +177,10 @@ func (l *lowering) inBlock(block *ir.Block, fill func()) {
 // branch lowers an if statement. If the first arm never ends normally, the
 // second follows the If, so that early exits do not nest the code after them.
 func (l *lowering) branch(cond *ir.Value, then, otherwise func()) {
+	l.branchWith(0, cond, then, otherwise)
+}
+
+func (l *lowering) branchWith(flags ir.Flags, cond *ir.Value, then, otherwise func()) {
 	switch {
 	case cond.IsInt(1):
 		then()
@@ -186,7 +190,7 @@ func (l *lowering) branch(cond *ir.Value, then, otherwise func()) {
 		return
 	}
 	j := l.openJoin(ir.If)
-	j.op.Args = []*ir.Value{cond}
+	j.op.Args, j.op.Flags = []*ir.Value{cond}, flags
 	l.arm(j, then)
 	if len(j.edges) > 0 {
 		l.arm(j, otherwise)

@@ -67,6 +67,10 @@ type Instance struct {
 	TypeArgs []types.Type // for the receiver's type parameters, or the function's
 	Func     *ir.Func
 
+	// ExactTypes says that the code can tell a type argument from another type
+	// with the same underlying one, and so must not stand in for that.
+	ExactTypes bool
+
 	// Fields are those of the call record, a Go struct, in order.
 	Fields []Field
 

@@ -56,13 +56,8 @@ func (p *program) canName(obj types.Object) bool {
 	if strings.HasPrefix(path, "vendor/") { // the standard library's own copies
 		return false
 	}
-	if i := strings.LastIndex("/"+path+"/", "/internal/"); i >= 0 {
-		firstElement, _, _ := strings.Cut(home, "/")
-		if !strings.HasPrefix(home+"/", path[:i]) || i == 0 && (strings.Contains(firstElement, ".") || !strings.Contains(home, "/")) {
-			return false
-		}
-	}
-	return obj.Exported()
+	i := strings.LastIndex("/"+path+"/", "/internal/")
+	return obj.Exported() && (i < 0 || i > 0 && strings.HasPrefix(home+"/", path[:i]))
 }
 
 // canSpell reports whether generated code may write the type t.

@@ -31,7 +31,9 @@ func (p *program) kernel(mark Mark) (*Kernel, error) {
 			return nil, refusal
 		}
 		l.Func.Directives = p.laterDirectives(mark.Decl)
-		k.Instances = append(k.Instances, &Instance{typeArgs, l.Func, l.record.fields, l.recipes})
+		k.Instances = append(k.Instances, &Instance{
+			TypeArgs: typeArgs, Func: l.Func, Fields: l.record.fields, Recipes: l.recipes, ExactTypes: l.observesTypes && typeArgs != nil,
+		})
 		maps.Copy(used, l.used)
 	}
 	k.Reached = p.reached(used)

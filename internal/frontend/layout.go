@@ -196,5 +196,6 @@ func arrayLen(t types.Type) int64 { return t.Underlying().(*types.Array).Len() }
 
 // sameType is types.Identical for types that separate checks may have made.
 func sameType(x, y types.Type) bool {
-	return types.Identical(x, y) || types.Unalias(x).String() == types.Unalias(y).String()
+	isLocal := func(t types.Type) bool { return namedOf(t) != nil && !isPackageLevel(namedOf(t).Obj()) }
+	return types.Identical(x, y) || !isLocal(x) && !isLocal(y) && types.Unalias(x).String() == types.Unalias(y).String()
 }

@@ -212,11 +212,11 @@ func (l *lowering) renewLoopVariables(init ast.Stmt) {
 	}
 	for _, name := range define.Lhs {
 		x := l.frame.site.variables[l.frame.Info.Defs[name.(*ast.Ident)]]
-		if x != nil && x.inMemory {
-			fresh := l.allocate(x.typ, x.name)
-			l.assignPlace(fresh, l.placeOfVariable(x))
-			l.set(x.cells[0], fresh.base)
-			l.set(x.cells[1], fresh.offset)
+		if x == nil || !x.inMemory && len(x.islands) == 0 {
+			continue
+		}
+		for i, a := range l.settle(x, l.load(l.placeOfVariable(x))).atoms {
+			l.set(x.cells[i], a)
 		}
 	}
 }

@@ -25,6 +25,8 @@ type lowering struct {
 	recipeIndex map[string]int // by Recipe.String
 	used        map[ast.Decl]*source
 
+	observesTypes bool // a value's type has been tested, or written into a recipe
+
 	clock     int      // orders the births of cells and joins
 	trail     []change // the assignments on the path to here
 	open      []*join
@@ -41,7 +43,8 @@ type lowering struct {
 
 // An effort is what the tries at one function have in common.
 type effort struct {
-	inMemory map[any]bool // the keys of the variables that need an address
+	inMemory map[island]bool // what needs an address
+	demanded map[any]bool    // the keys in inMemory
 	work     int
 }
 
@@ -84,7 +87,7 @@ func (s *site) callee(call, body ast.Node) *site {
 // lower builds a function with fill, which starts at pos in s. It tries again
 // for as long as a try finds variables that need an address.
 func (p *program) lower(name string, s *source, pos token.Pos, fill func(*lowering)) (*lowering, error) {
-	e := &effort{inMemory: map[any]bool{}}
+	e := &effort{inMemory: map[island]bool{}, demanded: map[any]bool{}}
 	for {
 		known := len(e.inMemory)
 		l := p.newLowering(name, e)

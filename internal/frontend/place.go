@@ -1,6 +1,6 @@
 package frontend
 
-// This file reads and writes places: parts of variables, and memory.
+// This file finds places: parts of variables, and memory.
 
 import (
 	"go/types"
@@ -25,17 +25,19 @@ type place struct {
 }
 
 type choice struct {
-	when  *ir.Value
-	first int // among the owner's cells
+	when   *ir.Value
+	first  int // among the owner's cells
+	island int // the first cell of the island that it lies in
 }
 
-// A class is what Go's types say of an address: array elements and fields of
-// different names never coincide, but what a pointer refers to may be anywhere.
+// A class is what Go's types say of an address: variables, array elements and
+// fields of different names never coincide, but what a pointer refers to may be anywhere.
 type class string
 
 const (
-	anywhere class = ""
-	inArray  class = "[]"
+	anywhere      class = ""
+	inArray       class = "[]"
+	wholeVariable class = "var"
 )
 
 func inField(field *types.Var) class { return class(field.Name()) }
@@ -84,6 +86,8 @@ func (l *lowering) view(v value) place {
 
 // part returns the place that lies the given number of bytes, or cells, into p.
 func (l *lowering) part(p place, t types.Type, c class, bytes int64, cells int) place {
+	shape := l.shapes.of(t)
+	isIsland := l.shapes.of(p.typ).pointers && !shape.pointers && shape.count > 0
 	p.typ, p.class = t, c
 	if p.base != nil {
 		p.offset = l.Add(p.offset, l.Int(bytes))
@@ -91,9 +95,30 @@ func (l *lowering) part(p place, t types.Type, c class, bytes int64, cells int) 
 	}
 	p.choices = slices.Clone(p.choices)
 	for i := range p.choices {
-		p.choices[i].first += cells
+		if p.choices[i].first += cells; isIsland {
+			p.choices[i].island = p.choices[i].first
+		}
+	}
+	if isIsland {
+		return l.land(p)
 	}
 	return p
+}
+
+// eachPlace visits the fields or elements of p, if it has any.
+func (l *lowering) eachPlace(p place, visit func(place)) {
+	cells := 0
+	eachPart(p.typ, func(t types.Type, offset int64, step string, c class) {
+		part := l.part(p, t, c, offset, cells)
+		part.name += step
+		cells += l.shapes.of(t).count
+		visit(part)
+	})
+}
+
+// isMixed reports whether p may be partly in cells and partly in memory.
+func (l *lowering) isMixed(p place) bool {
+	return p.base == nil && len(p.owner.islands) > 0 && isAggregate(p.typ) && l.shapes.of(p.typ).pointers
 }
 
 func (l *lowering) field(p place, index int) place {
@@ -121,14 +146,14 @@ func (l *lowering) element(p place, i *ir.Value) place {
 		return l.part(p, elem, inArray, 0, cells*int(min(max(n, 0), length-1)))
 	case cells == 0:
 		return l.part(p, elem, inArray, 0, 0)
-	case !l.shapes.of(p.owner.typ).pointers:
-		return l.elementAt(elem, p.name, l.demand(p.owner), l.Int(0), i)
+	case !l.shapes.of(elem).pointers:
+		return l.elementAt(elem, p.name, l.demand(p), l.Int(0), i)
 	}
 	l.spend(len(p.choices) * int(length) * cells)
 	picked := place{typ: elem, name: p.name, owner: p.owner}
 	for _, c := range p.choices {
 		for k := range int(length) {
-			picked.choices = append(picked.choices, choice{l.And(c.when, l.Eq(i, l.Int(int64(k)))), c.first + k*cells})
+			picked.choices = append(picked.choices, choice{when: l.And(c.when, l.Eq(i, l.Int(int64(k)))), first: c.first + k*cells})
 		}
 	}
 	return picked
@@ -146,7 +171,7 @@ func (l *lowering) address(p place) value {
 	case p.base != nil:
 		return newValue(t, p.base, p.offset)
 	case len(p.choices) > 1:
-		return newValue(t, l.demand(p.owner), l.Int(0))
+		return newValue(t, l.demand(p), l.Int(0))
 	}
 	return value{typ: t, atoms: []atom{&p, l.Int(0)}}
 }
@@ -173,152 +198,4 @@ func (l *lowering) through(p place) place {
 	target := l.deref(l.load(p))
 	target.name = p.name
 	return target
-}
-
-func (l *lowering) load(p place) value {
-	switch big := l.shapes.isBig(p.typ); {
-	case big && p.base != nil:
-		fresh := l.allocate(p.typ, "")
-		l.assignPlace(fresh, p)
-		return fresh.owned()
-	case big:
-		return l.spill(l.split(p), "")
-	}
-	return l.split(p)
-}
-
-// split reads each leaf of p.
-func (l *lowering) split(p place) value {
-	if p.base != nil {
-		return l.gather(p.typ, func(leaf leaf) atom {
-			return l.read(leaf, func() *ir.Value {
-				v := l.Load(leaf.typ, p.base, l.Add(p.offset, l.Int(leaf.offset)))
-				l.describe(v.Def, p, leaf)
-				return v
-			})
-		})
-	}
-	v := value{typ: p.typ, atoms: make([]atom, l.shapes.of(p.typ).count)}
-	for i := range v.atoms {
-		v.atoms[i] = p.owner.cells[p.choices[0].first+i].atom
-		for _, c := range p.choices[1:] {
-			v.atoms[i] = l.choose(c.when, p.owner.cells[c.first+i].atom, v.atoms[i])
-		}
-	}
-	return v
-}
-
-// read returns a leaf that lies in memory or in the call record. fetch emits the access.
-func (l *lowering) read(leaf leaf, fetch func() *ir.Value) atom {
-	switch leaf.role {
-	case offsetOf:
-		return l.Int(0)
-	case errorWord, compileTime:
-		return unknown{}
-	}
-	v := fetch()
-	if leaf.role == countOf && sizes.Sizeof(elemOf(leaf.of)) > 0 {
-		v.Def.Flags |= ir.Length
-	}
-	if leaf.role == baseOf {
-		// A pointer gets the base of a slice only from an index that was in range.
-		l.pointers[v.Def], l.nonNil[v] = leaf, !is[*types.Pointer](leaf.of)
-	}
-	return v
-}
-
-func (l *lowering) describe(access *ir.Op, p place, leaf leaf) {
-	if access.Name = p.name + leaf.path; leaf.role != number {
-		return
-	}
-	if l.classes[access] = leaf.class; leaf.class == anywhere {
-		l.classes[access] = p.class
-	}
-}
-
-func (l *lowering) choose(cond *ir.Value, x, y atom) atom {
-	if x == y || cond.IsInt(1) {
-		return x
-	}
-	if x, y := l.materialize(x), l.materialize(y); x != nil && y != nil {
-		return l.Select(cond, x, y)
-	}
-	return unknown{}
-}
-
-func (l *lowering) store(p place, v value) {
-	switch {
-	case v.indirect:
-		l.assignPlace(p, l.view(v))
-	case p.base != nil:
-		l.writeLeaves(p, v, func(*ir.Value) bool { return true })
-	case p.owner.frozen:
-		l.refuseStore(p.typ)
-	default:
-		for _, c := range p.choices {
-			for i, a := range v.atoms {
-				cell := p.owner.cells[c.first+i]
-				l.set(cell, l.choose(c.when, a, cell.atom))
-			}
-		}
-	}
-}
-
-// initializeMemory is store for a place that is known to be zero.
-func (l *lowering) initializeMemory(p place, v value) {
-	if p.base == nil || v.indirect {
-		l.store(p, v)
-		return
-	}
-	l.writeLeaves(p, v, func(x *ir.Value) bool { return x != l.Func.Zero(x.Type) })
-}
-
-func (l *lowering) writeLeaves(p place, v value, needed func(*ir.Value) bool) {
-	l.checkStorable(p.typ)
-	scalars := l.scalars(v)
-	for i, leaf := range l.leavesOf(p.typ) {
-		if needed(scalars[i]) {
-			l.describe(l.Store(p.base, l.Add(p.offset, l.Int(leaf.offset)), scalars[i]), p, leaf)
-		}
-	}
-}
-
-func (l *lowering) checkStorable(t types.Type) {
-	if l.shapes.of(t).pointers {
-		l.refuseStore(t)
-	}
-}
-
-func (l *lowering) refuseStore(t types.Type) {
-	l.refuse("a kernel cannot store pointers in memory, and type %s holds one; store indices instead, or do this in the caller", l.spell(t))
-}
-
-// assignPlace copies src to dst, with loops if they are big.
-func (l *lowering) assignPlace(dst, src place) {
-	if dst.base == nil || src.base == nil || !l.shapes.isBig(dst.typ) {
-		l.store(dst, l.split(src))
-		return
-	}
-	l.zipParts(dst, src, l.assignPlace)
-}
-
-// zipParts visits the matching fields or elements of two aggregates in memory.
-// For arrays it emits a loop.
-func (l *lowering) zipParts(x, y place, visit func(x, y place)) {
-	if s, ok := x.typ.Underlying().(*types.Struct); ok {
-		for i := range s.NumFields() {
-			visit(l.field(x, i), l.field(y, i))
-		}
-		return
-	}
-	l.Each(l.Int(0), l.Int(arrayLen(x.typ)), func(i *ir.Value) { visit(l.element(x, i), l.element(y, i)) })
-}
-
-// clearPlace sets memory to zero.
-func (l *lowering) clearPlace(p place) {
-	if l.shapes.isBig(p.typ) {
-		l.zipParts(p, p, func(part, _ place) { l.clearPlace(part) })
-	} else {
-		l.store(p, l.zero(p.typ))
-	}
 }

@@ -110,39 +110,36 @@ func (l *lowering) rangeOverString(s *ast.RangeStmt, label string) {
 // function. A jump out of the body makes yield return false, and is finished
 // after the iterator has returned.
 func (l *lowering) rangeOverFunction(s *ast.RangeStmt, label string) {
-	frame, iterator := l.frame, l.callee(l.expr(s.X))
-	pending := l.placeOfVariable(l.declare(s, l.zero(intType))) // the number of a jump, from 1
-	jumps := frame.jumps()
-	yield := &closure{born: l.tick(), loopBody: func(args []value) []value {
-		l.Check(ir.OverflowFault, l.Eq(l.scalar(l.load(pending)), l.Int(0)))
-		inner := l.frame
-		l.frame = frame
+	outer, iterator := l.frame, l.callee(l.expr(s.X))
+	jumps, pending := outer.jumps(), l.declare(s, l.zero(intType)).cells[0] // the number of a jump, from 1
+	isPending := func(number int) *ir.Value { return l.Eq(pending.atom.(*ir.Value), l.Int(int64(number))) }
+	yield := &closure{born: l.tick(), loopBody: func(call ast.Node, args []value) []value {
+		l.Check(ir.OverflowFault, isPending(0))
+		body := outer.nested(s.Body)
+		body.results = outer.results
+		defer l.push(body, call)()
 		l.scope(func(done *join) {
 			postpone := func(number int) target {
 				return func() {
-					l.store(pending, newValue(intType, l.Int(int64(number))))
+					l.set(pending, l.Int(int64(number)))
 					l.leave(done)
 				}
 			}
-			outer := frame.targets
-			frame.targets = map[jumpKey]target{}
 			for i, key := range jumps {
-				frame.targets[key] = postpone(i + 1)
+				body.targets[key] = postpone(i + 1)
 			}
 			l.aim(token.BREAK, label, postpone(len(jumps)+1))
 			l.aim(token.CONTINUE, label, l.leaving(done))
 			l.assignRangeVariables(s, args)
 			l.statements(s.Body.List)
-			frame.targets = outer
 		})
-		l.frame = inner
-		return []value{newValue(boolType, l.Eq(l.scalar(l.load(pending)), l.Int(0)))}
+		return []value{newValue(boolType, isPending(0))}
 	}}
 	yieldType := l.typeOf(s.X).Underlying().(*types.Signature).Params().At(0).Type()
 	l.invoke(iterator, s, []value{staticValue(yieldType, yield)})
 	for i, key := range jumps {
 		if !l.stopped() && mayJump(s.Body, key) {
-			l.branch(l.Eq(l.scalar(l.load(pending)), l.Int(int64(i+1))), frame.targets[key], nothing)
+			l.branch(isPending(i+1), outer.targets[key], nothing)
 		}
 	}
 }

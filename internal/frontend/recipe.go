@@ -164,6 +164,7 @@ func (d *draft) text(s string, t types.Type) {
 }
 
 func (d *draft) value(v value) {
+	d.observesTypes = true
 	var first atom
 	if len(v.atoms) > 0 {
 		first = v.atoms[0]
@@ -293,6 +294,10 @@ func (l *lowering) errorValue(d *draft) value {
 
 // anyError is the kind of a Check whose details are an error, until expandErrorPanics.
 const anyError = ir.FaultKind(-1)
+
+func isCallOfPanic(op *ir.Op) bool {
+	return op.Code == ir.Check && (op.Fault().Kind >= ir.FirstPanic || op.Fault().Kind == anyError)
+}
 
 // libraryFaults lists the variables through which a library panics as the runtime would.
 var libraryFaults = map[string]ir.FaultKind{"math/bits.divideError": ir.DivideFault, "math/bits.overflowError": ir.OverflowFault}

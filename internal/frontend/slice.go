@@ -74,7 +74,7 @@ func (l *lowering) sliceExpr(e *ast.SliceExpr) value {
 	check(e.High != nil, func() *ir.Value { return l.Le(high, limit) }, high, limit)
 	check(e.High != nil || e.Low != nil, func() *ir.Value { return l.Le(low, high) }, low, high)
 	l.Check(ir.SliceFault, l.Le(l.Int(0), low), low, high)
-	if s.len != s.cap && !isAtMost(high, s.len) {
+	if s.len != s.cap && !isAtMost(high, s.len) && !isAtMost(limit, s.len) {
 		l.pastLen = append(l.pastLen, s.base)
 	}
 	s.len, s.cap = high, limit
@@ -157,7 +157,7 @@ func (l *lowering) extend(s slice, n *ir.Value) slice {
 	l.pastLen = append(l.pastLen, s.base)
 	length := l.Add(s.len, n)
 	base, offset, capacity := l.temporary(s.base), l.temporary(s.offset), l.temporary(s.cap)
-	l.branch(l.Lt(s.cap, length), func() {
+	l.branchWith(ir.Unlikely, l.Lt(s.cap, length), func() {
 		grown := l.makeSlice(s.elem, length, l.Max(length, l.Add(s.cap, s.cap)))
 		grown.base.Def.Buffer.Name = s.name
 		l.Each(l.Int(0), s.len, func(i *ir.Value) { l.assignPlace(l.item(grown, i), l.item(s, i)) })

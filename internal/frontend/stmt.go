@@ -34,11 +34,7 @@ func (l *lowering) labeledStmt(s ast.Stmt, label string) {
 	case *ast.IncDecStmt:
 		l.incDecStmt(s)
 	case *ast.IfStmt:
-		if l.stmt(s.Init); !l.stopped() {
-			cond := l.condition(s.Cond)
-			l.at(s.Pos())
-			l.branch(cond, func() { l.stmt(s.Body) }, func() { l.stmt(s.Else) })
-		}
+		l.ifStmt(s)
 	case *ast.SwitchStmt:
 		l.breakable(s.Init, label, func() { l.switchStmt(s) })
 	case *ast.TypeSwitchStmt:
@@ -60,6 +56,18 @@ func (l *lowering) labeledStmt(s ast.Stmt, label string) {
 	case *ast.SendStmt, *ast.SelectStmt:
 		l.refuseValue(types.NewChan(types.SendRecv, intType))
 	}
+}
+
+func (l *lowering) ifStmt(s *ast.IfStmt) {
+	if l.stmt(s.Init); l.stopped() {
+		return
+	}
+	cond, flags := l.condition(s.Cond), ir.Flags(0)
+	if l.frame.calleeName(s.Cond) == preludePath+".seldom" {
+		flags = ir.Unlikely
+	}
+	l.at(s.Pos())
+	l.branchWith(flags, cond, func() { l.stmt(s.Body) }, func() { l.stmt(s.Else) })
 }
 
 // condition evaluates a whole boolean expression.

@@ -127,6 +127,7 @@ func (l *lowering) typeSwitchStmt(s *ast.TypeSwitchStmt) {
 
 // assert is v.(t), for an interface whose dynamic type is known.
 func (l *lowering) assert(v value, t types.Type) (value, bool) {
+	l.observesTypes = true
 	box, isBoxed := v.atoms[0].(*boxed)
 	wanted, isInterface := t.Underlying().(*types.Interface)
 	switch {

@@ -68,7 +68,7 @@ func (l *lowering) materialize(a atom) *ir.Value {
 	case *ir.Value:
 		return a
 	case *place:
-		return l.demand(a.owner)
+		return l.demand(*a)
 	}
 	return nil
 }

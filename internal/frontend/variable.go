@@ -2,10 +2,12 @@ package frontend
 
 // This file keeps local variables. Each starts split into cells, one for each
 // leaf, and a pointer to it is a compile-time atom. If that proves not to be
-// enough, the variable is put in memory and the function is lowered again.
+// enough, the variable is put in memory and the function is lowered again. As
+// memory holds no pointers, a variable that has some sends only parts there.
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -25,7 +27,14 @@ type variable struct {
 	cells    []*cell
 	born     int
 	inMemory bool
-	frozen   bool // it is the kernel's copy of a package variable
+	islands  map[int]bool // the first cell of each part that is in memory, which holds its base
+	frozen   bool         // it is the kernel's copy of a package variable
+}
+
+// An island is a variable without pointers, or a largest such part of another.
+type island struct {
+	key   any // the variable's
+	first int // among its cells
 }
 
 // declare makes a fresh variable that starts as v. The key is a types.Object,
@@ -39,11 +48,31 @@ func (l *lowering) declare(key any, v value) *variable {
 		}
 		l.frame.site.variables[key] = x
 	}
-	if !v.indirect && l.inMemory[key] && !l.shapes.of(v.typ).pointers {
-		v = l.spill(v, x.name)
-	}
-	l.initialize(x, v, l.tick())
+	l.initialize(x, l.settle(x, v), l.tick())
 	return x
+}
+
+// settle returns what x's cells hold for the value v, once its islands that
+// need an address have been put in fresh memory.
+func (l *lowering) settle(x *variable, v value) value {
+	switch {
+	case v.indirect || !l.demanded[x.key]:
+		return v
+	case !l.shapes.of(v.typ).pointers:
+		return l.spill(v, x.name)
+	}
+	v.atoms, x.islands = slices.Clone(v.atoms), map[int]bool{}
+	var visit func(p place)
+	visit = func(p place) {
+		first, shape := p.choices[0].first, l.shapes.of(p.typ)
+		if shape.pointers {
+			l.eachPlace(p, visit)
+		} else if shape.count > 0 && l.inMemory[island{x.key, first}] {
+			v.atoms[first], x.islands[first] = l.spill(l.split(p), x.name+p.name).atoms[0], true
+		}
+	}
+	visit(l.view(v))
+	return v
 }
 
 func (l *lowering) initialize(x *variable, v value, born int) {
@@ -85,17 +114,33 @@ func (l *lowering) lookup(obj types.Object) place {
 
 func (l *lowering) placeOfVariable(x *variable) place {
 	if x.inMemory {
-		return place{typ: x.typ, name: x.name, base: x.cells[0].atom.(*ir.Value), offset: x.cells[1].atom.(*ir.Value)}
+		return place{typ: x.typ, name: x.name, base: x.cells[0].atom.(*ir.Value), offset: x.cells[1].atom.(*ir.Value), class: wholeVariable}
 	}
-	return place{typ: x.typ, name: x.name, owner: x, choices: []choice{{l.Func.Bool(true), 0}}}
+	return place{typ: x.typ, name: x.name, owner: x, choices: []choice{{when: l.Func.Bool(true)}}}
 }
 
-// demand notes that x needs an address, which dooms this try. It returns a
-// stand-in, so that the try can go on to find other such variables.
-func (l *lowering) demand(x *variable) *ir.Value {
-	if l.shapes.of(x.typ).pointers {
-		l.refuse("a local value of type %s needs an address here, and a kernel cannot store pointers in memory; copy the value, or keep its slices and pointers in separate variables", l.spell(x.typ))
+// demand notes that p needs an address, which dooms this try. It returns a
+// stand-in, so that the try can go on to find other such places.
+func (l *lowering) demand(p place) *ir.Value {
+	if l.shapes.of(p.typ).pointers {
+		l.refuse("a local value of type %s needs an address here, and a kernel cannot store pointers in memory; copy the value, or keep its slices and pointers in separate variables", l.spell(p.typ))
 	}
-	l.inMemory[x.key] = true
+	for _, c := range p.choices {
+		l.demanded[p.owner.key], l.inMemory[island{p.owner.key, c.island}] = true, true
+	}
 	return l.prologue.Param(ir.Ptr, 0)
+}
+
+// land returns p, which is an island, as a place in memory if it has been put there.
+func (l *lowering) land(p place) place {
+	if !slices.ContainsFunc(p.choices, func(c choice) bool { return p.owner.islands[c.first] }) {
+		return p
+	}
+	var base *ir.Value
+	if slices.ContainsFunc(p.choices, func(c choice) bool { return !p.owner.islands[c.first] }) {
+		base = l.demand(p)
+	} else {
+		base = l.cellAt(p, 0).(*ir.Value)
+	}
+	return place{typ: p.typ, name: p.name, class: p.class, base: base, offset: l.Int(0)}
 }

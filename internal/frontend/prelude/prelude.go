@@ -51,46 +51,59 @@ func DecodeRune(s string, i int) (r rune, next int) {
 }
 
 // Divide is n/m by Smith's method (1962), which scales by the larger part of m.
-// Where that gives only NaNs, it recovers infinities and zeros as C99's annex G does.
+// Its two cases differ only in their operands, so vector lanes share the divisions.
 func Divide(n, m complex128) complex128 {
+	a, b, large, small := real(n), imag(n), real(m), imag(m)
+	realIsLarger := math.Abs(large) >= math.Abs(small)
+	if !realIsLarger {
+		a, b, large, small = b, a, small, large
+	}
+	ratio := small / large
+	scale, plus, minus := large+ratio*small, b, a*ratio
+	if !realIsLarger {
+		plus, minus = minus, plus
+	}
+	q := complex((a+b*ratio)/scale, (plus-minus)/scale)
+	if seldom(isNaN(real(q)) && isNaN(imag(q))) {
+		q = divideSpecials(n, m, q)
+	}
+	return q
+}
+
+// divideSpecials recovers the infinities and zeros that came out as q, whose
+// parts are both NaN. It follows C99's annex G, as Go does.
+func divideSpecials(n, m, q complex128) complex128 {
 	a, b, c, d := real(n), imag(n), real(m), imag(m)
-	var x, y float64
-	if math.Abs(c) >= math.Abs(d) {
-		ratio := d / c
-		scale := c + ratio*d
-		x, y = (a+b*ratio)/scale, (b-a*ratio)/scale
-	} else {
-		ratio := c / d
-		scale := d + ratio*c
-		x, y = (a*ratio+b)/scale, (b*ratio-a)/scale
-	}
-	if !isNaN(x) || !isNaN(y) {
-		return complex(x, y)
-	}
 	infinity, scale := math.Float64frombits(0x7FF<<52), 0.0
 	switch {
-	case m == 0 && (!isNaN(a) || !isNaN(b)):
+	case m == 0:
 		return complex(withSign(infinity, c)*a, withSign(infinity, c)*b)
 	case (isInf(a) || isInf(b)) && isFinite(c) && isFinite(d):
 		a, b, scale = direction(a), direction(b), infinity
 	case (isInf(c) || isInf(d)) && isFinite(a) && isFinite(b):
 		c, d = direction(c), direction(d)
 	default:
-		return complex(x, y)
+		return q
 	}
 	return complex(scale*(a*c+b*d), scale*(b*c-a*d))
 }
 
+// seldom, as the whole condition of an if, marks the branch as ir.Unlikely.
+func seldom(cond bool) bool { return cond }
+
+const largest = 0x1.fffffffffffffp1023
+
 func isNaN(x float64) bool    { return x != x } //nolint:staticcheck // only NaN differs from itself
-func isInf(x float64) bool    { return math.Abs(x) > 0x1.fffffffffffffp1023 }
-func isFinite(x float64) bool { return !isNaN(x) && !isInf(x) }
+func isInf(x float64) bool    { return math.Abs(x) > largest }
+func isFinite(x float64) bool { return math.Abs(x) <= largest }
 
 // direction is 1 for an infinity and otherwise 0, with the sign of x.
 func direction(x float64) float64 {
+	var magnitude float64
 	if isInf(x) {
-		return withSign(1, x)
+		magnitude = 1
 	}
-	return withSign(0, x)
+	return withSign(magnitude, x)
 }
 
 func withSign(magnitude, sign float64) float64 {
