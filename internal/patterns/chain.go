@@ -52,6 +52,7 @@ type chain struct {
 	offers   []offer
 	selects  bool // the variables decide a branch of their own update
 	blends   bool // a Select is among the steps, which a shadow cannot follow
+	blind    bool // ask only which values arrive, not what decides that
 }
 
 // An offer is an edge whose values replace the current state.
@@ -149,18 +150,23 @@ func (l *loop) roots(s state) (slots []int) {
 	return slots
 }
 
-// trace finds the chain of some variables, whose step is given unless zero.
-func (l *loop) trace(slots []int, s step) *chain {
-	params, yields := pick(l.params(), slots), pick(l.yields(), slots)
-	c := &chain{
-		loop: l, slots: slots, variables: setOf(slots...), step: s,
+func (l *loop) newChain(slots []int) *chain {
+	params, variables := pick(l.params(), slots), setOf(slots...)
+	return &chain{
+		loop: l, slots: slots, variables: variables,
+		inputs:   l.usedBy(pick(l.yields(), slots)...).minus(variables),
 		versions: map[*ir.Value]state{params[0]: params},
 	}
-	c.inputs = l.usedBy(yields...).minus(c.variables)
-	if len(slots) == 1 && params[0].Type == ir.Bool && s.kind == 0 && c.traceLogic() {
+}
+
+// trace finds the chain of some variables, whose step is given unless zero.
+func (l *loop) trace(slots []int, s step) *chain {
+	c := l.newChain(slots)
+	c.step = s
+	if len(slots) == 1 && c.keyType() == ir.Bool && s.kind == 0 && c.traceLogic() {
 		return c
 	}
-	c.broken = !c.arrive(l.Body().Terminator(), yields) || c.blends && c.step.kind != arithmetic
+	c.broken = !c.arrive(l.Body().Terminator(), pick(l.yields(), slots)) || c.blends && c.step.kind != arithmetic
 	return c
 }
 
@@ -209,7 +215,7 @@ func (c *chain) followCall(call *ir.Op, s state) bool {
 
 func (c *chain) followJoin(s state) bool {
 	arrivals, steered := c.enterJoin(s)
-	if steered {
+	if steered && !c.blind {
 		return c.followSelection(s[0].Def, arrivals)
 	}
 	return arrivals != nil && all(c.edges[s[0]], func(e edge) bool { return c.arrive(e.op, arrivals[e.op]) })

@@ -43,15 +43,14 @@ func (l *loop) mayFail(b *ir.Builder, checks []*ir.Op) *ir.Value {
 	if checks == nil {
 		return fails
 	}
-	atLeast := func(x, y *ir.Value) *ir.Value { return b.Le(b.Convert(ir.U64, y), b.Convert(ir.U64, x)) }
 	lo, hi := l.Args[0], l.Args[1]
 	for _, check := range checks {
 		coef, rest, _ := poly.Cache{}.Of(check.Args[0]).Linear(l.Index())
 		for _, i := range []*ir.Value{lo, b.WithInt(ir.Add, hi, -1)} {
-			fails = b.Or(fails, atLeast(b.Add(rest.Emit(b), b.Mul(i, coef.Emit(b))), check.Args[1]))
+			fails = b.Or(fails, b.Not(isBelow(b, b.Add(rest.Emit(b), b.Mul(i, coef.Emit(b))), check.Args[1])))
 		}
 	}
-	return b.Or(fails, atLeast(b.Sub(hi, lo), b.Int(maxTrips)))
+	return b.Or(fails, b.Not(isBelow(b, b.Sub(hi, lo), b.Int(maxTrips))))
 }
 
 // unpredictable says which of the checks, if any, keeps the loop serial.

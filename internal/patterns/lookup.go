@@ -4,8 +4,8 @@ package patterns
 //
 //	if x[i] > x[best] { best = i }  =>  if x[i] > key { best, key = i, x[i] }
 //
-// The key is a function of best alone, as the loop writes nothing. It starts as
-// what the first iteration would have looked up.
+// The key is a shadow of best. It stays equal to the lookup, because the
+// challenger is the lookup of each new value, and the loop does not write there.
 
 import (
 	"slices"
@@ -13,107 +13,143 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// A lookup is a variable that one top-level If replaces by a candidate.
+// A lookup is an argument of a comparison that depends on one variable alone.
 type lookup struct {
-	*loop
-	slot      int
-	branch    *ir.Op
-	earlier   []*ir.Op // the body before it
-	taken     int      // the region that yields the candidate
-	candidate *ir.Value
-	test      *ir.Op
-	keyAt     int // among test's arguments
+	*chain
+	test  *ir.Op
+	keyAt int
+	cone  map[*ir.Value]bool // the values that the key is computed from, and itself
+	apart separation
 }
 
-// carryKey rewrites one such variable, and reports whether there was any.
-func (l *loop) carryKey(b *ir.Builder) bool {
+// carryKey is a normalisation.
+func (r *recognizer) carryKey(b *ir.Builder, l *loop) (results state, ok bool) {
 	for slot := range l.Results {
-		if k, ok := l.findLookup(slot); ok && k.isKeyOfCandidate() && k.isOnlyForTest() {
-			k.carry(b)
-			return true
+		if k := l.findLookup(slot); k != nil && k.tracksOffers() && k.isUnwritten() {
+			valid, key := k.initialKey(b)
+			return r.serialIf(b, b.Or(b.Not(valid), k.apart.violated(b)), l, func() state {
+				n := len(l.Results)
+				k.carry(key)
+				return ir.NewCloner(b).Op(l.Op).Results[:n]
+			}), true
 		}
 	}
-	return false
+	return nil, false
 }
 
-func (l *loop) findLookup(slot int) (k lookup, ok bool) {
-	best, next := l.params()[slot], l.yields()[slot]
-	if l.writes != nil || !l.addresses.has(slot) || !next.Is(ir.If) || next.Block() != l.Body() || len(l.edges[next]) != 2 {
-		return k, false
+func (l *loop) findLookup(slot int) *lookup {
+	if !l.addresses.has(slot) {
+		return nil
 	}
-	k = lookup{loop: l, slot: slot, branch: next.Def, test: next.Arg(0).Def}
-	k.earlier = l.Body().Ops[:slices.Index(l.Body().Ops, k.branch)]
-	if k.test == nil || k.test.Code != ir.Lt && k.test.Code != ir.Le {
-		return k, false
+	for op := range l.Nested() {
+		if op.Code != ir.Lt && op.Code != ir.Le {
+			continue
+		}
+		for at, key := range op.Args {
+			k := &lookup{chain: l.newChain([]int{slot}), test: op, keyAt: at, cone: map[*ir.Value]bool{}, apart: separation{loop: l}}
+			if key.Def != nil && k.touches(key) && l.uses[op.Args[1-at]] == nil && k.isSteady(key) {
+				return k
+			}
+		}
 	}
-	if l.edges[next][0].from == best {
-		k.taken = 1
-	}
-	if k.candidate = l.edges[next][k.taken].from; l.uses[k.test.Args[1]].has(slot) {
-		k.keyAt = 1
-	}
-	return k, l.edges[next][1-k.taken].from == best &&
-		l.uses[k.test.Args[k.keyAt]].has(slot) && l.usedBy(k.candidate, k.test.Args[1-k.keyAt]) == nil
+	return nil
 }
 
-// isKeyOfCandidate reports whether the challenger is what the lookup, with its
-// checks, would give for the candidate in any later iteration.
-func (k lookup) isKeyOfCandidate() bool {
-	best, same, steady := k.params()[k.slot], k.newComparer(), map[*ir.Value]bool{}
-	var isSteady func(v *ir.Value) bool
-	isSteady = func(v *ir.Value) bool {
-		if _, seen := steady[v]; !seen {
-			steady[v] = v == best || !k.Defines(v) || v.Def != nil && v.Def.Regions == nil && all(v.Def.Args, isSteady)
-		}
-		return steady[v]
+func (k *lookup) best() *ir.Value       { return k.params()[k.slots[0]] }
+func (k *lookup) key() *ir.Value        { return k.test.Args[k.keyAt] }
+func (k *lookup) challenger() *ir.Value { return k.test.Args[1-k.keyAt] }
+
+// isSteady reports whether v changes only with the variable. It adds v to the cone.
+func (k *lookup) isSteady(v *ir.Value) bool {
+	steady, known := k.cone[v]
+	if !known {
+		steady = v == k.best() || !k.Defines(v) ||
+			v.Def != nil && (v.Def.IsPure() || v.Is(ir.Load) && hasBuffer(v.Arg(0))) && all(v.Def.Args, k.isSteady)
+		k.cone[v] = steady
 	}
-	same.pair(state{best}, state{k.candidate})
-	key := k.test.Args[k.keyAt]
-	return isSteady(key) && same.values(key, k.test.Args[1-k.keyAt]) && all(k.earlier, func(op *ir.Op) bool {
-		switch {
-		case op.Regions != nil:
-			return !k.usedBy(slices.Concat(op.Args, op.Captures())...).has(k.slot)
-		case op.Code.OwnEffects()&ir.Faults == 0 || !k.usedBy(op.Args...).has(k.slot):
-			return true
-		}
-		return all(op.Args, isSteady) && slices.ContainsFunc(k.earlier, func(twin *ir.Op) bool { return twin != op && same.ops(op, twin) })
+	return steady
+}
+
+func (k *lookup) inCone(op *ir.Op) bool { return len(op.Results) == 1 && k.cone[op.Result()] }
+
+// checks lists the steady checks that always run before the test.
+func (k *lookup) checks() []*ir.Op {
+	return filter(k.dominators(k.test), func(op *ir.Op) bool { return isCheck(op) && all(op.Args, k.isSteady) })
+}
+
+// tracksOffers reports whether the variable only ever takes values for which the
+// lookup, with its checks, has just been done to give the challenger.
+func (k *lookup) tracksOffers() bool {
+	k.blind = true
+	if !k.arrive(k.Body().Terminator(), pick(k.yields(), k.slots)) || k.step.kind != assignment || k.blends {
+		return false
+	}
+	return all(k.offers, func(o offer) bool {
+		same, done := k.newComparer(), k.dominators(o.edge)
+		same.pair(state{k.best()}, o.values)
+		return slices.Contains(done, k.test) && same.values(k.key(), k.challenger()) && all(k.checks(), func(check *ir.Op) bool {
+			return slices.ContainsFunc(done, func(twin *ir.Op) bool { return k.usedBy(twin.Args...) == nil && same.ops(check, twin) })
+		})
 	})
 }
 
-// isOnlyForTest reports whether nothing else that is computed from the variable outlives the test.
-func (k lookup) isOnlyForTest() bool {
+func (k *lookup) isUnwritten() bool {
+	return all(k.dominators(k.test), func(op *ir.Op) bool {
+		return op.Code != ir.Load || !k.inCone(op) ||
+			all(k.writes, func(write *ir.Op) bool { return k.apart.require(op, write) })
+	})
+}
+
+// initialKey emits the first lookup. Go may never do it, so a failed check only makes it invalid.
+func (k *lookup) initialKey(b *ir.Builder) (valid, key *ir.Value) {
+	cloner, checks := ir.NewCloner(b), k.checks()
+	cloner.Bind(state{k.best()}, k.initial()[k.slots[0]])
+	scope := b.Scope([]ir.Type{ir.Bool, k.key().Type}, func(scope *ir.Op) state {
+		require := func(ok *ir.Value) {
+			b.When(b.Not(ok), func() { b.Break(scope, k.f.Bool(false), k.f.Zero(k.key().Type)) })
+		}
+		for _, op := range k.dominators(k.test) {
+			switch args := cloner.Values(op.Args); {
+			case slices.Contains(checks, op):
+				require(passes(b, op.Code, args))
+			case k.inCone(op):
+				if op.Code == ir.Load { // a branch may be what protects it
+					require(isBelow(b, args[1], b.Extent(args[0])))
+				}
+				cloner.Op(op)
+			}
+		}
+		return state{k.f.Bool(true), cloner.Value(k.key())}
+	})
+	return scope.Results[0], scope.Results[1]
+}
+
+func passes(b *ir.Builder, check ir.Code, args state) *ir.Value {
+	if check == ir.Bounds {
+		return isBelow(b, args[0], args[1])
+	}
+	return args[0]
+}
+
+// carry adds the key to the loop, and removes what only the lookup needed.
+func (k *lookup) carry(initial *ir.Value) {
+	checks, earlier := k.checks(), k.dominators(k.test)
+	s := k.addShadow(initial.Type, k.best().Name)
+	s.connect(func(*ir.Builder, offer) *ir.Value { return k.challenger() })
+	k.Args[2+s.slot], k.test.Args[k.keyAt] = initial, s.of[k.best()]
+
+	uses := map[*ir.Value]int{}
 	for op := range k.Nested() {
-		if k.order[op] >= k.order[k.branch] && slices.ContainsFunc(op.Args, func(v *ir.Value) bool {
-			return v.Def != nil && v.Def != k.test && k.order[v.Def] < k.order[k.branch] && k.uses[v].has(k.slot)
-		}) {
-			return false
+		for _, arg := range op.Args {
+			uses[arg]++
 		}
 	}
-	return true
-}
-
-func (k lookup) carry(b *ir.Builder) {
-	key, challenger := k.test.Args[k.keyAt], k.test.Args[1-k.keyAt]
-	initial := b.If(b.Lt(k.Args[0], k.Args[1]), func() state {
-		first := ir.NewCloner(b)
-		first.Bind(k.Body().Params, append(state{k.Args[0]}, k.initial()...)...)
-		for _, op := range k.earlier {
-			first.Op(op)
+	for _, op := range slices.Backward(earlier) {
+		if k.touches(op.Args...) && (slices.Contains(checks, op) || k.inCone(op) && uses[op.Result()] == 0) {
+			op.Block.Ops = slices.DeleteFunc(op.Block.Ops, func(other *ir.Op) bool { return other == op })
+			for _, arg := range op.Args {
+				uses[arg]--
+			}
 		}
-		return state{first.Value(key)}
-	}, func() state { return state{k.f.Zero(key.Type)} })
-
-	carried := k.f.AddParam(k.Body(), key.Type)
-	carried.Name = k.params()[k.slot].Name
-	k.Args, k.test.Args[k.keyAt] = append(k.Args, initial...), carried
-	k.f.AddResult(k.Op, key.Type)
-	pass(k.branch.Regions[k.taken], challenger)
-	pass(k.branch.Regions[1-k.taken], carried)
-	pass(k.Body(), k.f.AddResult(k.branch, key.Type))
-
-	// What is left of the lookup repeats the first one, and the optimiser removes it.
-	earlier := ir.Block{Ops: k.earlier}
-	earlier.Substitute(map[*ir.Value]*ir.Value{k.params()[k.slot]: k.initial()[k.slot]})
+	}
 }
-
-func pass(b *ir.Block, v *ir.Value) { b.Terminator().Args = append(b.Terminator().Args, v) }

@@ -230,6 +230,16 @@ func (l *loop) alwaysPasses(check *ir.Op) bool {
 	})
 }
 
+// dominators lists in order the operations that an iteration has finished when it reaches op.
+func (l *loop) dominators(op *ir.Op) (earlier []*ir.Op) {
+	for ; op != l.Op; op = op.Parent() {
+		earlier = slices.Concat(op.Block.Ops[:slices.Index(op.Block.Ops, op)], earlier)
+	}
+	return earlier
+}
+
+func isCheck(op *ir.Op) bool { return op.Code == ir.Bounds || op.Code == ir.Check }
+
 // substitute replaces values throughout the body.
 func (l *loop) substitute(old, values []*ir.Value) {
 	with := map[*ir.Value]*ir.Value{}

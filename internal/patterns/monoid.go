@@ -59,13 +59,13 @@ func (c *chain) zeros() state {
 	return zeros
 }
 
-// unlikely emits a branch that has results, and that seldom takes its first arm.
+// unlikely emits a branch that seldom takes its first arm.
 func unlikely(b *ir.Builder, cond *ir.Value, then, otherwise func() state) state {
 	if cond.IsInt(0) {
 		return otherwise()
 	}
 	results := b.If(cond, then, otherwise)
-	results[0].Def.Flags |= ir.Unlikely
+	b.Block.Ops[len(b.Block.Ops)-1].Flags |= ir.Unlikely
 	return results
 }
 

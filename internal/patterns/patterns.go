@@ -46,61 +46,66 @@ type recognizer struct {
 	err      error
 }
 
-func (r *recognizer) rewrite(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+func (r *recognizer) rewrite(b *ir.Builder, op *ir.Op) (results state, replaced bool) {
 	if op.Code != ir.For || r.settled[op] || r.err != nil {
 		return nil, false
 	}
 	r.settled[op] = true
-	convert := r.unmarked
-	if op.Has(ir.Parallel) {
-		convert = r.parallel
+	parallel := op.Has(ir.Parallel)
+	switch {
+	case !parallel && (len(op.Results) == 0 || isShort(op)):
+	case op.Effects()&ir.Jumps == 0:
+		results, replaced = r.step(b, analyze(b.Func, op))
+	case parallel:
+		r.err = checkSearch(op)
 	}
-	results := convert(b, op)
-	if results == nil {
-		return nil, false
+	if replaced {
+		r.again, op.Results = true, op.Results[:len(results)] // nothing uses those that were added
 	}
-	r.again, op.Results = true, op.Results[:len(results)] // nothing uses those that were added
-	return results, true
+	return results, replaced
 }
 
-func prepare(b *ir.Builder, op *ir.Op) *loop {
-	l := analyze(b.Func, op)
-	for l.carryKey(b) {
-		l = analyze(b.Func, op)
+// A normalisation replaces one spelling of a loop by another that has chains.
+type normalisation func(b *ir.Builder, l *loop) (results state, ok bool)
+
+func (r *recognizer) step(b *ir.Builder, l *loop) (results state, replaced bool) {
+	for _, normalise := range []normalisation{r.carryKey, startSelection} {
+		if results, replaced = normalise(b, l); replaced {
+			return results, true
+		}
 	}
-	return l
+	switch {
+	case len(l.Results) == 0:
+	case l.Has(ir.Parallel):
+		results = r.parallel(b, l)
+	default:
+		results = r.unmarked(b, l)
+	}
+	return results, results != nil
 }
 
 // parallel returns what replaces a //weft:parallel loop, or nil to keep it.
-func (r *recognizer) parallel(b *ir.Builder, op *ir.Op) []*ir.Value {
-	if r.err = checkExits(op); r.err != nil || len(op.Results) == 0 {
-		return nil
-	}
-	l := prepare(b, op)
+func (r *recognizer) parallel(b *ir.Builder, l *loop) state {
 	chains := l.chains()
 	if r.err = l.checkChains(chains); r.err != nil {
 		return nil
 	}
 	results, obstacle := r.convert(b, l, chains)
 	if results == nil {
-		op.Flags &^= ir.Parallel
-		r.remark(b.Func, op, "loop runs in source order: "+obstacle)
+		l.Flags &^= ir.Parallel
+		r.remark(l, "loop runs in source order: "+obstacle)
 	}
 	return results
 }
 
 // unmarked returns what replaces a plain loop, or nil to keep it.
-func (r *recognizer) unmarked(b *ir.Builder, op *ir.Op) []*ir.Value {
-	if len(op.Results) == 0 || isShort(op) || op.Effects()&ir.Jumps != 0 {
-		return nil
-	}
-	l := prepare(b, op)
+func (r *recognizer) unmarked(b *ir.Builder, l *loop) state {
 	chains := l.chains()
 	if l.checkChains(chains) != nil || slices.ContainsFunc(chains, l.needsPromise) {
 		return nil
 	}
 	if rounding := filter(chains, (*chain).rounds); rounding != nil {
-		r.remark(b.Func, op, "the order in which "+l.names(rounding)+
+		r.remark(l, "the order in which "+l.names(rounding)+
 			" accumulates keeps this loop serial: add //weft:parallel to allow another order")
 		return nil
 	}
@@ -122,7 +127,7 @@ func isShort(op *ir.Op) bool {
 
 // convert takes one step: it replaces the loop, or moves some of its variables
 // to a loop of their own. If it cannot, it emits nothing and says why.
-func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results []*ir.Value, obstacle string) {
+func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results state, obstacle string) {
 	if constant := filter(chains, func(c *chain) bool { return c.step == step{} }); constant != nil {
 		slots := slotsOf(constant)
 		values := pick(l.initial(), slots)
@@ -158,10 +163,10 @@ func (r *recognizer) serialCopy(b *ir.Builder, op *ir.Op) state {
 }
 
 // remark says a thing once, however often the loop has been copied.
-func (r *recognizer) remark(f *ir.Func, op *ir.Op, text string) {
-	if remark := (ir.Remark{Pos: op.Pos, Text: text}); !r.remarked[remark] {
+func (r *recognizer) remark(l *loop, text string) {
+	if remark := (ir.Remark{Pos: l.Pos, Text: text}); !r.remarked[remark] {
 		r.remarked[remark] = true
-		f.Remarks = append(f.Remarks, remark)
+		l.f.Remarks = append(l.f.Remarks, remark)
 	}
 }
 

@@ -34,7 +34,7 @@ var grammar = map[string][]string{
 		"if <contest> {\nif <test> {\n<take>\n}\n}", "if <contest> {\n} else {\n<take>\n}",
 		"if v <order> b {\nb = v\n}", "if b <order> v {\nb, at = v, <int>\n}", "if x[i] <order> x[best] {\nbest = i\n}",
 	},
-	"contest": {"f <order> m", "m <order> y[i]", "!(f <order> m)", "<test> && f <order> m", "f <order> m && <test>", "f <order> m || <test>"},
+	"contest": {"f <order> m", "m <order> y[i]", "!(f <order> m)", "<test> && f <order> m", "f <order> m && <test>", "f <order> m || <test>", "i == 0 || y[i] <order> m"},
 	"take":    {"m = f", "m = f", "m, at = f, <int>", "m, best = y[i], i", "m = -f", "at = <int>"},
 	"order":   {"<", "<=", ">", ">="},
 	"test":    {"v > 3", "i%3 == 0", "v&1 == 0", "f < 1", "z[i] != 2", "true", "false", "<running> > 5", "ok"},

@@ -9,9 +9,9 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// checkExits allows a way out of the loop only to a search, which changes nothing.
-func checkExits(op *ir.Op) error {
-	if effects := op.Effects(); effects&ir.Jumps == 0 || effects&ir.Writes == 0 && len(op.Results) == 0 {
+// checkSearch allows a way out of the loop only to a search, which changes nothing.
+func checkSearch(op *ir.Op) error {
+	if op.Effects()&ir.Writes == 0 && len(op.Results) == 0 {
 		return nil
 	}
 	for exit := range op.Nested() {

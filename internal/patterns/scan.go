@@ -25,12 +25,12 @@ func (r *recognizer) split(b *ir.Builder, l *loop, chains []*chain) (results sta
 		emit = (*slice).scan
 	}
 	s := l.slice(first)
-	pairs, obstacle := s.conflicts(len(first) < len(chains))
+	apart, obstacle := s.runAhead(len(first) < len(chains))
 	checks := l.guarded(first, func(op *ir.Op) bool { return s.ops[op] })
 	if obstacle = cmp.Or(obstacle, l.unpredictable(checks)); obstacle != "" {
 		return nil, obstacle
 	}
-	return r.serialIf(b, b.Or(overlap(b, pairs), l.mayFail(b, checks)), l, func() state { return emit(s, b) }), ""
+	return r.serialIf(b, b.Or(apart.violated(b), l.mayFail(b, checks)), l, func() state { return emit(s, b) }), ""
 }
 
 // reduceAhead runs the slice as a loop of its own, before the rest.

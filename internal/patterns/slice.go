@@ -4,6 +4,7 @@ package patterns
 // (Weiser's program slice), along with the checks that protect its loads.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -90,7 +91,7 @@ func (s *slice) needChecks(op *ir.Op) {
 		for block := op.Block; s.order[block.Ops[s.passed[block]]] < s.order[op]; {
 			earlier := block.Ops[s.passed[block]]
 			s.passed[block]++
-			if (earlier.Code == ir.Bounds || earlier.Code == ir.Check) && s.usedBy(earlier.Args...) == nil {
+			if isCheck(earlier) && s.usedBy(earlier.Args...) == nil {
 				s.needOp(earlier)
 			}
 		}
@@ -143,4 +144,53 @@ func (s *slice) keep(list, marks []*ir.Value) []*ir.Value {
 		}
 	}
 	return kept
+}
+
+// runAhead returns what it takes for the slice to run ahead of its own
+// iteration, or with wholeLoop, ahead of them all. The exclusive scan
+// "out[i] = s; s += in[i]" needs in[i] before the store that precedes it.
+func (s *slice) runAhead(wholeLoop bool) (apart *separation, obstacle string) {
+	if !s.standsAlone() {
+		return nil, "what an iteration adds to " + s.names(s.chains) + " cannot be computed ahead of it"
+	}
+	apart = &separation{loop: s.loop}
+	for load := range s.Nested() {
+		if load.Code != ir.Load || !s.ops[load] || load.Result().Type == ir.Ptr || load.Has(ir.Length) {
+			continue
+		}
+		for _, write := range s.writes {
+			switch order := s.rank(write) - s.rank(load); {
+			case order > 0 && (!wholeLoop || load.Args[0] == write.Args[0]): // the iterations are independent
+			case order < 0 && missEachOther(load, write), apart.require(load, write):
+			default:
+				return nil, s.names(s.chains) + " depends on " + cmp.Or(load.Name, "memory") + ", which the loop may write"
+			}
+		}
+	}
+	return apart, ""
+}
+
+// standsAlone reports whether the slice is safe to run from the identity.
+func (s *slice) standsAlone() bool {
+	for slot, param := range s.params() {
+		if s.values[param] && !slices.Contains(s.slots, slot) {
+			return false
+		}
+	}
+	for op := range s.ops {
+		if op.Code.OwnEffects()&(ir.Reads|ir.Faults|ir.Allocates) != 0 && s.usedBy(op.Args...) != nil || op.Code.OwnEffects()&ir.Writes != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// rank orders the operations of an iteration. Those in one inner loop are level.
+func (l *loop) rank(op *ir.Op) int {
+	for outer := op; outer != l.Op; outer = outer.Parent() {
+		if outer.Code.IsLoop() {
+			op = outer
+		}
+	}
+	return l.order[op]
 }

@@ -313,3 +313,15 @@ func induction(x, out []int32) (k int) {
 	}
 	return k
 }
+
+// want: for scan+exact
+//
+//weft:kernel
+func throughFields(p *struct{ in, out []int32 }, n int) (s int32) {
+	//weft:parallel
+	for i := range n {
+		p.out[i] = s
+		s += p.in[i]
+	}
+	return s
+}

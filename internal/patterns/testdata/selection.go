@@ -390,7 +390,7 @@ func bothEnds(x []int32, lo, hi int32) (_, _ int32, l, h int) {
 	return lo, hi, l, h
 }
 
-// want: reduce+exact
+// want: for reduce+exact
 //
 //weft:kernel
 func byIndex(x []float32) (best int) {
@@ -402,7 +402,7 @@ func byIndex(x []float32) (best int) {
 	return best
 }
 
-// want: reduce+exact
+// want: for reduce+exact
 //
 //weft:kernel
 func byIndexFromAnywhere(x []struct{ a, b int16 }, best int) int {
@@ -476,4 +476,47 @@ func restartsWithStores(x, out []float32, m float32) float32 {
 		out[i] = v
 	}
 	return m
+}
+
+// want: for reduce+exact
+//
+//weft:kernel
+func byIndexWithStoresAndSkips(x, out []int8, best int) int {
+	//weft:parallel
+	for i := range x {
+		if out[i]++; out[i] > 9 {
+			continue
+		}
+		if x[i] > x[best] {
+			best = i
+		}
+	}
+	return best
+}
+
+// want: reduce+exact
+//
+//weft:kernel
+func startsItself(x []float32) (m float32, at int) {
+	for i := range x {
+		if i == 0 || x[i] > m {
+			m, at = x[i], i
+		}
+	}
+	return m, at
+}
+
+// want: reduce
+//
+//weft:kernel
+//test:inputs x[n] < 16
+func startsItselfBesideSum(x []float64) (least int, sum float64) {
+	//weft:parallel
+	for i, v := range x {
+		sum += v
+		if i == 0 || int(v) <= least {
+			least = int(v)
+		}
+	}
+	return least, sum
 }
