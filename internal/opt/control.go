@@ -125,11 +125,24 @@ func (s *simplifier) join(op *ir.Op) {
 // that only for && and ||, which no derivative flows through.
 func (s *simplifier) speculates(op *ir.Op) bool {
 	for _, v := range op.Results {
-		if s.mode == tidying || v.Type == ir.Ptr || v.Type.IsVector() || s.mode == cleaning && v.Type != ir.Bool {
+		if s.mode == tidying || v.Type == ir.Ptr || v.Type.IsVector() {
+			return false
+		}
+		if v.Type != ir.Bool && (s.mode == cleaning || fromCarriedFloat(op.Args[0], 4)) {
 			return false
 		}
 	}
 	return len(op.Results) > 0 && !op.Has(ir.Unlikely) && cost(work(op.Regions[0]))+cost(work(op.Regions[1])) <= maxSpeculation
+}
+
+// fromCarriedFloat reports whether v depends on a float that a serial loop carries,
+// as in "if v > best". Such a branch predicts well, while a select would make
+// each iteration wait for the last.
+func fromCarriedFloat(v *ir.Value, depth int) bool {
+	if v.Def == nil {
+		return v.Type.IsFloat() && !v.IsConst() && (v.Block().Parent.Code == ir.For || v.Block().Parent.Code == ir.Loop)
+	}
+	return depth > 0 && v.Def.IsPure() && slices.ContainsFunc(v.Def.Args, func(arg *ir.Value) bool { return fromCarriedFloat(arg, depth-1) })
 }
 
 // cost estimates the cycles that ops waste if they run in vain.

@@ -3,6 +3,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/opt/guards"
 	"github.com/weft-go/weft/internal/opt/rules"
@@ -11,15 +13,14 @@ import (
 // Clean brings the frontend's output into the form that later stages expect.
 // It assumes nothing about aliasing, and keeps branches and checks.
 func Clean(f *ir.Func) {
-	simplify(f, cleaning, rules.Basic())
+	simplify(f, cleaning, rules.Logic|rules.Conversions|rules.Regrouping)
 }
 
 // Optimize simplifies f as far as it can while keeping its loop nests intact.
 func Optimize(f *ir.Func) {
 	for range maxRounds {
-		simplify(f, optimizing, rules.All())
-		promoted, removed, shared := promoteArrays(f), removeDeadStores(f), shareBranches(f)
-		if !promoted && !removed && !shared {
+		simplify(f, optimizing, rules.All)
+		if changed := []bool{promoteArrays(f), removeDeadStores(f), shareBranches(f), unrollSwaps(f)}; !slices.Contains(changed, true) {
 			return
 		}
 	}
@@ -54,13 +55,13 @@ func hoistAgain(f *ir.Func) {
 // into multiplications, and regroups offsets.
 func Narrow(f *ir.Func) {
 	narrow(f)
-	simplify(f, optimizing, rules.Narrowing())
+	simplify(f, optimizing, rules.All&^rules.Widening)
 }
 
 // Tidy is the cheap clean-up that follows a back-end stage. It accepts vectors
 // and operations that it does not know, and keeps the form of loops and offsets.
-func Tidy(f *ir.Func) { simplify(f, tidying, rules.Local()) }
+func Tidy(f *ir.Func) { simplify(f, tidying, rules.Logic|rules.Algebra) }
 
 // Polish is Tidy without the rules, for code in which a back end has already
 // replaced the operations that its machine lacks.
-func Polish(f *ir.Func) { simplify(f, tidying, new(rules.Set)) }
+func Polish(f *ir.Func) { simplify(f, tidying, 0) }

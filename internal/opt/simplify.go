@@ -53,7 +53,7 @@ type level struct {
 }
 
 // simplify sweeps f and removes dead code until its shape settles.
-func simplify(f *ir.Func, m mode, set *rules.Set) {
+func simplify(f *ir.Func, m mode, set rules.Set) {
 	for range maxRounds {
 		s := newSimplifier(f, m, set)
 		s.region(f.Body)
@@ -63,7 +63,7 @@ func simplify(f *ir.Func, m mode, set *rules.Set) {
 	}
 }
 
-func newSimplifier(f *ir.Func, m mode, set *rules.Set) *simplifier {
+func newSimplifier(f *ir.Func, m mode, set rules.Set) *simplifier {
 	s := &simplifier{f: f, mode: m, values: make([]placement, f.NumValues()+64)}
 	s.rules = rules.Rewriter{Rules: set, Func: f, Facts: &s.facts, Emit: s.value}
 	if m == optimizing {

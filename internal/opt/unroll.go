@@ -1,8 +1,13 @@
 package opt
 
-// This file replaces short loops with constant bounds by copies of their bodies.
+// This file copies loop bodies: all iterations of a short loop with constant
+// bounds, and two at a time of a loop that swaps arrays.
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
 
 const (
 	maxUnrolledTrips = 16
@@ -40,6 +45,47 @@ func unrollable(op *ir.Op) (trips int64, ok bool) {
 		return 0, false
 	}
 	return trips, trips <= 1 || trips*int64(size(op)) <= maxUnrolledSize
+}
+
+// unrollSwaps makes each iteration of a loop such as
+//
+//	for range steps { relax(a, b); a, b = b, a }
+//
+// do two steps, so that every pointer names one array. It reports whether there was one.
+func unrollSwaps(f *ir.Func) (changed bool) {
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code != ir.For || !swapsArrays(op) || isParallel(op) || op.Effects()&ir.Jumps != 0 || size(op) > maxUnrolledSize {
+			return nil, false
+		}
+		changed = true
+		step := func(index *ir.Value, carried []*ir.Value) []*ir.Value {
+			return b.Inline(op.Body(), append([]*ir.Value{index}, carried...)...)
+		}
+		lo, hi := op.Args[0], op.Args[1]
+		trips := b.Convert(ir.U64, b.Sub(b.Max(hi, lo), lo))
+		pairs := b.For(b.Int(0), b.Convert(ir.I64, b.WithInt(ir.Shr, trips, 1)), op.Args[2:], func(k *ir.Value, carried []*ir.Value) []*ir.Value {
+			first := b.Add(lo, b.WithInt(ir.Mul, k, 2))
+			return step(b.WithInt(ir.Add, first, 1), step(first, carried))
+		})
+		pairs.Name = op.Name
+		even := b.Eq(b.WithInt(ir.And, trips, 1), b.Func.Zero(ir.U64))
+		return b.If(even,
+			func() []*ir.Value { return pairs.Results },
+			func() []*ir.Value { return step(b.WithInt(ir.Sub, hi, 1), pairs.Results) }), true
+	})
+	return changed
+}
+
+// swapsArrays reports whether a loop over loops exchanges two pointers in each iteration.
+func swapsArrays(op *ir.Op) bool {
+	_, params := op.Carried()
+	end := op.Body().Terminator()
+	for k := 0; k < len(params) && end.Code == ir.Yield; k++ {
+		if j := slices.Index(params, end.Args[k]); params[k].Type == ir.Ptr && j > k && end.Args[j] == params[k] {
+			return hasLoop(op)
+		}
+	}
+	return false
 }
 
 func hasLoop(op *ir.Op) bool {

@@ -114,19 +114,20 @@ func (h *hoister) covers(x, y literal) bool {
 	return m+n >= -1 && h.signOf(x.poly.Add(y.poly).Add(poly.Const(1)), false) > 0
 }
 
+func (h *hoister) entails(x, y clause) bool {
+	for _, l := range slices.Backward(x) { // the last is the most telling
+		if !slices.ContainsFunc(y, func(other literal) bool { return h.implies(l, other) }) {
+			return false
+		}
+	}
+	return true
+}
+
 // and adds more to clauses, keeping none that another implies.
 func (h *hoister) and(clauses, more []clause) []clause {
-	entails := func(x, y clause) bool {
-		for _, l := range slices.Backward(x) { // the last is the most telling
-			if !slices.ContainsFunc(y, func(other literal) bool { return h.implies(l, other) }) {
-				return false
-			}
-		}
-		return true
-	}
 	for _, c := range more {
-		if !slices.ContainsFunc(clauses, func(other clause) bool { return entails(other, c) }) {
-			clauses = append(slices.DeleteFunc(clauses, func(other clause) bool { return entails(c, other) }), c)
+		if !slices.ContainsFunc(clauses, func(other clause) bool { return h.entails(other, c) }) {
+			clauses = append(slices.DeleteFunc(clauses, func(other clause) bool { return h.entails(c, other) }), c)
 		}
 	}
 	return clauses
@@ -291,9 +292,10 @@ func (h *hoister) byDefinition(g goal, side int64, d *domain) formula {
 		return h.both(near(1, nil, 0), h.nonNegative(arg(1), d))
 	}
 	switch r := h.facts.Of(v); {
-	case side > 0 && r.Lo == 0:
-		return near(1, nil, 0)
 	case uint64(r.Hi-r.Lo) > maxSpread:
+		if side > 0 && r.Lo >= 0 && near(1, nil, 0).always() {
+			return formula{}
+		}
 		return unknown()
 	case side > 0:
 		return near(1, nil, r.Lo)

@@ -100,6 +100,9 @@ func (h *hoister) hoist(check *ir.Op, c context) bool {
 			return false
 		}
 		for _, needed := range claim.clauses {
+			if h.entails(needed, d.escapes) { // it would hold only where the check never runs
+				return false
+			}
 			if either, always := h.or(d.escapes, needed); !always {
 				clauses = append(clauses, either)
 			}

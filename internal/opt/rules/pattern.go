@@ -123,7 +123,7 @@ func (r *Rewriter) build(m *match, p *pattern, t ir.Type) *ir.Value {
 
 // A Rewriter applies a set of rules.
 type Rewriter struct {
-	Rules *Set
+	Rules Set
 	Func  *ir.Func
 	Facts *ranges.Facts // what holds where the operations stand
 
@@ -136,67 +136,105 @@ type Rewriter struct {
 // Rewrite returns what the first rule that matches makes of the pure op, or nil.
 // A commutative operation must have any constant on the right.
 func (r *Rewriter) Rewrite(op *ir.Op) *ir.Value {
+	if !op.Code.IsArithmetic() {
+		return nil
+	}
+	return r.apply(allRules()[op.Code], op)
+}
+
+func (r *Rewriter) apply(entries []entry, op *ir.Op) *ir.Value {
 	m := &r.attempt
-	for _, rule := range r.Rules[op.Code] {
+	for i := range entries {
+		e := &entries[i]
+		if e.table&r.Rules == 0 || !e.from.resembles(op) {
+			continue
+		}
 		*m = match{root: op.Result(), facts: r.Facts}
-		if m.matches(rule.from, m.root) && (rule.when == nil || rule.when(m)) {
+		if m.matches(e.from, m.root) && (e.when == nil || e.when(m)) {
 			found := *m
-			return r.build(&found, rule.to, found.root.Type)
+			return r.build(&found, e.to, found.root.Type)
 		}
 	}
 	return nil
 }
 
-// A Set lists rules by the code at their root, once for each way in
-// which the arguments of commutative operations may be ordered.
-type Set [256][]rule
-
-func newSet(tables ...[]rule) *Set {
-	index := new(Set)
-	for _, r := range slices.Concat(tables...) {
-		for _, from := range r.from.orderings() {
-			index[from.code] = append(index[from.code], rule{from, r.to, r.when})
+// resembles is a quick first test of whether p matches op.
+func (p *pattern) resembles(op *ir.Op) bool {
+	for i, arg := range p.args {
+		if v := op.Args[i]; arg.args != nil && !v.Is(arg.code) || arg.isConstant() && !v.IsConst() {
+			return false
 		}
 	}
-	return index
+	return true
 }
+
+// A Set is some of the tables in rules.go.
+type Set uint8
+
+// The tables.
+const (
+	Logic Set = 1 << iota
+	Conversions
+	Regrouping
+	Algebra
+	Bounded
+	Widening
+
+	All = Logic | Conversions | Regrouping | Algebra | Bounded | Widening
+)
+
+var tables = [...][]rule{logic, conversions, regrouping, algebra, bounded, widening}
+
+// An index lists rules by the code at their root, once for each way in which the
+// arguments of commutative operations may be ordered.
+type index [ir.Math][]entry
+
+type entry struct {
+	rule
+	table Set
+}
+
+func (x *index) add(r rule, table Set) {
+	for _, from := range r.from.orderings() {
+		x[from.code] = append(x[from.code], entry{rule{from, r.to, r.when}, table})
+	}
+}
+
+var allRules = sync.OnceValue(func() *index {
+	all := new(index)
+	for i, table := range tables {
+		for _, r := range table {
+			all.add(r, 1<<i)
+		}
+	}
+	return all
+})
 
 // orderings leaves constants on the right, where the simplifier keeps them.
 func (p *pattern) orderings() []*pattern {
-	lists := [][]*pattern{nil}
-	for _, arg := range p.args {
-		var longer [][]*pattern
-		for _, choice := range arg.orderings() {
-			for _, list := range lists {
-				longer = append(longer, append(slices.Clip(list), choice))
+	all := []*pattern{p}
+	with := func(q *pattern, change func(args []*pattern)) {
+		all = append(all, &pattern{code: q.code, args: slices.Clone(q.args)})
+		change(all[len(all)-1].args)
+	}
+	for i, arg := range p.args {
+		if arg.args == nil {
+			continue
+		}
+		earlier := all
+		for _, choice := range arg.orderings()[1:] {
+			for _, q := range earlier {
+				with(q, func(args []*pattern) { args[i] = choice })
 			}
 		}
-		lists = longer
 	}
-	if p.args == nil {
-		return []*pattern{p}
-	}
-	var all []*pattern
-	for _, args := range lists {
-		all = append(all, &pattern{code: p.code, args: args})
-		if p.code.IsCommutative() && !args[1].isConstant() && args[0] != args[1] {
-			all = append(all, &pattern{code: p.code, args: slices.Concat(args[1:2], args[:1], args[2:])})
+	if p.args != nil && p.code.IsCommutative() && !p.args[1].isConstant() && p.args[0] != p.args[1] {
+		for _, q := range all {
+			with(q, func(args []*pattern) { args[0], args[1] = args[1], args[0] })
 		}
 	}
 	return all
 }
-
-// The sets, each made when first needed.
-var (
-	// Basic only brings conditions and integer sums into their usual form.
-	Basic = sync.OnceValue(func() *Set { return newSet(logic, conversions, regrouping) })
-	// Local needs no facts, and leaves sums and conversions as they are.
-	Local = sync.OnceValue(func() *Set { return newSet(logic, algebra) })
-	// Narrowing is All less the rules that widen.
-	Narrowing = sync.OnceValue(func() *Set { return newSet(logic, conversions, regrouping, algebra, bounded) })
-	// All is every rule.
-	All = sync.OnceValue(func() *Set { return newSet(logic, conversions, regrouping, algebra, bounded, widening) })
-)
 
 func operation(code ir.Code) func(args ...*pattern) *pattern {
 	return func(args ...*pattern) *pattern { return &pattern{code: code, args: args} }

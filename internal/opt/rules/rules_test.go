@@ -129,9 +129,10 @@ func sameNumber(t ir.Type, x, y uint64) bool {
 
 // TestRules applies each rule alone to random instances of its pattern.
 func TestRules(t *testing.T) {
-	for i, r := range slices.Concat(logic, conversions, regrouping, algebra, bounded, widening) {
+	for i, r := range slices.Concat(tables[:]...) {
 		t.Run(r.from.String(), func(t *testing.T) {
-			random, set, compared := rand.New(rand.NewPCG(1, uint64(i))), newSet([]rule{r}), 0
+			random, set, compared := rand.New(rand.NewPCG(1, uint64(i))), new(index), 0
+			set.add(r, All)
 			for try := 0; try < 40000 && compared < 4000; try++ {
 				compared += tryRule(t, random, r.from, set)
 			}
@@ -142,7 +143,7 @@ func TestRules(t *testing.T) {
 	}
 }
 
-func tryRule(t *testing.T, random *rand.Rand, from *pattern, set *Set) (compared int) {
+func tryRule(t *testing.T, random *rand.Rand, from *pattern, set *index) (compared int) {
 	f := ir.NewFunc("rule")
 	in := &instance{Rand: random, b: ir.NewBuilder(f)}
 	in.types = [2]ir.Type{scalars[in.IntN(len(scalars))], scalars[in.IntN(len(scalars))]}
@@ -150,7 +151,7 @@ func tryRule(t *testing.T, random *rand.Rand, from *pattern, set *Set) (compared
 	if in.verify() != nil {
 		return 0
 	}
-	after := (&Rewriter{Rules: set, Func: f, Facts: &in.facts, Emit: in.b.Value}).Rewrite(before.Def)
+	after := (&Rewriter{Rules: All, Func: f, Facts: &in.facts, Emit: in.b.Value}).apply(set[from.code], before.Def)
 	if after == nil {
 		return 0
 	}
