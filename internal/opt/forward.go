@@ -67,12 +67,12 @@ func (s *simplifier) forward(op *ir.Op) bool {
 		if c := s.find(known.cells, op); c != nil && c.value == op.Stored() {
 			return true
 		}
-		s.clobber(op)
+		s.clobber(op, false)
 		known.cells = withLatest(known.cells, &cell{access: op, value: op.Stored()})
 	case op.Code == ir.Alloc && s.mode == optimizing:
 		known.fresh = withLatest(known.fresh, freshArray{base: op.Result()})
 	case writesMemory(op):
-		s.clobber(op)
+		s.clobber(op, false)
 	}
 	return false
 }
@@ -103,8 +103,9 @@ func (s *simplifier) valueOf(c *cell) *ir.Value {
 	return c.value
 }
 
-// clobber forgets what write may change.
-func (s *simplifier) clobber(write *ir.Op) {
+// clobber forgets what write may change. If it repeats, its offset may mean
+// something else each time, and so cannot be compared with later ones.
+func (s *simplifier) clobber(write *ir.Op, repeats bool) {
 	known := &s.contents
 	if changed := func(c *cell) bool { return s.memory.overlap(c.access, write) }; slices.ContainsFunc(known.cells, changed) {
 		known.cells = slices.DeleteFunc(slices.Clone(known.cells), changed)
@@ -114,7 +115,7 @@ func (s *simplifier) clobber(write *ir.Op) {
 		switch {
 		case isAccess(write) && !s.memory.aliases.MayAlias(array.base, write.Args[0]):
 			fresh = append(fresh, array)
-		case len(array.writes) < maxFreshWrites:
+		case len(array.writes) < maxFreshWrites && (!repeats || isAccess(write) && write.Args[1].IsConst()):
 			fresh = append(fresh, freshArray{array.base, append(slices.Clip(array.writes), write)})
 		}
 	}
@@ -127,7 +128,7 @@ func (s *simplifier) clobberWithin(op *ir.Op) {
 			return
 		}
 		if writesMemory(inner) {
-			s.clobber(inner)
+			s.clobber(inner, op.Code.IsLoop())
 		}
 	}
 }

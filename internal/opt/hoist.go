@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/promote"
 )
 
 // A hoister works on one loop.
@@ -154,30 +155,25 @@ func (h *hoister) checkEnds(check *ir.Op, counter *ir.Value) bool {
 	return true
 }
 
-// A keptCell is a memory cell that a loop carries as a value.
-type keptCell struct {
-	accesses []*ir.Op // the first is a Store
-	initial  *ir.Value
-}
-
 // findCells loads the cells that each iteration stores, and that the loop
-// reaches in no other way.
-func (h *hoister) findCells() []keptCell {
+// reaches in no other way. Each one's first access is a Store.
+func (h *hoister) findCells() []promote.Cell {
 	if isParallel(h.loop) || h.left || breaks(h.loop.Body()) || len(h.writes) > 4*maxPromotedCells {
 		return nil
 	}
-	var cells []keptCell
+	var cells []promote.Cell
 	var all []*ir.Op
 	for _, store := range h.loop.Body().Ops {
 		if store.Code != ir.Store || slices.ContainsFunc(store.Args[:2], h.loop.Defines) || h.faulted && !hasExtent(store.Args[0]) ||
-			slices.ContainsFunc(cells, func(c keptCell) bool { return h.memory.same(c.accesses[0], store) }) {
+			slices.ContainsFunc(cells, func(c promote.Cell) bool { return h.memory.same(c.Accesses[0], store) }) {
 			continue
 		}
 		if all == nil {
 			all = nested(h.loop, func(op *ir.Op) bool { return readsMemory(op) || writesMemory(op) })
 		}
 		if accesses := h.accessesOf(store, all); accesses != nil {
-			cells = append(cells, keptCell{accesses, h.load(store)})
+			cells = append(cells, promote.Cell{Accesses: accesses})
+			h.load(store)
 		}
 	}
 	return cells
@@ -190,13 +186,8 @@ func (h *hoister) accessesOf(store *ir.Op, all []*ir.Op) []*ir.Op {
 		if op == store || !h.memory.overlap(store, op) {
 			continue
 		}
-		if op.Code != ir.Load && op.Code != ir.Store || !h.memory.same(store, op) {
+		if op.Code != ir.Load && op.Code != ir.Store || !h.memory.same(store, op) || op.Code == ir.Store && inParallel(op, store.Block) {
 			return nil
-		}
-		for outer := op.Parent(); op.Code == ir.Store && outer != h.loop; outer = outer.Parent() {
-			if isParallel(outer) {
-				return nil
-			}
 		}
 		accesses = append(accesses, op)
 	}
@@ -204,7 +195,7 @@ func (h *hoister) accessesOf(store *ir.Op, all []*ir.Op) []*ir.Op {
 }
 
 // finish emits the loop with what now goes before and after it, and returns its results.
-func (h *hoister) finish(b *ir.Builder, cells []keptCell) []*ir.Value {
+func (h *hoister) finish(b *ir.Builder, cells []promote.Cell) []*ir.Value {
 	runs := b.Lt(h.loop.Args[0], h.loop.Args[1])
 	outside := b.If(runs, func() []*ir.Value {
 		for _, op := range h.before.Block.Ops {
@@ -229,26 +220,18 @@ func (h *hoister) finish(b *ir.Builder, cells []keptCell) []*ir.Value {
 	}
 	b.Block.Append(h.loop)
 	if len(cells) > 0 {
-		h.carry(b, cells, exported, runs)
+		h.carry(b, cells, outside[len(outside)-len(cells):], runs)
 	}
 	return h.loop.Results
 }
 
 // carry makes the loop carry the cells, and stores them after it.
-func (h *hoister) carry(b *ir.Builder, cells []keptCell, exported map[*ir.Value]*ir.Value, runs *ir.Value) {
-	p := newPromoter(b.Func)
-	for k, c := range cells {
-		v := &variable{number: k, current: exported[c.initial]}
-		for _, op := range c.accesses {
-			p.variables[op] = v
-		}
-	}
-	p.thread(h.loop)
+func (h *hoister) carry(b *ir.Builder, cells []promote.Cell, initial []*ir.Value, runs *ir.Value) {
+	final := promote.Carry(b.Func, h.loop, cells, initial)
 	b.When(runs, func() {
-		for _, c := range cells {
-			store := c.accesses[0]
-			store.Args[2] = p.variables[store].current
-			b.Block.Append(store)
+		for k, c := range cells {
+			c.Accesses[0].Args[2] = final[k]
+			b.Block.Append(c.Accesses[0])
 		}
 	})
 }
