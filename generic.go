@@ -26,7 +26,8 @@ type Generic struct {
 
 // An Instance is a generic kernel with concrete types.
 type Instance struct {
-	Types any // the type arguments A, B, ... in the form (*func(A, B, ...))(nil)
+	Types any  // the type arguments A, B, ... in the form (*func(A, B, ...))(nil)
+	Exact bool // it does not serve other types with the same underlying ones
 	IR    string
 
 	kernel atomic.Pointer[Kernel]
@@ -59,12 +60,15 @@ func (g *Generic) Find(types any) (int, *Kernel) {
 
 func (g *Generic) match(types any) match {
 	wanted := typeArguments(types)
-	for _, fits := range []func(a, b reflect.Type) bool{identical, underlies} {
-		for i := range g.Instances {
-			if slices.EqualFunc(typeArguments(g.Instances[i].Types), wanted, fits) {
-				return match{types, i, g.kernel(i)}
-			}
+	best := -1
+	for i := range g.Instances {
+		instance := &g.Instances[i]
+		if instance.Types == types || best < 0 && !instance.Exact && slices.EqualFunc(typeArguments(instance.Types), wanted, underlies) {
+			best = i
 		}
+	}
+	if best >= 0 {
+		return match{types, best, g.kernel(best)}
 	}
 	env, err := readEnvironment()
 	if err == nil && env.device != "go" {
@@ -80,8 +84,6 @@ func (g *Generic) match(types any) match {
 func typeArguments(types any) []reflect.Type {
 	return slices.Collect(reflect.TypeOf(types).Elem().Ins())
 }
-
-func identical(a, b reflect.Type) bool { return a == b }
 
 // underlies reports whether a is b or its underlying type. Such a type has no
 // methods, so the kernel calls none, and the same code serves b.

@@ -192,6 +192,7 @@ func BenchmarkCall(b *testing.B) {
 func TestGenericInstances(t *testing.T) {
 	type celsius float32
 	type kelvin float32
+	type tiny int8
 	type vector []float32
 	logged := setEnvironment(t, "", "0")
 	g := &Generic{Name: "element", Package: newPackage(), Instances: []Instance{
@@ -199,6 +200,7 @@ func TestGenericInstances(t *testing.T) {
 		{Types: (*func(kelvin))(nil), IR: element},
 		{Types: (*func([]float32))(nil), IR: element},
 		{Types: (*func(position))(nil), IR: element},
+		{Types: (*func(int8))(nil), Exact: true, IR: element},
 	}}
 	if err := g.Compile(); err != nil {
 		t.Fatal(err)
@@ -206,6 +208,7 @@ func TestGenericInstances(t *testing.T) {
 	for range 2 {
 		for types, want := range map[any]int{
 			(*func(float32))(nil): 0, (*func(celsius))(nil): 0, (*func(kelvin))(nil): 1, (*func(vector))(nil): 2,
+			(*func(int8))(nil): 4, (*func(tiny))(nil): -1,
 			(*func(int))(nil): -1, (*func(float64))(nil): -1, (*func([]celsius))(nil): -1,
 		} {
 			if got, k := g.Find(types); got != want || want >= 0 && outcome(k, 1) != int64(20) {

@@ -49,7 +49,10 @@ func palette() color.Palette {
 	var colors color.Palette
 	for n := range limit {
 		t := math.Sqrt(float64(n) / limit)
-		bump := func(centre, width float64) uint8 { return uint8(255 * math.Exp(-math.Pow((t-centre)/width, 2))) }
+		bump := func(centre, width float64) uint8 {
+			d := (t - centre) / width
+			return uint8(255 * math.Exp(-d*d))
+		}
 		colors = append(colors, color.RGBA{bump(0.68, 0.3), bump(0.55, 0.27), bump(0.4, 0.26), 255})
 	}
 	return append(colors, color.Black)

@@ -103,8 +103,12 @@ func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
 		return
 	}
 	o.data.line("Instances: []%s.Instance{", o.runtime())
-	for _, instance := range w.instances {
-		o.data.line("{Types: %s, IR: %s},", o.typeList(instance.TypeArgs), rawString(instance.Func.String()))
+	for _, instance := range k.Instances {
+		exact := ""
+		if instance.ExactTypes {
+			exact = "Exact: true, "
+		}
+		o.data.line("{Types: %s, %sIR: %s},", o.typeList(instance.TypeArgs), exact, rawString(instance.Func.String()))
 	}
 	o.data.line("},\n}")
 }

@@ -42,9 +42,10 @@ func (a *attempt) pointer() string { return a.importAs("unsafe", "unsafe") + ".P
 func (a *attempt) field(i int, field frontend.Field) {
 	switch field.Kind {
 	case frontend.Receiver:
-		a.argument(a.signature.Recv(), field)
+		a.argument(a.signature.Recv(), a.receiver, field)
 	case frontend.Parameter:
-		a.argument(a.signature.Params().At(field.Index), field)
+		v := a.signature.Params().At(field.Index)
+		a.argument(v, v.Type(), field)
 	case frontend.Result:
 		a.result(a.signature.Results().At(field.Index), field)
 	case frontend.ErrorResult:
@@ -59,8 +60,8 @@ func (a *attempt) field(i int, field frontend.Field) {
 
 // argument declares its field with the type in the signature, which in a
 // generic function is laid out like the instance's.
-func (a *attempt) argument(v *types.Var, field frontend.Field) {
-	a.input(a.name(v), v.Type(), a.name(v), field.ByAddress)
+func (a *attempt) argument(v *types.Var, t types.Type, field frontend.Field) {
+	a.input(a.name(v), t, a.name(v), field.ByAddress)
 }
 
 func (a *attempt) input(name string, t types.Type, value string, byAddress bool) {

@@ -37,14 +37,16 @@ func (u *unit) stamps(k *frontend.Kernel, in target) (stamps []stamp.Stamp, othe
 		other := u.dependency(path)
 		var s stamp.Stamp
 		switch {
+		case other == u:
+			s, err = u.sourceStamp(u.namesToWatch(reached[path], promoted), isTest(in.name))
 		case other.isStandard():
 			s, err = u.loader.standardStamp(path)
 		case other.Module.Path != u.Module.Path:
 			s = moduleStamp(other)
 		default:
-			if s, err = other.sourceStamp(reached[path], promoted, isTest(in.name) && other == u); other != u {
-				s.Package, others = path, append(others, other)
-			}
+			names := other.namesToWatch(reached[path], promoted)
+			s, err = other.sourceStamp(append(names, frozenTables(k, reached[path])...), false)
+			s.Package, others = path, append(others, other)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -117,12 +119,11 @@ func moduleStamp(u *unit) stamp.Stamp {
 	}
 }
 
-// sourceStamp hashes the declarations, and the names that would change their
+// namesToWatch lists the declarations, and the names that would change their
 // meaning if they came to be declared: builtins, and methods that would hide
 // what a struct gets by embedding.
-func (u *unit) sourceStamp(declarations []frontend.Declaration, promoted []string, tests bool) (stamp.Stamp, error) {
+func (u *unit) namesToWatch(declarations []frontend.Declaration, promoted []string) (names []string) {
 	s, _ := u.syntax() // it has been type-checked
-	var names []string
 	for _, d := range declarations {
 		if !s.inStub(d.Node.Pos()) {
 			names = append(names, declaredNames(d.Node)[0])
@@ -140,6 +141,33 @@ func (u *unit) sourceStamp(declarations []frontend.Declaration, promoted []strin
 			}
 		}
 	}
+	return names
+}
+
+// frozenTables covers another package's variables whose contents the kernel
+// holds. That is right only while nothing there assigns to them.
+func frozenTables(k *frontend.Kernel, declarations []frontend.Declaration) (names []string) {
+	passed := map[string]bool{}
+	for _, instance := range k.Instances {
+		for _, field := range instance.Fields {
+			if field.Kind == frontend.Variable {
+				passed[field.Var.Pkg().Path()+"."+field.Var.Name()] = true
+			}
+		}
+	}
+	for _, d := range declarations {
+		pkg := d.Package.Types
+		for _, name := range declaredNames(d.Node) {
+			if v, ok := pkg.Scope().Lookup(name).(*types.Var); ok && !types.IsInterface(v.Type()) && !passed[pkg.Path()+"."+name] {
+				names = append(names, stamp.UsersOf+name)
+			}
+		}
+	}
+	return names
+}
+
+func (u *unit) sourceStamp(names []string, tests bool) (stamp.Stamp, error) {
+	s, _ := u.syntax() // it has been type-checked
 	slices.Sort(names)
 	names = slices.Compact(names)
 	hash, err := u.loader.sources(u.Dir, s.name, tests).Hash(names)

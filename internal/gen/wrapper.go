@@ -19,7 +19,6 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,8 +29,10 @@ type wrapper struct {
 	*output
 	source    *frontend.Kernel
 	signature *types.Signature
-	instances []*frontend.Instance // those whose types can be spelled
 	handle    string
+
+	receiver   types.Type
+	typeParams []types.Type // of the function or its receiver, none of them blank
 
 	names map[*types.Var]string // of the receiver, the parameters and the results
 	taken map[string]bool       // identifiers that a new local name must not hide
@@ -40,11 +41,7 @@ type wrapper struct {
 
 func newWrapper(o *output, k *frontend.Kernel) *wrapper {
 	w := &wrapper{output: o, source: k, signature: k.Object.Signature(), handle: handleName(k.Mark)}
-	for _, instance := range k.Instances {
-		if !slices.ContainsFunc(instance.TypeArgs, func(t types.Type) bool { return !canSpell(t, k.Object.Pkg()) }) {
-			w.instances = append(w.instances, instance)
-		}
-	}
+	w.nameTypeParams()
 	// A draft without local names shows which identifiers the function needs.
 	var draft text
 	w.body(&draft)
@@ -62,31 +59,6 @@ func newWrapper(o *output, k *frontend.Kernel) *wrapper {
 	}
 	w.call = w.fresh("call", "")
 	return w
-}
-
-// canSpell reports whether a file of package home can name t at its top level.
-func canSpell(t types.Type, home *types.Package) bool {
-	visible := func(obj types.Object) bool { return obj.Exported() || obj.Pkg() == nil || obj.Pkg() == home }
-	var parts []types.Type
-	switch t := t.(type) {
-	case interface {
-		Obj() *types.TypeName
-		TypeArgs() *types.TypeList
-	}:
-		if obj := t.Obj(); !visible(obj) || obj.Pkg() != nil && obj.Parent() != obj.Pkg().Scope() {
-			return false
-		}
-		parts = slices.Collect(t.TypeArgs().Types())
-	case interface{ Elem() types.Type }:
-		parts = append(parts, t.Elem())
-	case *types.Struct:
-		for field := range t.Fields() {
-			if parts = append(parts, field.Type()); !visible(field) {
-				return false
-			}
-		}
-	}
-	return !slices.ContainsFunc(parts, func(part types.Type) bool { return !canSpell(part, home) })
 }
 
 // identifiers finds those in source that a local variable could hide.
@@ -130,31 +102,11 @@ func (w *wrapper) local(name string) string {
 
 func (w *wrapper) name(v *types.Var) string { return cmp.Or(w.names[v], "_") }
 
-func (w *wrapper) typeParams() []*types.TypeParam {
-	return slices.AppendSeq(slices.Collect(w.signature.RecvTypeParams().TypeParams()), w.signature.TypeParams().TypeParams())
-}
-
-func (w *wrapper) generic() bool { return len(w.typeParams()) > 0 }
-
-// typeParameters spells a function's, with or without their constraints.
-func (w *wrapper) typeParameters(constrained bool) string {
-	var list []string
-	for p := range w.signature.TypeParams().TypeParams() {
-		if list = append(list, p.Obj().Name()); constrained {
-			list[len(list)-1] += " " + w.typeString(p.Constraint())
-		}
-	}
-	if list == nil {
-		return ""
-	}
-	return "[" + strings.Join(list, ", ") + "]"
-}
-
 func (w *wrapper) write(t *text) {
 	w.comment(t)
 	t.WriteString("func ")
 	if receiver := w.signature.Recv(); receiver != nil {
-		fmt.Fprintf(t, "(%s %s) ", w.name(receiver), w.typeString(receiver.Type()))
+		fmt.Fprintf(t, "(%s %s) ", w.name(receiver), w.typeString(w.receiver))
 	}
 	results := w.signature.Results()
 	named := results.Len() > 0 && results.At(0).Name() != ""
@@ -207,7 +159,7 @@ func (w *wrapper) body(t *text) {
 	if w.generic() {
 		w.dispatch(t)
 	} else {
-		t.WriteString(w.attempt(w.instances[0], w.handle))
+		t.WriteString(w.attempt(w.source.Instances[0], w.handle))
 	}
 	var args []string
 	for v := range w.signature.Params().Variables() {
@@ -223,30 +175,4 @@ func (w *wrapper) body(t *text) {
 		t.WriteString(w.name(receiver) + ".")
 	}
 	t.line("%s%s(%s)", w.source.Decl.Name.Name, w.typeParameters(false), strings.Join(args, ", "))
-}
-
-// dispatch picks an instance. Those that are called alike, as most are, share a case.
-func (w *wrapper) dispatch(t *text) {
-	index, kernel := w.local("instance"), w.local("kernel")
-	var attempts []string
-	cases := map[string][]string{}
-	for i, instance := range w.instances {
-		attempt := w.attempt(instance, kernel)
-		if cases[attempt] == nil {
-			attempts = append(attempts, attempt)
-		}
-		cases[attempt] = append(cases[attempt], strconv.Itoa(i))
-	}
-	var params []types.Type
-	for _, p := range w.typeParams() {
-		params = append(params, p)
-	}
-	if attempts == nil {
-		kernel = "_"
-	}
-	t.line("switch %s, %s := %s.Find(%s); %[1]s {", index, kernel, w.handle, w.typeList(params))
-	for _, attempt := range attempts {
-		fmt.Fprintf(t, "case %s:\n%s", strings.Join(cases[attempt], ", "), attempt)
-	}
-	t.line("}")
 }

@@ -17,6 +17,7 @@ import (
 // A declaration is a function, or a const, type or var with all its specs.
 type declaration struct {
 	names  []string
+	text   []byte
 	digest func() string
 	file   string
 	before []byte // the file, up to the line of the keyword
@@ -54,7 +55,7 @@ func outline(file string, text []byte, pkg string) []*declaration {
 		l.skipTo(token.SEMICOLON)
 		body := text[start:l.end]
 		digest := sync.OnceValue(func() string { return hashTokens(body, imports) })
-		declarations = append(declarations, &declaration{names, digest, file, before})
+		declarations = append(declarations, &declaration{names, body, digest, file, before})
 	}
 	return declarations
 }

@@ -72,12 +72,38 @@ func (s *Sources) Hash(names []string) (string, error) {
 	}
 	var digests []string
 	for _, name := range names {
-		for _, d := range index[name] {
+		declarations := index[name]
+		if used, ok := strings.CutPrefix(name, UsersOf); ok {
+			declarations = users(index, used)
+		}
+		for _, d := range declarations {
 			digests = append(digests, d.digest())
 		}
 	}
 	slices.Sort(digests)
 	return hex.EncodeToString(sum([]byte(strings.Join(digests, "")))), nil
+}
+
+// UsersOf, before a name, stands for every declaration that mentions it.
+const UsersOf = "&"
+
+func users(index map[string][]*declaration, name string) (found []*declaration) {
+	for _, declarations := range index {
+		for _, d := range declarations {
+			if bytes.Contains(d.text, []byte(name)) && mentions(d.text, name) {
+				found = append(found, d)
+			}
+		}
+	}
+	return found
+}
+
+func mentions(text []byte, name string) bool {
+	l := newLexer(text)
+	for l.tok != token.EOF && l.lit != name {
+		l.next()
+	}
+	return l.tok != token.EOF
 }
 
 // Declares reports whether any of the files declares name.

@@ -44,7 +44,7 @@ func norm(g *grid[float64]) (sum float64) {
 var unrelated = []int{1, 2}
 `
 
-var reached = strings.Fields("norm grid grid.size high max len")
+var reached = strings.Fields("norm grid grid.size high max len &low")
 
 func hashOf(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -75,6 +75,7 @@ func TestEdits(t *testing.T) {
 		{"no last newline", "{1, 2}\n", "{1, 2}", false},
 		{"other variable", "{1, 2}", "{3}", false},
 		{"other method", "Sprint", "Sprintln", false},
+		{"name in a comment", "{1, 2}", "{1, /* low */ 2}", false},
 		{"other import", `"fmt"`, "\"fmt\"\n\"os\"", false},
 
 		{"operator", "sum +=", "sum -=", true},
@@ -88,6 +89,7 @@ func TestEdits(t *testing.T) {
 		{"named import", "model/v2", "model/v3", true},
 		{"dot import", `"fmt"`, "\"fmt\"\n. \"os\"", true},
 		{"statement break", "return math", "return\nmath", true},
+		{"new user", "var unrelated", "func init() { _ = low }\nvar unrelated", true},
 		{"hidden builtin", "var unrelated", "func max(a, b float64) float64 { return a }\nvar unrelated", true},
 	} {
 		edited := strings.ReplaceAll(original, c.from, c.to)
