@@ -7,7 +7,9 @@ import (
 	"github.com/weft-go/weft/internal/machine"
 )
 
-func isaOf(m machine.Machine) cpu.ISA { return amd64.ISA{AVX512: m.Name == machine.AVX512.Name} }
+func isaOf(m machine.Machine) cpu.ISA {
+	return amd64.ISA{AVX512: m.Name == machine.AVX512.Name, FastGather: m.FastGather}
+}
 
 // MachineCode compiles source all the way for a CPU.
 func MachineCode(source *ir.Func, o Options) (program *cpu.Program, image *cpu.Image, err error) {

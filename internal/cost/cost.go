@@ -70,3 +70,12 @@ func ConstantTrips(loop *ir.Op) (trips int64, ok bool) {
 	trips = max(lo, hi) - lo
 	return trips, okLo && okHi && trips >= 0
 }
+
+// HasDataBounds reports whether a counted loop ends where an array's element says.
+func HasDataBounds(loop *ir.Op) bool {
+	hi := loop.Args[1]
+	if hi.Is(ir.Convert) {
+		hi = hi.Arg(0)
+	}
+	return hi.Is(ir.Load) && hi.Def.Parent() != nil
+}

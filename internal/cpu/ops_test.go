@@ -99,7 +99,7 @@ func check(t *testing.T, name string, in, out ir.Type, lanes int, body func(loop
 		return record.arrays[3]
 	}
 	want := run(engine.Interpreter(compile.Meaning))
-	for _, m := range machines(t) {
+	for _, m := range machines(t, in != ir.U8) {
 		got := run(engine.CPU(m))
 		for at := 0; at < arrayBytes && !slices.Equal(got, want); at += out.Size() {
 			x, y := out.Read(unsafe.Pointer(&got[at])), out.Read(unsafe.Pointer(&want[at]))
@@ -111,13 +111,13 @@ func check(t *testing.T, name string, in, out ir.Type, lanes int, body func(loop
 	}
 }
 
-func machines(t *testing.T) []machine.Machine {
+func machines(t *testing.T, fastGather bool) []machine.Machine {
 	supported := machine.Supported()
 	if len(supported) == 0 {
 		t.Skip("no back end for this processor")
 	}
 	for i := range supported {
-		supported[i].Threads = 1
+		supported[i].Threads, supported[i].FastGather = 1, fastGather
 	}
 	return supported
 }

@@ -23,6 +23,7 @@ func Supported() []Machine {
 	}
 	for i := range machines {
 		machines[i].Threads = runtime.GOMAXPROCS(0)
+		machines[i].FastGather = native.IsIntel() && x86.HasAVXVNNI // from Alder Lake on; microcode has slowed the earlier ones
 		machines[i].readCaches()
 	}
 	return machines

@@ -9,8 +9,9 @@ type Machine struct {
 
 	VectorBytes     int // in one vector register
 	VectorRegisters int
-	L1, L2, L3      int // bytes of data cache: the first two per core, the last shared
-	Threads         int // that run at once
+	FastGather      bool // gathering beats loading lane by lane
+	L1, L2, L3      int  // bytes of data cache: the first two per core, the last shared
+	Threads         int  // that run at once
 
 	// On a GPU, L1 is the shared memory of a group.
 	Warp         int // threads that exchange values without memory and never starve one another; 0 if none do

@@ -42,3 +42,9 @@ func DataCaches() (levels [3]int) {
 	}
 	return levels
 }
+
+// IsIntel reports whether the processor's vendor is "GenuineIntel".
+func IsIntel() bool {
+	_, vendor, _ := cpuid(0, 0)
+	return vendor == 'G'|'e'<<8|'n'<<16|'u'<<24
+}

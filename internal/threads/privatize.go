@@ -42,59 +42,113 @@ func updatedArrays(loop *ir.Op) (arrays []updatedArray, why string) {
 	return arrays, ""
 }
 
-// copyWork is what clearing and merging cost for a byte of a copy.
-const copyWork = unitsPerCycle / 4
+const (
+	// copyWork is what clearing and merging cost for a byte of a copy.
+	copyWork = unitsPerCycle / 4
+
+	// A short loop waits whenever nearby iterations update one cell. So each
+	// thread takes turns among several copies, if they fit its cache.
+	shortLoop, turns = 12, 4
+)
+
+// A privatizer emits one loop with its copies. Thread t has those from t*ways
+// on, and copy 0 is the array itself.
+type privatizer struct {
+	*splitter
+	loop             *ir.Op
+	arrays           []updatedArray
+	extents, strides []*ir.Value // by array, as is storage
+	storage          []*ir.Value
+	turns            int64
+	ways             *ir.Value // 1 or turns
+}
 
 func (s *splitter) privatize(loop *ir.Op, arrays []updatedArray, work, shared *ir.Value) {
-	b, lo, hi := s.Builder, loop.Args[0], loop.Args[1]
-	extents, strides, bytes := make([]*ir.Value, len(arrays)), make([]*ir.Value, len(arrays)), s.Int(1)
+	p := &privatizer{splitter: s, loop: loop, arrays: arrays, turns: 1}
+	if loop.Lanes <= 1 && len(loop.Body().Ops) <= shortLoop && !hasLoop(loop.Body()) {
+		p.turns = turns
+	}
 	for i, a := range arrays {
 		const pairOfLines = 128 // threads must not share cache lines
-		extents[i] = s.Extent(a.base)
-		strides[i] = s.WithInt(ir.And, s.WithInt(ir.Add, extents[i], 2*pairOfLines), -pairOfLines)
-		bytes = s.Add(bytes, strides[i])
+		p.extents = append(p.extents, s.Extent(a.base))
+		p.strides = append(p.strides, s.WithInt(ir.And, s.WithInt(ir.Add, p.extents[i], 2*pairOfLines), -pairOfLines))
 	}
-	// Copies may take half as long as the loop would on one thread.
-	plan := s.If(shared, func() []*ir.Value {
-		spare := s.WithInt(ir.Min, s.Apply(ir.Div, work, s.WithInt(ir.Mul, bytes, 2*copyWork)), int64(s.machine.Threads-1))
-		if s.threshold < 0 {
-			spare = s.Int(int64(s.machine.Threads - 1))
-		}
-		threads := s.WithInt(ir.Add, spare, 1)
-		plan := []*ir.Value{threads, s.Apply(ir.Div, s.Add(reduce.Trips(b, lo, hi), spare), threads)}
-		for i, a := range arrays {
-			plan = append(plan, s.Alloc("copies", int64(a.t.Size()), s.Mul(spare, strides[i]), ir.Uninitialized))
-		}
-		return plan
-	}, func() []*ir.Value {
-		return append([]*ir.Value{s.Int(1), reduce.Trips(b, lo, hi)}, slices.Repeat([]*ir.Value{s.Func.Zero(ir.Ptr)}, len(arrays))...)
+	trips := reduce.Trips(s.Builder, loop.Args[0], loop.Args[1])
+	plan := s.If(shared, func() []*ir.Value { return p.plan(work, trips) }, func() []*ir.Value {
+		return append([]*ir.Value{s.Int(1), s.Int(1), trips}, slices.Repeat([]*ir.Value{s.Func.Zero(ir.Ptr)}, len(arrays))...)
 	})
-	threads, share, copies := plan[0], plan[1], plan[2:]
-	copyOf := func(i int, thread *ir.Value) *ir.Value {
-		return s.Value(ir.Addr, ir.Ptr, copies[i], s.Mul(s.WithInt(ir.Sub, thread, 1), strides[i]))
-	}
+	threads, share := plan[0], plan[2]
+	p.ways, p.storage = plan[1], plan[3:]
 
 	s.forkEach(threads, work, s.Lt(s.Int(1), threads), func(thread *ir.Value) {
-		own := map[*ir.Value]*ir.Value{}
+		start, end := reduce.Span(s.Builder, loop.Args[0], loop.Args[1], thread, share)
+		p.run(s.Mul(thread, p.ways), start, end)
+	})
+	s.Each(s.Int(1), s.Mul(threads, p.ways), func(k *ir.Value) {
 		for i, a := range arrays {
-			own[a.base] = s.If(s.Eq(thread, s.Int(0)), func() []*ir.Value { return []*ir.Value{a.base} }, func() []*ir.Value {
-				private := copyOf(i, thread)
-				s.eachCell(a, extents[i], func(offset *ir.Value) { s.Store(private, offset, s.Func.Identity(a.code, a.t)) })
-				return []*ir.Value{private}
-			})[0]
+			s.merge(a, p.copyOf(i, k), p.extents[i])
 		}
-		start, end := reduce.Span(b, lo, hi, thread, share)
-		for op := range s.piece(loop, start, end).Nested() {
-			if op.Code == ir.Update && own[op.Args[0]] != nil {
-				op.Args[0] = own[op.Args[0]]
+	})
+}
+
+// plan returns the threads, the ways, each thread's iterations, and the storage.
+// The copies may take half as long as the loop would on one thread.
+func (p *privatizer) plan(work, trips *ir.Value) []*ir.Value {
+	bytes, most := p.Int(1), int64(p.machine.Threads)
+	for _, stride := range p.strides {
+		bytes = p.Add(bytes, stride)
+	}
+	affordable := p.WithInt(ir.Add, p.Apply(ir.Div, work, p.WithInt(ir.Mul, bytes, 2*copyWork)), 1)
+	if p.threshold < 0 {
+		affordable = p.Int(most * p.turns)
+	}
+	takesTurns := p.And(p.Le(bytes, p.Int(int64(p.machine.L1)/2/turns)), p.Le(p.Int(most*p.turns), affordable))
+	threads, ways := p.WithInt(ir.Min, affordable, most), p.Select(takesTurns, p.Int(p.turns), p.Int(1))
+	plan := []*ir.Value{threads, ways, p.Apply(ir.Div, p.Add(trips, p.WithInt(ir.Sub, threads, 1)), threads)}
+	for i, a := range p.arrays {
+		size := p.Mul(p.WithInt(ir.Sub, p.Mul(threads, ways), 1), p.strides[i])
+		plan = append(plan, p.Alloc("copies", int64(a.t.Size()), size, ir.Uninitialized))
+	}
+	return plan
+}
+
+func (p *privatizer) copyOf(array int, k *ir.Value) *ir.Value {
+	private := p.Value(ir.Addr, ir.Ptr, p.storage[array], p.Mul(p.WithInt(ir.Sub, k, 1), p.strides[array]))
+	return p.Select(p.Eq(k, p.Int(0)), p.arrays[array].base, private)
+}
+
+// run emits one thread's iterations, on the copies from first on.
+func (p *privatizer) run(first, lo, hi *ir.Value) {
+	p.Each(p.Max(first, p.Int(1)), p.Add(first, p.ways), func(k *ir.Value) {
+		for i, a := range p.arrays {
+			private := p.copyOf(i, k)
+			p.eachCell(a, p.extents[i], func(offset *ir.Value) { p.Store(private, offset, p.Func.Identity(a.code, a.t)) })
+		}
+	})
+	own := make([]map[*ir.Value]*ir.Value, p.turns)
+	for turn := range own {
+		own[turn] = map[*ir.Value]*ir.Value{}
+		for i, a := range p.arrays {
+			own[turn][a.base] = p.copyOf(i, p.Add(first, p.And(p.Int(int64(turn)), p.WithInt(ir.Sub, p.ways, 1))))
+		}
+	}
+	redirect := func(op *ir.Op, turn int) {
+		for inner := range op.Nested() {
+			if inner.Code == ir.Update && own[turn][inner.Args[0]] != nil {
+				inner.Args[0] = own[turn][inner.Args[0]]
 			}
 		}
-	})
-	s.Each(s.Int(1), threads, func(thread *ir.Value) {
-		for i, a := range arrays {
-			s.merge(a, copyOf(i, thread), extents[i])
-		}
-	})
+	}
+	if p.turns > 1 {
+		end := p.Add(lo, p.WithInt(ir.And, reduce.Trips(p.Builder, lo, hi), -2*p.turns))
+		p.Each(lo, end, func(i *ir.Value) {
+			for k := range 2 * p.turns {
+				redirect(p.Scope(nil, func(*ir.Op) []*ir.Value { return p.Inline(p.loop.Body(), p.Add(i, p.Int(k))) }), int(k%p.turns))
+			}
+		}).Imm = 2 * p.turns
+		lo = end
+	}
+	redirect(p.piece(p.loop, lo, hi), 0)
 }
 
 func (s *splitter) eachCell(a updatedArray, extent *ir.Value, body func(offset *ir.Value)) {

@@ -89,37 +89,63 @@ func computeByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
 
 // buildFrom returns a vector of type t whose lanes are loaded from base at the given offsets.
 func buildFrom(b *ir.Builder, t ir.Type, base *ir.Value, offset func(lane int64) *ir.Value) *ir.Value {
-	bits := t.Unsigned()
-	lanes := make([]*ir.Value, t.Lanes())
-	for l := range lanes {
-		lanes[l] = b.Load(bits.Elem(), base, offset(int64(l)))
+	piece := t.Unsigned().Vector(min(t.Lanes(), ir.InsertBytes/t.Size()))
+	var pieces []*ir.Value
+	for first := 0; first < t.Lanes(); first += piece.Lanes() {
+		v := b.Func.Zero(piece)
+		for l := range int64(piece.Lanes()) {
+			v = b.Value(ir.Insert, piece, v, b.Load(piece.Elem(), base, offset(int64(first)+l)))
+			v.Def.Imm = l
+		}
+		pieces = append(pieces, v)
 	}
-	return b.Bitcast(t, b.Value(ir.Build, bits, lanes...))
+	return b.Bitcast(t, b.Shuffle(t.Lanes(), from(0), pieces...))
 }
 
 func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
-	t, base, mask := op.AccessType(), op.Args[0], op.Mask()
-	offset := func(lane *ir.Value) *ir.Value { return b.Add(op.Args[1], b.WithInt(ir.Mul, lane, int64(t.Size()))) }
-	if op.Code == ir.Gather || op.Code == ir.Scatter {
-		indices := spread(b, op.Args[len(op.Args)-2])
-		offset = func(lane *ir.Value) *ir.Value {
-			return b.Add(op.Args[1], b.WithInt(ir.Mul, b.Convert(ir.I64, indices.get(lane)), op.Imm))
-		}
+	if op.Code == ir.Gather {
+		return one(gatherByLanes(b, op))
 	}
-	if len(op.Results) == 0 {
-		values := spread(b, op.Stored())
-		eachLane(b, mask, func(lane, nth *ir.Value) {
-			if op.Code != ir.Compress {
-				nth = lane
-			}
-			b.Store(base, offset(nth), values.get(lane))
-		})
-		return nil
+	t, base := op.AccessType(), op.Args[0]
+	offset := func(lane *ir.Value) *ir.Value { return b.Add(op.Args[1], b.WithInt(ir.Mul, lane, int64(t.Size()))) }
+	if op.Code == ir.Load {
+		result := spread(b, b.Func.Zero(t))
+		eachLane(b, op.Mask(), func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), base, offset(lane))) })
+		return one(result.vector())
+	}
+	if op.Code == ir.Scatter {
+		offset = indexedOffsets(b, op, op.Args[3])
+	}
+	values := spread(b, op.Stored())
+	eachLane(b, op.Mask(), func(lane, nth *ir.Value) {
+		if op.Code != ir.Compress {
+			nth = lane
+		}
+		b.Store(base, offset(nth), values.get(lane))
+	})
+	return nil
+}
+
+func indexedOffsets(b *ir.Builder, op *ir.Op, index *ir.Value) func(lane *ir.Value) *ir.Value {
+	indices := spread(b, index)
+	return func(lane *ir.Value) *ir.Value {
+		return b.Add(op.Args[1], b.WithInt(ir.Mul, b.Convert(ir.I64, indices.get(lane)), op.Imm))
+	}
+}
+
+// gatherByLanes has no branch for each lane: those that are off read what the first that is on does.
+func gatherByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
+	t, index, mask := op.AccessType(), op.Args[2], op.Mask()
+	gather := func(index *ir.Value) *ir.Value {
+		offset := indexedOffsets(b, op, index)
+		return buildFrom(b, t, op.Args[0], func(lane int64) *ir.Value { return offset(b.Int(lane)) })
 	}
 	if mask.IsInt(1) {
-		return one(buildFrom(b, t, base, func(lane int64) *ir.Value { return offset(b.Int(lane)) }))
+		return gather(index)
 	}
-	result := spread(b, b.Func.Zero(t))
-	eachLane(b, mask, func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), base, offset(lane))) })
-	return one(result.vector())
+	bits := b.Value(ir.MaskBits, ir.U64, mask)
+	return rarely(b, b.Eq(bits, b.Func.Zero(ir.U64)), func() []*ir.Value { return one(b.Func.Zero(t)) }, func() []*ir.Value {
+		safe := b.Splat(spread(b, index).get(lowestLane(b, bits)), t.Lanes())
+		return one(gather(b.Select(mask, index, safe)))
+	})[0]
 }

@@ -159,7 +159,7 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 	case op.Code == ir.Update && g != nil:
 		return 0.5*registers*float64(1+log2(len(g.members))) + 2*perLane/float64(len(g.members))
 	case op.Code == ir.Update:
-		return 2 * perLane
+		return 4 * perLane
 	case layout == contiguous && (whole || op.AccessType().Size() >= 4 || v.machine.VectorBytes >= 64):
 		return cost.Cycles(op) * registers
 	case whole && g != nil:

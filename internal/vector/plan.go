@@ -67,7 +67,7 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 // runs takes a loop whose bounds are arguments to be longer than one whose bounds are data.
 func runs(op *ir.Op, region *ir.Block) float64 {
 	const symbolicTrips = 256
-	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || op.Args[1].Is(ir.Load) || op.Args[1].Is(ir.Convert) {
+	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || cost.HasDataBounds(op) {
 		return n
 	}
 	return symbolicTrips

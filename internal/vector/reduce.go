@@ -5,6 +5,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -92,8 +93,21 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 	if exact {
 		return block(op.Args[0], op.Args[1])
 	}
-	return reduce.Blocks(b, op, block)
+	general := func() tuple { return reduce.Blocks(b, op, block) }
+	if !cost.HasDataBounds(op) || hasLoop(op) || cycles(op.Body()) > shortBody {
+		return general()
+	}
+	// Many rows of uneven length are so short that the blocks would take most of their time.
+	trips := b.Sub(op.Args[1], op.Args[0])
+	fitsOneStep := b.And(b.Lt(op.Args[0], op.Args[1]), b.Le(b.Convert(ir.U64, trips), b.Func.Int(ir.U64, int64(v.narrow))))
+	return b.If(fitsOneStep, func() tuple {
+		identities, mask := splatAll(b, reduce.Identities(op), v.narrow), v.firstLanes(b, v.narrow, trips)
+		return v.foldByHalves(b, selectAll(b, mask, v.newWidener(b, v.narrow, op.Args[0], mask).region(op.Body(), identities...), identities))
+	}, general)
 }
+
+// shortBody is in cycles.
+const shortBody = 4
 
 // scan carries, in every lane, the running totals and then the sum within the block.
 func (v *vectorizer) scan(b *ir.Builder) tuple {

@@ -102,14 +102,18 @@ func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, ini
 	if trips.IsInt(0) {
 		return initial
 	}
-	counter := ir.IntType(max(v.machine.VectorBytes/max(v.narrow, 4), 1), true)
 	loop := b.For(b.Int(0), trips, initial, func(k *ir.Value, carried []*ir.Value) []*ir.Value {
-		left := b.Convert(counter, b.WithInt(ir.Min, b.Sub(trips, k), int64(lanes)))
-		mask := b.Lt(b.Ramp(counter.Vector(lanes), 1), b.Splat(left, lanes))
+		mask := v.firstLanes(b, lanes, b.WithInt(ir.Min, b.Sub(trips, k), int64(lanes)))
 		return do(v.newWidener(b, lanes, b.Add(lo, k), mask), carried)
 	})
 	loop.Imm, loop.Name = int64(lanes), v.loop.Name
 	return loop.Results
+}
+
+// firstLanes returns a mask with the first n of the lanes on.
+func (v *vectorizer) firstLanes(b *ir.Builder, lanes int, n *ir.Value) *ir.Value {
+	t := ir.IntType(min(max(v.machine.VectorBytes/v.narrow, 1), 8), true)
+	return b.Lt(b.Ramp(t.Vector(lanes), 1), b.Splat(b.Convert(t, n), lanes))
 }
 
 // isMostlyMasked reports whether the body's time goes to loops that run under

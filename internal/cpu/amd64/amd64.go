@@ -17,6 +17,8 @@ type ISA struct {
 	// AVX512 adds to x86-64-v3 what Ice Lake and Zen 4 have: AVX-512 F, CD, BW,
 	// DQ, VL, VBMI, VBMI2, BITALG and VPOPCNTDQ.
 	AVX512 bool
+	// FastGather says that the gather instructions beat loading lane by lane.
+	FastGather bool
 }
 
 var (
@@ -57,7 +59,7 @@ func (isa ISA) Selects(op *ir.Op) bool {
 	case ir.Load, ir.Store:
 		return op.Mask() == nil || isa.AVX512 || op.AccessType().Size() >= 4
 	case ir.Gather:
-		return op.AccessType().Size() >= 4
+		return (isa.FastGather || !op.Mask().IsInt(1)) && op.AccessType().Size() >= 4
 	case ir.Scatter:
 		return isa.AVX512 && op.AccessType().Size() >= 4
 	case ir.Compress:

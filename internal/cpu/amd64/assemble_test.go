@@ -26,7 +26,7 @@ var leastSizes = map[string]int{
 func (f *form) sizes() []int {
 	sizes := []int{16, 32, 64}
 	switch {
-	case slices.Contains([]string{"cmp", "cmp#", "test", "test#", "mov.store", "mov#", "add.store", "add#.store"}, f.name):
+	case slices.Contains([]string{"cmp", "cmp#", "test", "test#", "mov.store", "mov#", "inc"}, f.name):
 		sizes = []int{1, 2, 4, 8}
 	case f.name == "seto" || f.name == "prefetcht0":
 		sizes = []int{4}

@@ -177,7 +177,7 @@ func (s *selector) Select(op *ir.Op) {
 	switch {
 	case op.Code == ir.Convert || op.Code == ir.RawConvert || op.Code == ir.Bitcast || op.Code == ir.PointerBits:
 		s.Bind(v, s.convert(op)...)
-	case op.Code == ir.Splat || op.Code == ir.Ramp || op.Code == ir.First || op.Code == ir.Shuffle || op.Code == ir.Build:
+	case op.Code == ir.Splat || op.Code == ir.Ramp || op.Code == ir.First || op.Code == ir.Shuffle || op.Code == ir.Insert:
 		s.Bind(v, s.rearrange(op)...)
 	case isMask(t):
 		s.Bind(v, s.maskOp(op)...)

@@ -41,8 +41,11 @@ func (s *selector) rearrange(op *ir.Op) []reg {
 			return s.parts(op.Args[0])[:1]
 		}
 		return []reg{s.op("vmov"+sizeLetter(wordSize(t))+".out", 16, s.one(op.Args[0]))}
-	case ir.Build:
-		return s.build(t, op.Args)
+	case ir.Insert:
+		if op.Args[0].IsInt(0) && op.Imm == 0 && t.Size() >= 4 {
+			return []reg{s.op("vmov"+suffix(t), 16, s.one(op.Args[1]))}
+		}
+		return []reg{s.withImm("vpinsr"+suffix(t), 16, op.Imm, s.one(op.Args[0]), s.one(op.Args[1]))}
 	}
 	var all []lanePick
 	for _, arg := range op.Args {
@@ -67,19 +70,6 @@ func (s *selector) broadcast(v *ir.Value, size int) reg {
 	return s.op(name, size, x)
 }
 
-// build fills 16 bytes at a time. Loads of the lanes fold into the insertions.
-func (s *selector) build(t ir.Type, lanes []*ir.Value) []reg {
-	var pieces []reg
-	for group := range slices.Chunk(lanes, 16/t.Size()) {
-		piece := s.op("vmov"+sizeLetter(wordSize(t)), 16, s.one(group[0]))
-		for l, v := range group[1:] {
-			piece = s.withImm("vpinsr"+suffix(t), 16, int64(l+1), piece, s.one(v))
-		}
-		pieces = append(pieces, piece)
-	}
-	return s.join(pieces, 16)
-}
-
 func (s *selector) shuffle(laneBytes, lanes int, from func(l int) lanePick) []reg {
 	sh := s.shapeFor(lanes, laneBytes)
 	return each(sh.parts, func(i int) reg {
@@ -101,8 +91,19 @@ func isPiece(picks []lanePick) bool {
 	return picks[0].lane%len(picks) == 0
 }
 
+// runLength returns the lanes in each of the pieces that picks consist of, if
+// there are few enough to join, and otherwise 0.
+func runLength(picks []lanePick, laneBytes int) int {
+	for run := len(picks) / 2; run == len(picks)/2 || run*laneBytes >= 16; run /= 2 {
+		if run > 0 && !slices.ContainsFunc(slices.Collect(slices.Chunk(picks, run)), func(chunk []lanePick) bool { return !isPiece(chunk) }) {
+			return run
+		}
+	}
+	return 0
+}
+
 func (s *selector) shufflePart(laneBytes int, picks []lanePick) reg {
-	bytes, first, half := laneBytes*len(picks), picks[0], len(picks)/2
+	bytes, first, run := laneBytes*len(picks), picks[0], runLength(picks, laneBytes)
 	size := max(bytes, 16)
 	var sources []reg
 	for _, p := range picks {
@@ -119,8 +120,8 @@ func (s *selector) shufflePart(laneBytes int, picks []lanePick) reg {
 		return piece(first, bytes)
 	case first.lane == 0 && !slices.ContainsFunc(picks, func(p lanePick) bool { return p != first }):
 		return s.op("vpbroadcast"+sizeLetter(laneBytes), size, first.reg)
-	case half > 1 && isPiece(picks[:half]) && isPiece(picks[half:]) && (!s.AVX512 || first.lane+picks[half].lane == 0):
-		return s.join([]reg{piece(first, bytes/2), piece(picks[half], bytes/2)}, bytes/2)[0]
+	case run > 1 && (!s.AVX512 || !slices.ContainsFunc(picks, func(p lanePick) bool { return p.lane >= run })):
+		return s.join(each(len(picks)/run, func(i int) reg { return piece(picks[i*run], run*laneBytes) }), run*laneBytes)[0]
 	case s.AVX512 && (size > 16 || len(sources) > 1):
 		return s.permute(laneBytes, size, picks, sources)
 	case laneBytes >= 4 && size == 32:
