@@ -18,7 +18,7 @@ var (
 	seeds     = flag.String("seeds", "", "check the program of one seed, or those of `first:end`")
 	show      = flag.Bool("print", false, "only print the programs")
 	configs   = flag.String("configs", "go,host", "what to compare with the oracle: go, host, or `names` such as middle,avx2-O0,cuda")
-	calls     = flag.Int("calls", 8, "calls of each kernel")
+	calls     = flag.Int("calls", 9, "calls of each kernel")
 	volume    = flag.Int("volume", 2100, "the most that the product of a call's sizes may be")
 	processes = flag.Int("j", 1, "processes to run at once")
 	batchSize = flag.Int("batch", 250, "programs that Go compiles at once")

@@ -16,6 +16,7 @@ import (
 // A plan is one call in outline.
 type plan struct {
 	sizes   []int // the largest size is one of these
+	even    bool  // but all are about the same, and fill the volume
 	values  flavor
 	overlap overlap
 	short   bool // one slice is shorter than the Spec says
@@ -43,6 +44,7 @@ var plans = []plan{
 	{sizes: small, values: special},
 	{sizes: small, values: modest, overlap: shifted},
 	{sizes: blocks, values: modest},
+	{sizes: blocks, even: true, values: mixed},
 	{sizes: tiny, values: mixed},
 	{sizes: []int{0}, values: mixed},
 	{sizes: medium, values: modest, overlap: identical},
@@ -56,7 +58,7 @@ var plans = []plan{
 // Limits bound a series of calls.
 type Limits struct {
 	Calls  int // how many
-	Volume int // the most that the product of a call's sizes may be
+	Volume int // about the most that the product of a call's sizes may be
 	Seed   uint64
 }
 
@@ -68,7 +70,7 @@ func (s *Spec) Calls(sig call.Signature, limits Limits) iter.Seq[*call.Call] {
 			random := rand.New(rand.NewPCG(limits.Seed, uint64(i)))
 			p := plans[i%len(plans)]
 			if i == limits.Calls-1 && limits.Volume > 2*slices.Max(blocks) {
-				p = plan{sizes: []int{limits.Volume - 1 - random.IntN(limits.Volume/4)}, values: modest}
+				p = plan{sizes: []int{limits.Volume - 1 - random.IntN(limits.Volume/4)}, even: random.IntN(2) == 0, values: modest}
 			}
 			if !yield(newBuilder(s, p, s.chooseSizes(p, limits.Volume, random), random).build(sig)) {
 				return
@@ -91,11 +93,16 @@ func (s *Spec) chooseSizes(p plan, volume int, random *rand.Rand) map[string]int
 	slices.SortStableFunc(free, func(a, b string) int { return s.bound(b) - s.bound(a) })
 	sizes := map[string]int{}
 	first := min(pick(random, p.sizes), volume)
+	bounded := slices.DeleteFunc(slices.Clone(free), func(name string) bool { return s.below[name] == nil })
+	even := int(math.Pow(float64(volume), 1/float64(max(len(free)-len(bounded), 1))))
 	room := min(volume, 24*max(first, 8))
 	for i, name := range free {
 		size := first
 		if i > 0 {
 			size = min(pick(random, slices.Concat(tiny, small)), room)
+		}
+		if p.even && !slices.Contains(bounded, name) {
+			size = even/2 + 1 + random.IntN(even)
 		}
 		size %= s.bound(name)
 		sizes[name], room = size, max(room/max(size, 1), 1)

@@ -5,6 +5,7 @@ package randkernel
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,10 +19,25 @@ func (g *generator) expr(t *typ, depth int) string {
 		return g.leaf(t)
 	}
 	e := expression{g, t, depth - 1}
-	if text := g.choose(choice{"", 12, e.ownForm}, choice{"helper", 1, e.helperCall}); text != "" {
-		return text
+	text := g.choose(choice{"", 12, e.ownForm}, choice{"helper", 1, e.helperCall}, choice{"repeat", 3, e.repeat})
+	if !g.inexact {
+		g.written = append(slices.Clip(g.written), &written{text, t, len(g.loops)})
 	}
-	return g.leaf(t)
+	return text
+}
+
+// A written expression may be used again within the same loops.
+type written struct {
+	text  string
+	t     *typ
+	level int
+}
+
+func (e expression) repeat() string {
+	if w := find(e.generator, e.written, func(w *written) bool { return w.t == e.t && w.level == len(e.loops) }); w != nil {
+		return w.text
+	}
+	return ""
 }
 
 // An expression is being written: its type, and the depth of its operands.

@@ -66,6 +66,7 @@ type context struct {
 	loops   []*loop
 	targets []*target
 	totals  []*accumulator
+	written []*written
 
 	exit       func() string // a return statement, if one is allowed
 	inKernel   bool          // and not in a closure or another function
@@ -123,6 +124,8 @@ func (g *generator) kernelBody() string {
 			choice{"", 8, g.sizedLoop},
 			choice{"pipeline", 3, g.pipeline},
 			choice{"search", 1, g.search},
+			choice{"contraction", 2, g.contraction},
+			choice{"sweep", 2, g.sweep},
 			choice{"steps", 1, g.timeSteps},
 			choice{"statement", 2, g.statement}))
 	}
@@ -196,7 +199,7 @@ func (g *generator) choose(choices ...choice) string {
 }
 
 // affine lists the optional features that a plain program may use.
-var affine = []string{"pipeline", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
+var affine = []string{"pipeline", "contraction", "sweep", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
 
 func (g *generator) likes(feature string) int {
 	if feature == "" {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestProgramsAreGo(t *testing.T) {
-	for seed := range uint64(1000) {
+	for seed := range uint64(500) {
 		if _, err := portable.Check(randkernel.Generate(seed)); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}

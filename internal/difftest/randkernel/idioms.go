@@ -16,6 +16,7 @@ func (g *generator) idiom() string {
 		choice{"iterator", 1, g.iterate},
 		choice{"append", 1, g.appendSome},
 		choice{"consume", 1, g.consume},
+		choice{"range over array", 1, g.rangeOverArray},
 		choice{"runes", 1, g.runes},
 		choice{"table", 1, g.lookUp},
 		choice{"array conversion", 1, g.arrayOfRow},
@@ -89,6 +90,21 @@ func (g *generator) consume() string {
 	rest := g.local("a", "[]"+t.name)
 	header := fmt.Sprintf("for %s := %s; len(%[1]s) >= %[3]d; %[1]s = %[1]s[%[3]d:]", rest, row, step)
 	return g.shortLoop(header, apply("len", rest), 8, func() string { return g.define(t, fmt.Sprintf("%s[%d]", rest, g.IntN(step))) })
+}
+
+// rangeOverArray ranges over a copy of a variable, or through a pointer to it,
+// while the body may change it.
+func (g *generator) rangeOverArray() string {
+	a := find(g, g.vars, func(v *variable) bool { return v.t.class == fixedArray && v.t.length <= 8 })
+	if a == nil || !g.affordable() {
+		return ""
+	}
+	i, v := g.local("i", "int"), g.local("v", a.t.fields[0].name)
+	header := fmt.Sprintf("for %s, %s := range %s", i, v, fmt.Sprintf(pick(g, "%s", "&%s", "%s[:]"), a.text))
+	return g.shortLoop(header, i, a.t.length, func() string {
+		g.addVariable(v, a.t.fields[0])
+		return ""
+	})
 }
 
 func (g *generator) runes() string {

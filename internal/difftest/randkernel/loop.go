@@ -18,7 +18,7 @@ type loop struct {
 	claims      map[*array]claim
 }
 
-// The sizes n and m may be large. Of the bounded ones, k is for short loops and
+// The sizes n, m and l may be large. Of the bounded ones, k is for short loops and
 // t for nests that use one size twice.
 var sizeBounds = map[string]int{"k": 10, "t": 44}
 
@@ -169,6 +169,9 @@ func (g *generator) header(l *loop) string {
 
 // rangeHeader ranges over a slice of l's length, and perhaps over its values.
 func (g *generator) rangeHeader(l *loop, i string) string {
+	if l.size == "" && l.marked { // nothing would say how short the loop is
+		return ""
+	}
 	values := g.chance(60)
 	a, row := g.someRow(reading, func(a *array) bool { return a.dims[len(a.dims)-1] == l.dimension })
 	if a == nil && !g.isolated {
@@ -268,66 +271,4 @@ func (l *loop) directive() string {
 		return "//weft:parallel\n"
 	}
 	return ""
-}
-
-// timeSteps repeats some sweeps, as a solver does.
-func (g *generator) timeSteps() string {
-	l := g.newLoop(dimension{size: g.size("k")}, 0)
-	return g.countedLoop(l, func() string { return join(g.sizedLoop(), g.maybe(60, g.sizedLoop), g.maybe(50, g.swapSlices)) })
-}
-
-// pipeline writes stages that each read a window of the one before.
-func (g *generator) pipeline() string {
-	sizes := []string{g.size("n")}
-	if g.chance(70) {
-		sizes = append(sizes, g.size("m"))
-	}
-	stages := 2 + g.IntN(2)
-	dims := make([][]dimension, stages+1)
-	for s := stages; s >= 0; s-- {
-		for i, size := range sizes {
-			d := dimension{size: size}
-			if s < stages {
-				d.extra = dims[s+1][i].extra + pick(g, 0, 0, 1, 2, 2)
-			}
-			dims[s] = append(dims[s], d)
-		}
-	}
-	earlier := []*array{g.newParam(g.numberType(), dims[0], false)}
-	var lines []string
-	for s := 1; s <= stages; s++ {
-		out := &array{elem: pick(g, earlier[s-1].elem, g.numberType()), dims: dims[s]}
-		if s < stages && g.chance(80) {
-			lines = append(lines, g.declareArray(out, fmt.Sprintf("make([]%s, %s)", out.elem.name, volume(out.dims))))
-		} else {
-			out = g.newParam(out.elem, out.dims, false)
-		}
-		lines = append(lines, g.stage(out, earlier, out.dims))
-		earlier = append(earlier, out)
-		g.budget -= 2
-	}
-	return join(lines...)
-}
-
-// stage writes loops over dims that fill out from windows of the earlier stages.
-func (g *generator) stage(out *array, earlier []*array, dims []dimension) string {
-	if len(dims) > 0 {
-		l := g.newLoop(dims[0], 100)
-		l.marked, l.plain = l.marked && len(g.loops) == 0, true
-		return g.countedLoop(l, func() string { return g.stage(out, earlier, dims[1:]) })
-	}
-	to, sum := g.element(out, writing), ""
-	for tap := range 1 + g.IntN(4) {
-		in := earlier[len(earlier)-1]
-		if tap > 0 {
-			sum += pick(g, " + ", " + ", " - ")
-			in = pick(g, in, in, pick(g, earlier...))
-		}
-		term := g.convert(g.element(in, reading), in.elem, out.elem)
-		if g.chance(30) {
-			term = g.unfused(out.elem, infix(term, "*", g.expr(out.elem, 0)))
-		}
-		sum += group(term)
-	}
-	return to + " = " + sum
 }

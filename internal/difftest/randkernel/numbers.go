@@ -2,7 +2,10 @@ package randkernel
 
 // This file writes the expressions of each kind of number.
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 func (e expression) integer() string {
 	return e.choose(
@@ -13,6 +16,8 @@ func (e expression) integer() string {
 		choice{"shift", 3, func() string { return infix(e.sub(e.t), pick(e.generator, "<<", ">>", ">>"), e.count(e.t)) }},
 		choice{"divide", 3, func() string { return infix(e.sub(e.t), pick(e.generator, "/", "%"), e.divisor(e.t)) }},
 		choice{"minmax", 2, e.minMax},
+		choice{"algebra", 3, e.algebra},
+		choice{"saturate", 2, e.saturate},
 		choice{"widened", 3, e.widened},
 		choice{"bits", 2, e.bits},
 		choice{"bitcast", 1, func() string {
@@ -20,6 +25,42 @@ func (e expression) integer() string {
 			return apply(e.t.name, apply(fmt.Sprintf("math.Float%dbits", t.bits), e.call("number", e.as(t))))
 		}},
 		choice{"binary", 2, e.decodeBytes})
+}
+
+// identities are the forms that rewrite rules look for, and some that they must
+// leave alone. X and Y are operands, C and D constants, and S and T shift counts.
+var identities = []string{
+	"X + Y - Y", "X - (X + Y)", "X - Y + Y", "X + C + D", "C - X - D", "X*C + X", "X*C - X*D", "X * C * D", "(X + C) * D",
+	"X * C / C", "X * C / D", "(X*C + Y) / C", "(X*C + Y) % C", "(X*C + D) / C", "X/C*C + X%C", "X - X/C*C", "X / C / D", "X % C % D",
+	"X << S >> S", "X >> S << S", "X << S >> T", "X >> S >> T", "X << S << T", "X<<S | X>>T", "X >> S & C", "(X & C) >> S", "X<<S | Y&C",
+	"X & C & D", "X&C | X&D", "X&Y | X&^Y", "X ^ Y ^ Y", "(X | C) & D", "X & -X", "X & (X - 1)", "^X + 1", "-(X - Y)", "X&C + Y&D",
+	"min(max(X, C), D)", "max(X, Y) - min(X, Y)", "min(X+C, X)", "max(X, -X)", "min(X, C) + D", "(X & C) / D", "(X & C) % D",
+}
+
+func (e expression) algebra() string {
+	small := func() string { return group(pick(e.generator, e.nonZero(e.t), "2", "3", "4", "8", "15", "16", "100")) }
+	shift := func() string { return fmt.Sprint(e.IntN(e.t.bits)) }
+	return strings.NewReplacer("X", group(e.sub(e.t)), "Y", group(e.sub(e.t)), "C", small(), "D", small(), "S", shift(), "T", shift()).
+		Replace(pick(e.generator, identities...))
+}
+
+// saturate clamps a wide sum, difference or conversion to about the range of a narrow type.
+func (e expression) saturate() string {
+	if e.t.bits > 16 || e.t.name == "N" {
+		return ""
+	}
+	var x string
+	if wide, from := pick(e.generator, intType, int32Type), e.floatType(); e.chance(25) {
+		x = e.convert(e.sub(from), from, wide)
+	} else {
+		x = infix(apply(wide.name, e.sub(e.t)), pick(e.generator, "+", "-"), apply(wide.name, e.sub(e.t)))
+	}
+	lo, hi := 0, 1<<e.t.bits-1
+	if e.t.class == signed {
+		lo, hi = -(hi+1)/2, hi/2
+	}
+	form := pick(e.generator, "min(max(%s, %d), %d)", "max(min(%s, %[3]d), %[2]d)", "min(%s, %[3]d)", "max(%[1]s, %[2]d)")
+	return apply(e.t.name, fmt.Sprintf(form, x, lo+pick(e.generator, 0, 0, 0, 1), hi+pick(e.generator, 0, 0, 0, 1, -1)))
 }
 
 func (g *generator) divisor(t *typ) string {

@@ -53,6 +53,7 @@ func (g *generator) statement() string {
 		choice{"while", 3, nested(g.whileLoop)},
 		choice{"jump", 4, g.jump},
 		choice{"panic", 1, g.panicStatement},
+		choice{"select", 3, g.selection},
 		choice{"tuple", 1, g.tuple},
 		choice{"guarded", 1, g.guarded},
 		choice{"pointer", 2, g.pointer},
@@ -150,6 +151,18 @@ func (g *generator) anyPlace() place {
 	return g.destination()
 }
 
+// selection writes abs, min, max or a clamp as an if statement.
+func (g *generator) selection() string {
+	t := g.numberType()
+	other := pick(g, g.value, g.constant)(t)
+	declaration := g.define(t, g.value(t))
+	v := g.vars[len(g.vars)-1].text
+	if g.chance(30) {
+		return fmt.Sprintf("%s\nif %s %s 0 {\n%[2]s = -%[2]s\n}", declaration, v, pick(g, "<", "<", "<=", ">"))
+	}
+	return fmt.Sprintf("%s\nif %s {\n%s = %s\n}", declaration, infix(v, pick(g, "<", "<=", ">", ">="), other), v, other)
+}
+
 func (g *generator) tuple() string {
 	if g.isolated && g.changeable() == nil {
 		return ""
@@ -169,6 +182,11 @@ func (g *generator) ifStatement() string {
 		text += " else " + g.block()
 	case n == 4:
 		text += " else if " + g.condition() + " " + g.block() + " else " + g.block()
+	case n == 6: // it moves what both branches start or end with
+		shared := g.scope(g.statement)
+		if !strings.Contains(shared, ":") {
+			text = fmt.Sprintf("%s\nif %s {\n%s\n%s\n} else {\n%[3]s\n}", text, condition, shared, g.maybe(60, g.block))
+		}
 	case n == 5: // the optimiser merges these, if the first leaves the condition alone
 		text += "\nif " + condition + " " + g.block()
 	}
