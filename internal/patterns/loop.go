@@ -194,7 +194,7 @@ func (l *loop) noteEffect(op *ir.Op) {
 	if op.Code != ir.Loop {
 		l.observed = l.observed.union(l.usedBy(op.Args...))
 	}
-	if op.Code == ir.Load || op.Code == ir.Store || op.Code == ir.Update {
+	if isAccess(op) {
 		l.addresses = l.addresses.union(l.usedBy(op.Args[:2]...))
 	}
 	switch effects := op.Code.OwnEffects(); {
@@ -236,6 +236,10 @@ func (l *loop) dominators(op *ir.Op) (earlier []*ir.Op) {
 		earlier = slices.Concat(op.Block.Ops[:slices.Index(op.Block.Ops, op)], earlier)
 	}
 	return earlier
+}
+
+func isAccess(op *ir.Op) bool {
+	return op.Code == ir.Load || op.Code == ir.Store || op.Code == ir.Update
 }
 
 func isCheck(op *ir.Op) bool { return op.Code == ir.Bounds || op.Code == ir.Check }

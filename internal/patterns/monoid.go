@@ -77,19 +77,31 @@ func choose(b *ir.Builder, cond *ir.Value, yes, no state) state {
 	return chosen
 }
 
+// identity returns what an arithmetic step starts from.
+func (s step) identity(f *ir.Func, t ir.Type) *ir.Value {
+	switch s.name {
+	case "Min":
+		return f.Identity(ir.Min, t)
+	case "Max":
+		return f.Identity(ir.Max, t)
+	}
+	return f.Identity(s.code, t)
+}
+
+// apply emits an arithmetic step.
+func (s step) apply(b *ir.Builder, x, y *ir.Value) *ir.Value {
+	v := b.Apply(s.code, x, y)
+	if s.code == ir.Math {
+		v.Def.Name = s.name
+	}
+	return v
+}
+
 func (c *chain) arithmeticMonoid() monoid {
-	like := c.step.code
-	if like == ir.Math {
-		like = map[string]ir.Code{"Min": ir.Min, "Max": ir.Max}[c.step.name]
+	return monoid{
+		slots: c.slots, identity: state{c.step.identity(c.f, c.keyType())},
+		combine: func(b *ir.Builder, x, y state) state { return state{c.step.apply(b, x[0], y[0])} },
 	}
-	combine := func(b *ir.Builder, x, y state) state {
-		v := b.Apply(c.step.code, x[0], y[0])
-		if c.step.code == ir.Math {
-			v.Def.Name = c.step.name
-		}
-		return state{v}
-	}
-	return monoid{slots: c.slots, identity: state{c.f.Identity(like, c.keyType())}, combine: combine}
 }
 
 // addPosition makes m record the iteration that last gave it new values, which

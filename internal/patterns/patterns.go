@@ -69,7 +69,7 @@ func (r *recognizer) rewrite(b *ir.Builder, op *ir.Op) (results state, replaced 
 type normalisation func(b *ir.Builder, l *loop) (results state, ok bool)
 
 func (r *recognizer) step(b *ir.Builder, l *loop) (results state, replaced bool) {
-	for _, normalise := range []normalisation{r.carryKey, startSelection} {
+	for _, normalise := range []normalisation{r.accumulateCells, r.carryKey, startSelection} {
 		if results, replaced = normalise(b, l); replaced {
 			return results, true
 		}
