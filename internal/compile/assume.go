@@ -21,7 +21,9 @@ func assume(f *ir.Func, o Options) error {
 		return nil
 	}
 	for i, sharing := range overlap {
-		f.Buffers[i].Class = sharing.Class
+		if f.Buffers[i].Kind != ir.AllocBuffer {
+			f.Buffers[i].Class = sharing.Class
+		}
 	}
 	pointers := map[int]*ir.Value{}
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {

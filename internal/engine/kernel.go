@@ -3,8 +3,8 @@
 package engine
 
 import (
-	"encoding/binary"
-	"maps"
+	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -33,7 +33,7 @@ type Kernel struct {
 	overlap *record.Checker
 
 	common   Program
-	variants atomic.Pointer[map[string]Program] // the others; replaced, never changed
+	variants atomic.Pointer[[]variant] // replaced, never changed
 	adding   sync.Mutex
 }
 
@@ -45,7 +45,7 @@ func New(source *ir.Func, backend Backend, o compile.Options) (*Kernel, error) {
 	}
 	k := &Kernel{source: source, backend: backend, options: o, common: common}
 	k.overlap = record.NewChecker(source.Buffers, alias.Written(source))
-	k.variants.Store(&map[string]Program{})
+	k.variants.Store(&[]variant{{program: common}})
 	return k, nil
 }
 
@@ -53,47 +53,68 @@ func New(source *ir.Func, backend Backend, o compile.Options) (*Kernel, error) {
 // stack, its address hidden from escape analysis, but what it points to must
 // not be. The error is an *ir.Fault if the Go function would have panicked.
 func (k *Kernel) Run(record unsafe.Pointer) error {
-	var assume compile.Assumptions
-	var err error
-	if assume.Overlap = k.overlap.Check(record); assume.Overlap == nil {
-		err = k.common.Run(record)
-	} else {
-		err = k.runVariant(assume, record)
+	if !k.overlap.IsClear(record) {
+		return k.runOverlapping(record)
 	}
-	if err != nil && err == ir.ErrGuard { //nolint:errorlint // never wrapped, and this is the hot path
-		assume.Nothing = true
-		return k.runVariant(assume, record)
+	err := k.common.Run(record)
+	if isGuard(err) {
+		return k.runVariant(nil, true, record)
 	}
 	return err
 }
 
-func (k *Kernel) runVariant(assume compile.Assumptions, record unsafe.Pointer) error {
-	key := appendKey(make([]byte, 0, 64), assume)
-	program := (*k.variants.Load())[string(key)]
+func isGuard(err error) bool { return err != nil && errors.Is(err, ir.ErrGuard) }
+
+func (k *Kernel) runOverlapping(call unsafe.Pointer) error {
+	var spare [16]record.Sharing
+	overlap := k.overlap.Check(call, spare[:0])
+	err := k.runVariant(overlap, false, call)
+	if isGuard(err) {
+		return k.runVariant(overlap, true, call)
+	}
+	return err
+}
+
+// A variant is a program with what it assumes.
+type variant struct {
+	assume  compile.Assumptions
+	program Program
+}
+
+func (k *Kernel) find(overlap record.Overlap, unguarded bool) Program {
+	for _, v := range *k.variants.Load() {
+		if v.assume.Nothing == unguarded && slices.Equal(v.assume.Overlap, overlap) {
+			return v.program
+		}
+	}
+	return nil
+}
+
+func (k *Kernel) runVariant(overlap record.Overlap, unguarded bool, call unsafe.Pointer) error {
+	program := k.find(overlap, unguarded)
 	if program == nil {
 		var err error
-		if program, err = k.addVariant(string(key), assume); err != nil {
+		if program, err = k.add(compile.Assumptions{Overlap: slices.Clone(overlap), Nothing: unguarded}); err != nil {
 			return err
 		}
 	}
-	return program.Run(record)
+	return program.Run(call)
 }
 
-func appendKey(key []byte, assume compile.Assumptions) []byte {
-	for _, sharing := range assume.Overlap {
-		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(sharing.Class)), uint64(sharing.SameAs))
-	}
-	if assume.Nothing {
-		key = append(key, 0)
-	}
-	return key
-}
+// maxVariants bounds the code that a kernel keeps. Past it, every new overlap
+// gets the one variant in which anything may overlap.
+const maxVariants = 32
 
-func (k *Kernel) addVariant(key string, assume compile.Assumptions) (Program, error) {
+func (k *Kernel) add(assume compile.Assumptions) (Program, error) {
 	k.adding.Lock()
 	defer k.adding.Unlock()
-	old := *k.variants.Load()
-	if program := old[key]; program != nil {
+	variants := *k.variants.Load()
+	if len(variants) >= maxVariants {
+		for i := range assume.Overlap {
+			assume.Overlap[i] = record.Sharing{Class: 1, SameAs: i}
+		}
+	}
+	if program := k.find(assume.Overlap, assume.Nothing); program != nil {
 		return program, nil
 	}
 	o := k.options
@@ -102,8 +123,6 @@ func (k *Kernel) addVariant(key string, assume compile.Assumptions) (Program, er
 	if err != nil {
 		return nil, err
 	}
-	variants := maps.Clone(old)
-	variants[key] = program
-	k.variants.Store(&variants)
+	k.variants.Store(new(append(slices.Clip(variants), variant{assume, program})))
 	return program, nil
 }

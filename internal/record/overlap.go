@@ -19,79 +19,107 @@ type Sharing struct {
 	SameAs int // the first buffer that is the very same argument; often itself
 }
 
+// maxSingles is how many arrays are compared pair by pair, without sorting.
+const maxSingles = 12
+
 // A Checker finds the Overlap of calls to one kernel.
 type Checker struct {
 	buffers []*ir.Buffer
 	written []bool
-	nested  bool
-	pairs   [][2]extent // if nothing is nested, those that must be apart
+
+	// If each buffer is a single array and there are few, where to find them,
+	// and the pairs of them that must be apart.
+	singles []single
+	pairs   [][2]uint8
+	sweeps  bool // otherwise
 }
 
-// An extent locates a top-level array without touching its ir.Buffer.
-type extent struct {
-	start, count uintptr // offsets in the record
+// A single locates an array without touching its ir.Buffer.
+type single struct {
+	holder       int     // the single that its pointer is in, or -1 for the record
+	start, count uintptr // offsets there
 	elemSize     uint64
-}
-
-func (e extent) in(record unsafe.Pointer) (start, end uint64) {
-	start = uint64(*(*uintptr)(unsafe.Add(record, e.start)))
-	if e.count == e.start {
-		return start, start + e.elemSize
-	}
-	return start, start + e.elemSize**(*uint64)(unsafe.Add(record, e.count))
 }
 
 // NewChecker returns a checker for a kernel that may write the marked buffers.
 func NewChecker(buffers []*ir.Buffer, written []bool) *Checker {
 	c := &Checker{buffers: buffers, written: written}
-	var earlier []*ir.Buffer
-	for _, b := range buffers {
-		if b.Kind == ir.AllocBuffer {
-			continue
-		}
-		for _, other := range earlier {
+	arguments := slices.DeleteFunc(slices.Clone(buffers), func(b *ir.Buffer) bool { return b.Kind == ir.AllocBuffer })
+	if !slices.ContainsFunc(arguments, func(b *ir.Buffer) bool { return written[b.Index] }) {
+		return c
+	}
+	c.sweeps = len(arguments) > maxSingles ||
+		slices.ContainsFunc(arguments, func(b *ir.Buffer) bool { return b.Parent != nil && b.Parent.Kind != ir.PointerBuffer })
+	if c.sweeps || len(arguments) == 1 {
+		return c
+	}
+	for i, b := range arguments {
+		at := uintptr(b.Offset)
+		c.singles = append(c.singles, single{slices.Index(arguments, b.Parent), at, at + uintptr(b.Kind.CountOffset()), uint64(b.ElemSize)})
+		for j, other := range arguments[:i] {
 			if written[b.Index] || written[other.Index] {
-				c.pairs = append(c.pairs, [2]extent{extentOf(b), extentOf(other)})
+				c.pairs = append(c.pairs, [2]uint8{uint8(i), uint8(j)})
 			}
 		}
-		earlier = append(earlier, b)
 	}
-	c.nested = len(c.pairs) > 0 && slices.ContainsFunc(earlier, func(b *ir.Buffer) bool { return b.Parent != nil })
 	return c
 }
 
-func extentOf(b *ir.Buffer) extent {
-	return extent{uintptr(b.Offset), uintptr(b.Offset + b.Kind.CountOffset()), uint64(b.ElemSize)}
+// IsClear reports whether the call surely has no Overlap. It is much quicker than Check.
+func (c *Checker) IsClear(record unsafe.Pointer) bool {
+	if c.pairs == nil {
+		return !c.sweeps
+	}
+	return c.singlesAreApart(record)
 }
 
-// Check returns the overlap of a call. It does not allocate unless there is one.
-func (c *Checker) Check(record unsafe.Pointer) Overlap {
-	if c.nested {
-		return c.sweep(record)
+func (c *Checker) singlesAreApart(record unsafe.Pointer) bool {
+	var starts, ends [maxSingles]uint64
+	for i := range c.singles {
+		s, holder := &c.singles[i], record
+		if s.holder >= 0 {
+			if holder = ir.Pointer(starts[s.holder]); holder == nil {
+				continue
+			}
+		}
+		start, bytes := uint64(*(*uintptr)(unsafe.Add(holder, s.start))), s.elemSize
+		if s.count != s.start {
+			bytes *= *(*uint64)(unsafe.Add(holder, s.count))
+		}
+		starts[i], ends[i] = start, start+bytes
 	}
-	for i := range c.pairs {
-		start0, end0 := c.pairs[i][0].in(record)
-		start1, end1 := c.pairs[i][1].in(record)
-		if start0 < end1 && start1 < end0 {
-			return c.sweep(record)
+	for _, pair := range c.pairs {
+		if starts[pair[0]] < ends[pair[1]] && starts[pair[1]] < ends[pair[0]] {
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
 var arrayLists = sync.Pool{New: func() any { return new([]Array) }}
 
-// sweep sorts the arrays by address and joins each run of overlapping ones
-// into a class, if one of them is written.
-func (c *Checker) sweep(record unsafe.Pointer) Overlap {
-	list := arrayLists.Get().(*[]Array)
-	defer arrayLists.Put(list)
-	*list = Arrays((*list)[:0], c.buffers, record)
-	arrays := slices.DeleteFunc(*list, func(a Array) bool { return a.Bytes == 0 })
+// Check returns the overlap of a call, in the storage of spare. It sorts the
+// arrays by address and joins each run of overlapping ones into a class, if one
+// of them is written.
+func (c *Checker) Check(record unsafe.Pointer, spare Overlap) Overlap {
+	var few [maxSingles]Array
+	var arrays []Array
+	if c.sweeps {
+		list := arrayLists.Get().(*[]Array)
+		defer arrayLists.Put(list)
+		*list = Arrays((*list)[:0], c.buffers, record)
+		arrays = *list
+	} else {
+		arrays = Arrays(few[:0], c.buffers, record)
+	}
+	arrays = slices.DeleteFunc(arrays, func(a Array) bool { return a.Bytes == 0 })
 	slices.SortFunc(arrays, func(a, b Array) int {
-		return cmp.Or(cmp.Compare(a.Start, b.Start), a.Buffer.Index-b.Buffer.Index)
+		if a.Start != b.Start {
+			return cmp.Compare(a.Start, b.Start)
+		}
+		return a.Buffer.Index - b.Buffer.Index
 	})
-	var overlap Overlap
+	overlap := spare[:0]
 	for len(arrays) > 0 {
 		n, end, written := 0, arrays[0].End(), false
 		for ; n < len(arrays) && arrays[n].Start < end; n++ {
@@ -101,6 +129,9 @@ func (c *Checker) sweep(record unsafe.Pointer) Overlap {
 			overlap = c.join(overlap, arrays[:n])
 		}
 		arrays = arrays[n:]
+	}
+	if len(overlap) == 0 {
+		return nil
 	}
 	return overlap
 }

@@ -39,7 +39,10 @@ func TestOverlap(t *testing.T) {
 		{"rows apart", nested, call{out: a, rows: [][]int32{c, b}}, nil},
 		{"a row twice", nested, call{out: a, rows: [][]int32{c, b, c}}, record.Overlap{{Class: 0, SameAs: 0}, {Class: 0, SameAs: 1}, {Class: 0, SameAs: 2}, {Class: 0, SameAs: 3}, {Class: 5, SameAs: 4}}},
 	} {
-		if got := test.checker.Check(unsafe.Pointer(&test.call)); !slices.Equal(got, test.want) {
+		if test.want != nil && test.checker.IsClear(unsafe.Pointer(&test.call)) {
+			t.Errorf("%s: said to be clear", test.name)
+		}
+		if got := test.checker.Check(unsafe.Pointer(&test.call), nil); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", test.name, got, test.want)
 		}
 	}

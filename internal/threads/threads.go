@@ -37,6 +37,7 @@ func Split(f *ir.Func, m machine.Machine, eager bool) {
 	if eager {
 		s.threshold = -1
 	}
+	hoistParams(f)
 	s.guardBrevity(f)
 	if m.Threads < 2 {
 		return
@@ -53,6 +54,19 @@ func Split(f *ir.Func, m machine.Machine, eager bool) {
 	})
 }
 
+// hoistParams keeps reads of the call record out of the tasks, which have records of their own.
+func hoistParams(f *ir.Func) {
+	var params []*ir.Op
+	ir.Rewrite(f, func(_ *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code != ir.Param || op.Parent() == nil {
+			return nil, false
+		}
+		params, op.Block = append(params, op), f.Body
+		return op.Results, true
+	})
+	f.Body.Ops = append(params, f.Body.Ops...)
+}
+
 // guardBrevity ends a brief call before its first effect, unless it is sure to be short.
 func (s *splitter) guardBrevity(f *ir.Func) {
 	ops := f.Body.Ops
@@ -66,10 +80,8 @@ func (s *splitter) guardBrevity(f *ir.Func) {
 	f.Body.Ops = slices.Clone(ops[:first])
 	b := ir.NewBuilder(f)
 	e := newEstimator(b, s.machine, func(v *ir.Value) bool { return v.Block() == f.Body && !pending[v.Def] })
+	e.upperBound = true
 	short := b.Le(e.work(ops[first:], 1), b.Int(s.threshold))
-	if e.guessed {
-		short = f.Bool(false)
-	}
 	b.Emit(ir.Guard, nil, b.Or(short, b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
 	f.Body.Ops = append(f.Body.Ops, ops[first:]...)
 }

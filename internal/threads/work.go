@@ -16,14 +16,18 @@ const (
 	saturation    = 1 << 30       // and stops growing about here, so that products cannot overflow
 )
 
+// fixedCounters is the sample, after the three below, that allows no counter.
+const fixedCounters = 3
+
 // An estimator evaluates loop bounds ahead of time. A bound that depends on
 // outer counters is tried with those at their start, middle and end.
 type estimator struct {
 	b       *ir.Builder
 	machine machine.Machine
 	ready   func(*ir.Value) bool // whether a value is defined where b emits
-	samples [3]map[*ir.Value]*ir.Value
-	guessed bool // some loop's length could not be known
+	samples [fixedCounters + 1]map[*ir.Value]*ir.Value
+	// For an upper bound, what cannot be known is endless. Otherwise it is guessed.
+	upperBound bool
 }
 
 func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
@@ -50,7 +54,7 @@ func (e *estimator) compute(k int, v *ir.Value) *ir.Value {
 	b, op := e.b, v.Def
 	if op == nil {
 		op = v.Block().Parent
-		if !op.Code.IsCounted() || v != v.Block().Params[0] || v.Type != ir.I64 {
+		if k == fixedCounters || !op.Code.IsCounted() || v != v.Block().Params[0] || v.Type != ir.I64 {
 			return nil
 		}
 	} else if v.Is(ir.Param) {
@@ -80,11 +84,10 @@ func (e *estimator) compute(k int, v *ir.Value) *ir.Value {
 
 func (e *estimator) trips(loop *ir.Op) *ir.Value {
 	b, most := e.b, e.b.Int(0)
-	for k := range e.samples {
+	for k := range fixedCounters {
 		lo, hi := e.sample(k, loop.Args[0]), e.sample(k, loop.Args[1])
 		if lo == nil || hi == nil {
-			e.guessed = true
-			return b.Int(cost.UnknownTrips)
+			return e.unknown(cost.UnknownTrips)
 		}
 		most = b.Max(most, b.Sub(hi, lo))
 	}
@@ -98,22 +101,46 @@ func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
 		cycles += cost.Cycles(op)
 		switch {
 		case op.Code == ir.Alloc:
-			e.guessed = e.guessed || !op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes)
+			if !op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes) {
+				nested = b.Add(nested, e.unknown(0)) // it needs the engine
+			}
 		case op.Code.IsCounted():
 			nested = b.Add(nested, e.times(e.trips(op), e.iteration(op, lanes)))
 		case op.Code == ir.Loop:
-			e.guessed = true
-			nested = b.Add(nested, e.times(b.Int(cost.UnknownSpins), e.iteration(op, lanes)))
-		default:
-			for _, region := range op.Regions {
-				if work := e.work(region.Ops, lanes); !op.Has(ir.Unlikely) || !work.IsConst() || region != op.Regions[0] {
-					nested = b.Add(nested, work)
-				}
-			}
+			nested = b.Add(nested, e.times(e.unknown(cost.UnknownSpins), e.iteration(op, lanes)))
+		case op.Code == ir.If:
+			nested = b.Add(nested, e.branch(op, lanes))
+		case op.Code == ir.Scope:
+			nested = b.Add(nested, e.work(op.Body().Ops, lanes))
 		}
 	}
 	return b.Add(nested, b.Int(int64(cycles*unitsPerCycle)/int64(lanes)+1))
 }
+
+func (e *estimator) unknown(guess int64) *ir.Value {
+	if e.upperBound {
+		guess = saturation
+	}
+	return e.b.Int(guess)
+}
+
+// branch counts only the arm that will run, if that is worth finding out and can be.
+func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
+	then, otherwise := e.work(op.Regions[0].Ops, lanes), e.work(op.Regions[1].Ops, lanes)
+	isSmall := func(work *ir.Value) bool { return work.IsConst() && work.Bits < threshold }
+	if op.Has(ir.Unlikely) && (isSmall(then) || !e.upperBound) {
+		return otherwise
+	}
+	if !isSmall(then) || !isSmall(otherwise) {
+		if cond := e.invariant(op.Args[0]); cond != nil {
+			return e.b.Select(cond, then, otherwise)
+		}
+	}
+	return e.b.Add(then, otherwise)
+}
+
+// invariant computes v early, if it does not depend on a loop's counter either.
+func (e *estimator) invariant(v *ir.Value) *ir.Value { return e.sample(fixedCounters, v) }
 
 func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
 	const typicalSize = 4
