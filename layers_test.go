@@ -26,7 +26,7 @@ var layers = [][]string{
 	},
 	{"internal/depend", "internal/reduce", "internal/mathlib", "internal/cost", "internal/workers"},
 	{"internal/alias", "internal/ranges", "internal/record"},
-	{"internal/poly", "internal/machine"},
+	{"internal/poly", "internal/promote", "internal/machine"},
 	{"internal/ir", "internal/intset", "internal/native", "internal/stamp"},
 }
 

@@ -107,3 +107,21 @@ func (a addresses) overlapsAny(op *ir.Op, others []*ir.Op) bool {
 	}
 	return false
 }
+
+// loadAgain emits a load of what access names.
+func loadAgain(b *ir.Builder, access *ir.Op) *ir.Value {
+	v := b.Load(access.AccessType(), access.Args[0], access.Args[1])
+	v.Def.Name, v.Def.Flags = access.Name, access.Flags&ir.Length
+	return v
+}
+
+func hasExtent(ptr *ir.Value) bool { return ptr.Def != nil && ptr.Def.Buffer != nil }
+
+// loadIfInside is loadAgain, but gives zero for an address outside the array, which must have an extent.
+func loadIfInside(b *ir.Builder, access *ir.Op) *ir.Value {
+	t, offset := access.AccessType(), access.Args[1]
+	inside := b.And(b.Le(b.Int(0), offset), b.Le(offset, b.WithInt(ir.Sub, b.Extent(access.Args[0]), int64(t.Size()))))
+	return b.If(inside,
+		func() []*ir.Value { return []*ir.Value{loadAgain(b, access)} },
+		func() []*ir.Value { return []*ir.Value{b.Func.Zero(t)} })[0]
+}

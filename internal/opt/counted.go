@@ -9,10 +9,11 @@ package opt
 // also taken never to get there, as that would take weeks.
 
 import (
-	"math/bits"
+	"math"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
 	"github.com/weft-go/weft/internal/ranges"
 )
 
@@ -148,26 +149,51 @@ func (s *simplifier) bounds(b *ir.Builder, c count) (lo, hi *ir.Value) {
 		}
 		return lo, b.Add(hi, b.Int(1-c.gap))
 	}
-	distance, okSub := to.Sub(from)
-	if _, okAdd := distance.Add(ranges.Point(c.step)); signed && okSub && okAdd {
-		span := b.Add(b.Sub(hi, lo), b.Int(c.step-c.gap))
-		return b.Int(0), floorDivide(b, span, c.step)
-	}
-	span := b.WithInt(ir.Sub, b.Convert(ir.U64, b.Sub(hi, lo)), c.gap)
-	trips := b.Add(b.Convert(ir.I64, b.WithInt(ir.Min, b.WithInt(ir.Div, span, c.step), farAway)), b.Int(1))
+	steps := b.WithInt(ir.Div, b.WithInt(ir.Sub, b.Convert(ir.U64, b.Sub(hi, lo)), c.gap), c.step)
 	runs := b.Le(c.from, c.to)
 	if c.gap == 1 {
 		runs = b.Lt(c.from, c.to)
 	}
-	return b.Int(0), b.Select(runs, trips, b.Int(0))
+	trips := b.WithInt(ir.Add, b.WithInt(ir.Min, steps, math.MaxInt64-1), 1)
+	return b.Int(0), b.Convert(ir.I64, b.Select(runs, trips, b.Func.Zero(ir.U64)))
 }
 
-// floorDivide emits x/n, or something no greater than zero if x is negative.
-func floorDivide(b *ir.Builder, x *ir.Value, n int64) *ir.Value {
-	if n&(n-1) == 0 {
-		return b.WithInt(ir.Shr, x, int64(bits.TrailingZeros64(uint64(n))))
+// plainTrips restates a trip count in signed numbers, which ranges and guards can
+// relate to the loop's bound. It returns nil if op is none, or if that may overflow.
+//
+//	select(a < b, u64(b-a-1)/4 + 1, 0)  =>  max((b-a-1)>>2 + 1, 0)
+func (s *simplifier) plainTrips(op *ir.Op) *ir.Value {
+	from, to, gap, isOrder := ranges.Ordering(op.Args[0], true)
+	trips := op.Args[1]
+	if !isOrder || from.Type != ir.I64 || trips.Type != ir.U64 || !op.Args[2].IsInt(0) || !trips.Is(ir.Add) || !trips.Arg(1).IsInt(1) {
+		return nil
 	}
-	return b.WithInt(ir.Div, b.Max(x, b.Int(0)), n)
+	steps, polys := trips.Arg(0), s.memory.polys
+	if steps.Is(ir.Min) && steps.Arg(1).IsInt(math.MaxInt64-1) { // only an overflow could reach that
+		steps = steps.Arg(0)
+	}
+	step, divides := ranges.Divisor(steps)
+	if !divides || !polys.Of(steps.Arg(0)).Equal(polys.Of(to).Sub(polys.Of(from)).Sub(poly.Const(gap))) {
+		return nil
+	}
+	apply := func(code ir.Code, x *ir.Value, n int64) *ir.Value {
+		return s.value(code, ir.I64, x, s.f.Int(ir.I64, n))
+	}
+	if distance, ok := s.facts.Of(to).Sub(s.facts.Of(from)); !ok || distance.Lo == math.MinInt64 {
+		if to = s.value(ir.Max, ir.I64, to, from); !s.facts.NonNegative(from) || gap == 0 {
+			return nil
+		}
+	}
+	span := apply(ir.Add, s.value(ir.Sub, ir.I64, to, from), -gap)
+	switch {
+	case steps.Is(ir.Shr):
+		trips = apply(ir.Max, apply(ir.Add, apply(ir.Shr, span, int64(steps.Arg(1).Bits)), 1), 0)
+	case s.facts.Of(span).Hi <= math.MaxInt64-step:
+		trips = apply(ir.Div, apply(ir.Max, apply(ir.Add, span, step), 0), step)
+	default:
+		return nil
+	}
+	return s.value(ir.Convert, ir.U64, trips)
 }
 
 // toFor emits op as a Scope, so that its Breaks keep their target, around a For.

@@ -1,7 +1,7 @@
 package opt
 
-// This file reads the fields of struct pointers once, at entry, where they can
-// take part in guards:
+// This file reads the fields of struct pointers, and lengths such as len(m[0]),
+// once, at entry, where they can take part in guards:
 //
 //	for i { check m != nil; m.Data[i*m.Stride] }  =>  guard m != nil; data, stride := ...
 
@@ -18,14 +18,18 @@ type fieldHoister struct {
 	writes []*ir.Op
 	early  map[*ir.Value]bool // the pointers that the entry has
 	valid  map[*ir.Value]bool // those of them that are not nil
+	copies map[*ir.Value]*ir.Value
 }
 
 // hoistFields reports whether it changed anything.
 func hoistFields(f *ir.Func) bool {
-	if !slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Kind == ir.PointerBuffer }) {
+	if !slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Kind == ir.PointerBuffer || b.Parent != nil }) {
 		return false
 	}
-	h := fieldHoister{b: ir.NewBuilder(f), memory: newAddresses(f), early: map[*ir.Value]bool{}, valid: map[*ir.Value]bool{}}
+	h := fieldHoister{
+		b: ir.NewBuilder(f), memory: newAddresses(f),
+		early: map[*ir.Value]bool{}, valid: map[*ir.Value]bool{}, copies: map[*ir.Value]*ir.Value{},
+	}
 	place := guards.Place(f)
 	rest := &ir.Block{Ops: slices.Clone(f.Body.Ops[place:])}
 	for op := range rest.All() {
@@ -38,8 +42,10 @@ func hoistFields(f *ir.Func) bool {
 		h.note(op)
 	}
 	h.sweep(rest)
+	changed := len(f.Body.Ops) > place
+	rest.Substitute(h.copies)
 	f.Body.Ops = append(f.Body.Ops, rest.Ops...)
-	return true
+	return changed
 }
 
 // checkedPointer returns the pointer that op checks not to be nil, if any.
@@ -58,7 +64,7 @@ func (h *fieldHoister) note(op *ir.Op) {
 	if p := checkedPointer(op); p != nil {
 		h.valid[p] = true
 	}
-	if op.Buffer != nil && op.Buffer.Kind == ir.PointerBuffer {
+	if op.Buffer != nil {
 		h.early[op.Result()] = true
 	}
 }
@@ -72,17 +78,21 @@ func (h *fieldHoister) sweep(b *ir.Block) {
 			h.note(h.b.Emit(ir.Guard, nil, h.b.Compare(ir.Ne, p, h.b.Func.Zero(ir.Ptr))))
 			return true
 		}
-		if op.Code != ir.Param && !h.isFixedField(op) {
+		switch {
+		case op.Code == ir.Param || h.isFixedField(op):
+			h.b.Block.Append(op)
+			h.note(op)
+		case op.Code == ir.Load && op.Has(ir.Length) && h.early[op.Args[0]] && op.Args[1].IsConst():
+			h.copies[op.Result()] = loadIfInside(h.b, op)
+		default:
 			return false
 		}
-		h.b.Block.Append(op)
-		h.note(op)
 		return true
 	})
 }
 
 func (h *fieldHoister) isFixedField(op *ir.Op) bool {
-	if op.Code != ir.Load || !h.early[op.Args[0]] || !h.valid[op.Args[0]] {
+	if op.Code != ir.Load || !h.early[op.Args[0]] || !h.valid[op.Args[0]] || op.Args[0].Def.Buffer.Kind != ir.PointerBuffer {
 		return false
 	}
 	offset, ok := op.Args[1].Int()

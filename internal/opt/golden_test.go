@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the before and after of the gol
 
 var passes = map[string]func(*ir.Func){
 	"clean": opt.Clean, "optimize": opt.Optimize, "guards": opt.HoistChecks, "unroll": opt.Unroll,
-	"hoist": opt.HoistLoads, "narrow": opt.Narrow, "tidy": opt.Tidy, "polish": opt.Polish,
+	"hoist": opt.HoistLoads, "bytes": opt.MergeBytes, "narrow": opt.Narrow, "tidy": opt.Tidy, "polish": opt.Polish,
 }
 
 // TestGolden runs testdata/*.txtar. Each has these sections:

@@ -110,23 +110,15 @@ func (h *hoister) move(op *ir.Op) bool {
 	return true
 }
 
-func hasExtent(ptr *ir.Value) bool { return ptr.Def != nil && ptr.Def.Buffer != nil }
-
 // load emits, before the loop, a load of what access names. If a check stays in
-// the loop, the address may be bad and the loop about to fault; then it gives zero.
+// the loop, the address may be bad and the loop about to fault.
 func (h *hoister) load(access *ir.Op) *ir.Value {
-	b, t, base, offset := h.before, access.AccessType(), access.Args[0], access.Args[1]
-	inside := b.Func.Bool(true)
+	load := loadAgain
 	if h.faulted {
-		inside = b.And(b.Le(b.Int(0), offset), b.Le(offset, b.WithInt(ir.Sub, b.Extent(base), int64(t.Size()))))
+		load = loadIfInside
 	}
-	v := b.If(inside, func() []*ir.Value {
-		v := b.Load(t, base, offset)
-		v.Def.Name, v.Def.Flags = access.Name, access.Flags&ir.Length
-		return []*ir.Value{v}
-	}, func() []*ir.Value { return []*ir.Value{b.Func.Zero(t)} })[0]
-	h.moved = append(h.moved, v)
-	return v
+	h.moved = append(h.moved, load(h.before, access))
+	return h.moved[len(h.moved)-1]
 }
 
 // checkEnds replaces a Bounds whose index is linear in the counter by checks of

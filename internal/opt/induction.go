@@ -14,6 +14,9 @@ import (
 )
 
 func (s *simplifier) counted(op *ir.Op) {
+	if hi := op.Args[1]; hi.Is(ir.Max) && hi.Arg(1) == op.Args[0] && s.mode == optimizing {
+		op.Args[1] = hi.Arg(0)
+	}
 	lo, hi := op.Args[0], op.Args[1]
 	if lo == hi || (s.mode == optimizing || lo.IsConst() && hi.IsConst()) && s.facts.AtMost(hi, lo, 0) {
 		s.replace(op.Results, op.Args[2:]...)

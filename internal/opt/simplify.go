@@ -233,6 +233,11 @@ func (s *simplifier) pure(op *ir.Op) *ir.Value {
 	if v := s.rules.Rewrite(op); v != nil {
 		return v
 	}
+	if op.Code == ir.Select && s.mode == optimizing {
+		if v := s.plainTrips(op); v != nil {
+			return v
+		}
+	}
 	entry := s.seen.find(op)
 	if entry.op != nil && int(entry.level) <= s.depth() && s.open[entry.level].serial == entry.serial {
 		return entry.op.Result()

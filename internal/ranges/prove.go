@@ -123,6 +123,15 @@ func factor(op *ir.Op) (int64, bool) {
 	return n, ok && -maxCoef <= n && n <= maxCoef
 }
 
+// Divisor returns the constant, above 1 and small, by which v divides or shifts an integer.
+func Divisor(v *ir.Value) (n int64, ok bool) {
+	if !v.Is(ir.Div) && !v.Is(ir.Shr) {
+		return 0, false
+	}
+	n, ok = factor(v.Def)
+	return n, ok && n > 1
+}
+
 // slack returns y - x - gap.
 func (f *Facts) slack(x, y *ir.Value, gap int64) (l linear, ok bool) {
 	ok = l.addConstant(-1, gap) && f.addValue(&l, 1, y) && f.addValue(&l, -1, x)
@@ -241,13 +250,13 @@ func (f *Facts) byDefinition(l linear, t term, depth int) bool {
 	}
 	x, y, upper := op.Args[0], op.Args[1], t.coef < 0
 	rx, ry := f.of(x), f.of(y)
-	switch n, constant := factor(op); {
+	switch n, divides := Divisor(v); {
 	case !rx.Ordered(v.Type) || !ry.Ordered(v.Type):
 	case op.Code == ir.Min && upper, op.Code == ir.Max && !upper:
 		return near(1, x, 0) || near(1, y, 0)
 	case op.Code == ir.Min, op.Code == ir.Max:
 		return near(1, x, 0) && near(1, y, 0)
-	case constant && n > 0 && (op.Code == ir.Shr || op.Code == ir.Div && rx.Lo >= 0):
+	case divides && (op.Code == ir.Shr || rx.Lo >= 0):
 		return upper && near(n, x, 0) || !upper && near(n, x, 1-n)
 	case op.Code == ir.Rem && upper:
 		return ry.Lo > 0 && near(1, y, -1) || rx.Lo >= 0 && near(1, x, 0)

@@ -211,6 +211,9 @@ func (h *hoister) nonNegative(p poly.Poly, d *domain) formula {
 		c, _ := h.or(nil, clause{{poly: p}})
 		return formula{clauses: []clause{c}}
 	}
+	if r, ok := h.rows[atom]; ok {
+		return h.overRows(p, r.counter, d)
+	}
 	coef, rest, linear := p.Linear(atom)
 	if !linear {
 		return unknown()
@@ -266,7 +269,7 @@ func (h *hoister) byDefinition(g goal, side int64, d *domain) formula {
 		return h.nonNegative(g.at(bound{v, side * scale, x.Scale(-side)}), d)
 	}
 	arg := func(i int) poly.Poly { return h.exact(v.Arg(i), d) }
-	switch n, divides := divisor(v); {
+	switch n, divides := ranges.Divisor(v); {
 	case h.facts.IsCopy(v):
 		return near(1, arg(0), 0)
 	case !v.Type.IsSigned():
@@ -302,16 +305,4 @@ func (h *hoister) byDefinition(g goal, side int64, d *domain) formula {
 	default:
 		return near(1, nil, r.Hi)
 	}
-}
-
-// divisor returns the small positive constant by which v divides or shifts.
-func divisor(v *ir.Value) (int64, bool) {
-	if !v.Is(ir.Div) && !v.Is(ir.Shr) {
-		return 0, false
-	}
-	n, ok := v.Arg(1).Int()
-	if v.Is(ir.Shr) {
-		n = 1 << min(uint64(n), 62)
-	}
-	return n, ok && 0 < n && n <= 1<<12
 }

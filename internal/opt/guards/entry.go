@@ -79,6 +79,8 @@ func (e *entry) guard(ok *ir.Value) {
 // emit adds the guards to the function, those against overflow first.
 func (e *entry) emit(clauses []clause) {
 	b := e.builder
+	loops := b.Block.Ops
+	b.Block.Ops = nil
 	for _, c := range clauses {
 		ok := b.Func.Bool(false)
 		for _, l := range c {
@@ -90,7 +92,7 @@ func (e *entry) emit(clauses []clause) {
 	b.Block.Ops = nil
 	e.emitLimit(&e.factors, &group{})
 	e.emitLimit(&e.terms, &e.factors)
-	e.insert(append(b.Block.Ops, tests...))
+	e.insert(slices.Concat(loops, b.Block.Ops, tests))
 }
 
 // emitLiteral compares the positive terms with the negative ones, so that the
@@ -144,8 +146,10 @@ func (e *entry) insert(ops []*ir.Op) {
 		}
 	}
 	for _, op := range ops {
-		fetch(op.Args)
-		op.Args = copier.Values(op.Args)
+		for inner := range (&ir.Block{Ops: []*ir.Op{op}}).All() {
+			fetch(inner.Args)
+			inner.Args = copier.Values(inner.Args)
+		}
 		body.Append(op)
 	}
 	body.Ops = append(body.Ops, rest...)

@@ -26,6 +26,8 @@ type hoister struct {
 	order []int        // by Value.ID: when it is defined
 
 	counters map[*ir.Value]poly.Poly // each with its magnitude, or nil
+	rows     map[*ir.Value]row
+	least    map[string]*ir.Value // what emitLeast has made
 	clauses  []clause
 	steps    int // left for the current check
 	defined  int
@@ -33,7 +35,10 @@ type hoister struct {
 
 // Hoist replaces by Guards as many of the checks in f's loops as it can.
 func Hoist(f *ir.Func) {
-	h := &hoister{entry: newEntry(f), polys: poly.Cache{}, order: make([]int, f.NumValues()), counters: map[*ir.Value]poly.Poly{}}
+	h := &hoister{
+		entry: newEntry(f), polys: poly.Cache{}, order: make([]int, f.NumValues()),
+		counters: map[*ir.Value]poly.Poly{}, rows: map[*ir.Value]row{}, least: map[string]*ir.Value{},
+	}
 	h.findSizes()
 	h.block(f.Body, context{cases: []domain{{}}})
 	h.emit(h.clauses)
@@ -59,7 +64,7 @@ func (h *hoister) findSizes() {
 
 func (h *hoister) define(values []*ir.Value) {
 	for _, v := range values {
-		h.defined++
+		h.defined += 2 // leaving room for rows
 		h.order[v.ID] = h.defined
 	}
 }
@@ -74,6 +79,7 @@ func (h *hoister) block(b *ir.Block, c context) {
 			h.block(region, c)
 		}
 		h.define(op.Results)
+		h.noteRow(op)
 		if !c.inLoop || op.Code != ir.Bounds && op.Code != ir.Check || !h.hoist(op, c) {
 			kept = append(kept, op)
 		}
