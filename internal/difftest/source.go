@@ -1,11 +1,16 @@
 package difftest
 
 import (
+	"errors"
 	"os"
+	"slices"
 
+	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest/gorun"
 	"github.com/weft-go/weft/internal/difftest/inputs"
 	"github.com/weft-go/weft/internal/difftest/portable"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 )
 
 // Load returns the kernels of a Go file, each with the inputs that its
@@ -54,4 +59,22 @@ func StartGo(kernels []*Kernel) (stop func(), err error) {
 		_ = process.Close() // a call that it failed has said so
 		remove()
 	}, nil
+}
+
+// LoadRandom returns the kernels of a random program, without any schedule
+// directive that the compiler refuses.
+func LoadRandom(source string) ([]*Kernel, error) {
+	kernels, err := Load(source)
+	for _, k := range kernels {
+		for len(k.IR.Directives) > 0 {
+			_, err := compile.Run(k.IR, compile.Options{Machine: machine.AVX2, Through: compile.Middle})
+			refusal, ok := errors.AsType[*ir.Error](err)
+			i := slices.IndexFunc(k.IR.Directives, func(d ir.Directive) bool { return ok && d.Pos.Line == refusal.Pos.Line })
+			if i < 0 {
+				break
+			}
+			k.IR.Directives = slices.Delete(k.IR.Directives, i, i+1)
+		}
+	}
+	return kernels, err
 }

@@ -87,7 +87,7 @@ func (w *worker) do(j job) (err error) {
 	for i, p := range j.Programs {
 		w.program = i
 		w.send(message{Step: "frontend"})
-		if loaded[i], err = difftest.Load(p.source()); err != nil {
+		if loaded[i], err = difftest.LoadRandom(p.source()); err != nil {
 			w.send(message{Report: &report{Failure: &failure{Config: "frontend", Text: err.Error()}}})
 		}
 	}

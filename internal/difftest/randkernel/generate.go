@@ -54,6 +54,7 @@ type generator struct {
 	globalArrays    []*array
 	globalVars      []*variable
 	helpers         []*helper
+	stages          []*stage
 
 	context
 }
@@ -133,7 +134,7 @@ func (g *generator) kernelBody() string {
 }
 
 func (g *generator) file(seed uint64, body string) string {
-	directives := "//weft:kernel\n"
+	directives := "//weft:kernel\n" + g.schedules()
 	if g.noFMA {
 		directives += "//weft:nofma\n"
 	}
@@ -199,7 +200,7 @@ func (g *generator) choose(choices ...choice) string {
 }
 
 // affine lists the optional features that a plain program may use.
-var affine = []string{"pipeline", "contraction", "sweep", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
+var affine = []string{"schedule", "pipeline", "contraction", "sweep", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
 
 func (g *generator) likes(feature string) int {
 	if feature == "" {

@@ -35,10 +35,14 @@ func (g *generator) contraction() string {
 	if g.chance(35) { // the sum is kept in memory, and its loop may be any
 		out := g.newParam(t, outer, true)
 		order := slices.Insert(slices.Clone(outer), g.IntN(len(outer)+1), inner[0])
-		return g.nest(order, 0, func() string { return g.element(out, writing) + " += " + g.product(t, outer) })
+		return g.nest(order, 0, func() string {
+			g.noteStage(out.text)
+			return g.element(out, writing) + " += " + g.product(t, outer)
+		})
 	}
 	return g.nest(outer, 100, func() string {
 		to, sum := g.element(g.newOutput(t), writing), g.local("s", t.name)
+		g.noteStage(to)
 		initial := pick(g, apply(t.name, "0"), apply(t.name, "0"), to, g.operand(t, g.loops[0]))
 		loops := g.nest(inner, 0, func() string { return sum + pick(g, " += ", " += ", " -= ") + g.product(t, outer) })
 		result := pick(g, sum, sum, apply("max", sum, "0"), g.unfused(t, sum+" * 3")+" + "+to)
@@ -122,6 +126,7 @@ func (g *generator) pipeline() string {
 // window sets an element of out from a few of the earlier slices, mostly of the last.
 func (g *generator) window(out *array, earlier []*array) string {
 	to, sum := g.element(out, writing), ""
+	g.noteStage(to)
 	for tap := range 1 + g.IntN(4) {
 		in := earlier[len(earlier)-1]
 		if tap > 0 {

@@ -165,7 +165,7 @@ func (g *generator) reduction(a *accumulator, l *loop) {
 }
 
 // floatSum is a reduction or a scan whose bits depend on the shape of the tree.
-func (g *generator) floatSum(a *accumulator, l *loop) {
+func (g *generator) floatSum(a *accumulator, _ *loop) {
 	if g.isolated {
 		return
 	}

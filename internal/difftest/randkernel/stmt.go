@@ -76,10 +76,10 @@ func (g *generator) define(t *typ, value string) string {
 
 func (g *generator) declare() string {
 	t := g.anyType()
-	switch n := g.IntN(10); {
-	case n == 0:
+	switch g.IntN(10) {
+	case 0:
 		return fmt.Sprintf("var %s %s", g.addVariable(g.local("v", t.name), t).text, t.name)
-	case n == 1:
+	case 1:
 		return g.define(t, g.typedConstant(t))
 	}
 	return g.define(t, g.value(t))
@@ -111,7 +111,9 @@ func (g *generator) store() string {
 	if g.isolated {
 		return ""
 	}
-	return g.assignTo(g.destination())
+	p := g.destination()
+	g.noteStage(p.text)
+	return g.assignTo(p)
 }
 
 func (g *generator) assign() string {
