@@ -24,7 +24,7 @@ func (r *recognizer) accumulateCells(b *ir.Builder, l *loop) (results state, ok 
 	if !l.Has(ir.Parallel) {
 		return nil, false
 	}
-	cells, apart := l.reducedCells(), separation{loop: l}
+	cells, apart := l.reducedCells(), &separation{loop: l}
 	if cells == nil || !all(cells, apart.isolate) {
 		return nil, false
 	}
@@ -51,9 +51,12 @@ func (l *loop) reducedCells() (reduced []cell) {
 		if op.Code == ir.Reduce || op.Code == ir.Scan {
 			return nil
 		}
-		if op.Code == ir.Store && !l.Defines(op.Args[0]) && !l.Defines(op.Args[1]) && len(cells) < maxCells &&
+		if op.Code == ir.Store && !l.Defines(op.Args[0]) && !l.Defines(op.Args[1]) &&
 			!slices.ContainsFunc(cells, func(c cell) bool { return c.isReachedBy(op) }) {
 			cells = append(cells, cell{store: op})
+		}
+		if len(cells) > maxCells {
+			return nil
 		}
 	}
 	if cells == nil {
@@ -74,7 +77,7 @@ func (l *loop) reducedCells() (reduced []cell) {
 // isolate requires that no other access reaches the cell.
 func (s *separation) isolate(c cell) bool {
 	for op := range s.Nested() {
-		if isAccess(op) && !c.isReachedBy(op) && !missEachOther(op, c.store) && !s.require(op, c.store) {
+		if isAccess(op) && !c.isReachedBy(op) && !s.missEachOther(op, c.store) && !s.require(op, c.store) {
 			return false
 		}
 	}

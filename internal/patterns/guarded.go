@@ -5,10 +5,7 @@ package patterns
 // passes the test more often than Go does, and could panic where Go does not.
 // The loop is converted only under a condition that makes every such check pass.
 
-import (
-	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/poly"
-)
+import "github.com/weft-go/weft/internal/ir"
 
 // Within these limits an index cannot wrap around between the loop's two ends.
 const (
@@ -32,7 +29,7 @@ func (l *loop) isPredictable(op *ir.Op) bool {
 	if op.Code != ir.Bounds || l.Defines(op.Args[1]) {
 		return false
 	}
-	coef, rest, linear := poly.Cache{}.Of(op.Args[0]).Linear(l.Index())
+	coef, rest, linear := l.polys.Of(op.Args[0]).Linear(l.Index())
 	stride, constant := coef.Int()
 	return linear && constant && -maxStride < stride && stride < maxStride && !rest.Mentions(l.Defines)
 }
@@ -45,7 +42,7 @@ func (l *loop) mayFail(b *ir.Builder, checks []*ir.Op) *ir.Value {
 	}
 	lo, hi := l.Args[0], l.Args[1]
 	for _, check := range checks {
-		coef, rest, _ := poly.Cache{}.Of(check.Args[0]).Linear(l.Index())
+		coef, rest, _ := l.polys.Of(check.Args[0]).Linear(l.Index())
 		for _, i := range []*ir.Value{lo, b.WithInt(ir.Add, hi, -1)} {
 			fails = b.Or(fails, b.Not(isBelow(b, b.Add(rest.Emit(b), b.Mul(i, coef.Emit(b))), check.Args[1])))
 		}

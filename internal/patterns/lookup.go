@@ -25,14 +25,20 @@ type lookup struct {
 // carryKey is a normalisation.
 func (r *recognizer) carryKey(b *ir.Builder, l *loop) (results state, ok bool) {
 	for slot := range l.Results {
-		if k := l.findLookup(slot); k != nil && k.tracksOffers() && k.isUnwritten() {
-			valid, key := k.initialKey(b)
-			return r.serialIf(b, b.Or(b.Not(valid), k.apart.violated(b)), l, func() state {
-				n := len(l.Results)
-				k.carry(key)
-				return ir.NewCloner(b).Op(l.Op).Results[:n]
-			}), true
+		k := l.findLookup(slot)
+		if k == nil || !k.tracksOffers() {
+			continue
 		}
+		if !k.isUnwritten() {
+			r.demote(l, "it may write what it looks up by "+l.names([]*chain{k.chain})+"; keep the best value in a variable too")
+			break
+		}
+		valid, key := k.initialKey(b)
+		return r.serialIf(b, b.Or(b.Not(valid), k.apart.violated(b)), l, func() state {
+			n := len(l.Results)
+			k.carry(key)
+			return ir.NewCloner(b).Op(l.Op).Results[:n]
+		}), true
 	}
 	return nil, false
 }

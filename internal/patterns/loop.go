@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
 )
 
 // A loop is a For with what is known of its variables, the values that it
@@ -30,6 +31,7 @@ type loop struct {
 	order   map[*ir.Op]int // in the text
 	epoch   map[*ir.Op]int // two Loads have the same if no write can come between them
 	writes  []*ir.Op
+	polys   poly.Cache
 	changed bool
 }
 
@@ -43,7 +45,7 @@ func analyze(f *ir.Func, op *ir.Op) *loop {
 	l := &loop{
 		Op: op, f: f, edges: map[*ir.Value][]edge{}, exits: map[*ir.Op][]*ir.Op{},
 		uses: map[*ir.Value]set{}, steering: map[*ir.Op]set{}, guarding: map[*ir.Op]set{},
-		order: map[*ir.Op]int{}, epoch: map[*ir.Op]int{},
+		order: map[*ir.Op]int{}, epoch: map[*ir.Op]int{}, polys: poly.Cache{},
 	}
 	l.index()
 	for slot, param := range l.params() {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/poly"
 )
 
 // A separation lists the pairs of arrays that must not overlap.
@@ -79,8 +78,10 @@ func isBelow(b *ir.Builder, i, n *ir.Value) *ir.Value {
 }
 
 // missEachOther reports whether two accesses are a constant distance apart, as the fields of a struct are.
-func missEachOther(x, y *ir.Op) bool {
-	offsets := poly.Cache{}
-	gap, known := offsets.Of(x.Args[1]).Sub(offsets.Of(y.Args[1])).Int()
-	return x.Args[0] == y.Args[0] && known && (gap >= int64(y.AccessType().Size()) || gap <= -int64(x.AccessType().Size()))
+func (l *loop) missEachOther(x, y *ir.Op) bool {
+	if x.Args[0] != y.Args[0] {
+		return false
+	}
+	gap, known := l.polys.Of(x.Args[1]).Sub(l.polys.Of(y.Args[1])).Int()
+	return known && (gap >= int64(y.AccessType().Size()) || gap <= -int64(x.AccessType().Size()))
 }

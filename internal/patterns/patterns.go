@@ -92,10 +92,17 @@ func (r *recognizer) parallel(b *ir.Builder, l *loop) state {
 	}
 	results, obstacle := r.convert(b, l, chains)
 	if results == nil {
+		r.demote(l, obstacle)
+	}
+	return results
+}
+
+// demote makes a plain loop of one that is valid, but that cannot be converted.
+func (r *recognizer) demote(l *loop, obstacle string) {
+	if l.Has(ir.Parallel) {
 		l.Flags &^= ir.Parallel
 		r.remark(l, "loop runs in source order: "+obstacle)
 	}
-	return results
 }
 
 // unmarked returns what replaces a plain loop, or nil to keep it.

@@ -153,18 +153,25 @@ func (s *slice) runAhead(wholeLoop bool) (apart *separation, obstacle string) {
 	if !s.standsAlone() {
 		return nil, "what an iteration adds to " + s.names(s.chains) + " cannot be computed ahead of it"
 	}
+	var firsts []*ir.Op // the first write to each array speaks for the others
+	byArray := map[*ir.Value][]*ir.Op{}
+	for _, write := range s.writes {
+		if byArray[write.Args[0]] == nil {
+			firsts = append(firsts, write)
+		}
+		byArray[write.Args[0]] = append(byArray[write.Args[0]], write)
+	}
 	apart = &separation{loop: s.loop}
 	for load := range s.Nested() {
 		if load.Code != ir.Load || !s.ops[load] || load.Result().Type == ir.Ptr || load.Has(ir.Length) {
 			continue
 		}
-		for _, write := range s.writes {
-			switch order := s.rank(write) - s.rank(load); {
-			case order > 0 && (!wholeLoop || load.Args[0] == write.Args[0]): // the iterations are independent
-			case order < 0 && missEachOther(load, write), apart.require(load, write):
-			default:
-				return nil, s.names(s.chains) + " depends on " + cmp.Or(load.Name, "memory") + ", which the loop may write"
-			}
+		if !all(slices.Concat(firsts, byArray[load.Args[0]]), func(write *ir.Op) bool {
+			order := s.rank(write) - s.rank(load)
+			return order > 0 && (!wholeLoop || load.Args[0] == write.Args[0]) || // the iterations are independent
+				order < 0 && s.missEachOther(load, write) || apart.require(load, write)
+		}) {
+			return nil, s.names(s.chains) + " depends on " + cmp.Or(load.Name, "memory") + ", which the loop may write"
 		}
 	}
 	return apart, ""

@@ -520,3 +520,17 @@ func startsItselfBesideSum(x []float64) (least int, sum float64) {
 	}
 	return least, sum
 }
+
+// want: for; remark: it may write what it looks up by best
+//
+//weft:kernel
+func byIndexWhileWriting(x []int8) (best int) {
+	//weft:parallel
+	for i := range x {
+		if x[i] > x[best] {
+			best = i
+		}
+		x[i] /= 2
+	}
+	return best
+}
