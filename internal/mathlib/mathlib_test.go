@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -45,16 +46,16 @@ func mapper[T float](t testing.TB, fn function, backend engine.Backend) func(out
 	f, size := ir.NewFunc(fn.name), int64(elem.Size())
 	f.RecordSize = int64(unsafe.Sizeof(mapped[T]{}))
 	b := ir.NewBuilder(f)
-	var slices [3]*ir.Value
-	for i := range slices {
-		slices[i] = b.Param(ir.Ptr, int64(24*i))
-		slices[i].Def.Buffer = f.NewBuffer(ir.Buffer{ElemSize: size, Offset: int64(24 * i)})
+	var arrays [3]*ir.Value
+	for i := range arrays {
+		arrays[i] = b.Param(ir.Ptr, int64(24*i))
+		arrays[i].Def.Buffer = f.NewBuffer(ir.Buffer{ElemSize: size, Offset: int64(24 * i)})
 	}
 	b.Each(b.Int(0), b.Param(ir.I64, 8), func(i *ir.Value) {
 		at := b.Mul(i, b.Int(size))
-		call := b.Value(ir.Math, elem, []*ir.Value{b.Load(elem, slices[1], at), b.Load(elem, slices[2], at)}[:fn.arity()]...)
+		call := b.Value(ir.Math, elem, []*ir.Value{b.Load(elem, arrays[1], at), b.Load(elem, arrays[2], at)}[:fn.arity()]...)
 		call.Def.Name = fn.name
-		b.Store(slices[0], at, call)
+		b.Store(arrays[0], at, call)
 	})
 	b.Yield()
 	kernel, err := engine.New(f, backend, compile.Options{Verify: true})
@@ -101,6 +102,12 @@ func arguments[T float](fn function) (x, y []T) {
 		}
 		if fn.name == "Pow" && i%3 != 0 { // a result anywhere in the range, where errors are greatest
 			b = T((2*r.Float64() - 1) * float64(formatOf[T]().least) / math.Log2(math.Abs(float64(a))))
+		}
+		if fn.name == "Atan2" && i%5 == 0 { // a result that is subnormal, or nearly
+			a = T(math.Ldexp(float64(b)*r.Float64(), formatOf[T]().least+r.IntN(80)))
+		}
+		if slices.Contains([]string{"Sin", "Cos", "Tan"}, fn.name) && i%5 == 0 { // where the reduction cancels most
+			a = T(math.Round(math.Exp2(34*r.Float64())) * math.Pi / 2)
 		}
 		x, y = append(x, a), append(y, b)
 	}

@@ -130,12 +130,12 @@ func Atan[T float](x T) T { return timesSign(angle(arctangent(atMost(abs(x), 0x1
 
 // Atan2 returns the angle of the point (x, y).
 func Atan2[T float](y, x T) T {
-	a, b := abs(y), abs(x)
+	a, b := abs(y)*0x1p60, abs(x)*0x1p60 // so that a remainder does not underflow
 	size := a + b
-	if rare(size < either[T](0x1p-60, 0x1p-500) || size > either[T](0x1p60, 0x1p500)) {
-		a, b = moderate(a, b)
+	if rare(size < either[T](1, 0x1p-440) || size > either[T](0x1p120, 0x1p560)) {
+		a, b = moderate(abs(y), abs(x))
 	}
-	eighths, rest := arctangent(a*0x1p60, b*0x1p60) // so that a remainder does not underflow
+	eighths, rest := arctangent(a, b)
 	if signBit(x) {
 		eighths, rest = 4-eighths, rest.scale(-1)
 	}
@@ -148,11 +148,11 @@ func moderate[T float](y, x T) (T, T) {
 	case size == 0:
 		return 0, 1
 	case size < 1:
-		return y * either[T](0x1p60, 0x1p500), x * either[T](0x1p60, 0x1p500)
+		return y * either[T](0x1p120, 0x1p560), x * either[T](0x1p120, 0x1p560)
 	case y == inf[T]() || x == inf[T]():
 		return when[T](y == inf[T](), 1, 0), when[T](x == inf[T](), 1, 0)
 	}
-	return y * 0x1p-64, x * 0x1p-64
+	return y * 0.125, x * 0.125
 }
 
 // arcsine returns asin a for a <= 1/2, and otherwise acos a, which is 2 asin sqrt((1-a)/2).
