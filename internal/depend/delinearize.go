@@ -13,13 +13,18 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
-// equate adds that d is zero, and returns the parts of d that it could not make
-// affine. If excluded is not nil, it may rule out cases by adding them there.
+// equate adds that d is zero, and returns the parts of d that it could not split
+// into dimensions. If excluded is not nil, it may rule out cases by adding them there.
 func (s *System) equate(d poly.Poly, excluded *[]badCase) (unsolved []poly.Poly) {
 	stride := s.scope.stride(d)
 	if stride == nil {
-		s.assumeZero(d)
-		return nil
+		// A constant stride is affine as it is, but a guard can still keep rows apart.
+		if s.assumeZero(d); constantStride(d) == nil {
+			return nil
+		} else if excluded == nil {
+			return []poly.Poly{d}
+		}
+		stride = constantStride(d)
 	}
 	q, r := Divide(d, stride)
 	// The shifts serve rows that are walked backwards, as in a[i*n+n-1-j].
@@ -66,6 +71,19 @@ func (s *Scope) stride(d poly.Poly) poly.Poly {
 		}
 	}
 	return best
+}
+
+// constantStride returns the least constant by which d moves with a counter, of
+// those that are large enough to be the length of a row, or nil.
+func constantStride(d poly.Poly) (stride poly.Poly) {
+	const shortestRow = 16
+	for _, t := range d {
+		n := max(t.Coef, -t.Coef)
+		if n >= shortestRow && len(t.Atoms) == 1 && CountedBy(t.Atoms[0]) != nil && (stride == nil || n < stride[0].Coef) {
+			stride = poly.Const(n)
+		}
+	}
+	return stride
 }
 
 func bySize(p, q poly.Poly) int {

@@ -10,28 +10,36 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
-// maxConditions keeps a long chain of else-ifs from slowing every test in it.
-const maxConditions = 8
+// These keep long chains of else-ifs and of && from slowing every test within them.
+const (
+	maxFacts     = 32
+	maxConjuncts = 8
+)
 
 // Domain returns polynomials that are at least zero wherever b runs, outermost first.
 func (s *Scope) Domain(b *ir.Block) []poly.Poly {
-	var facts []poly.Poly
-	for conditions := 0; b.Parent != nil; b = b.Parent.Block {
-		switch op := b.Parent; {
-		case op.Code.IsCounted():
-			bounds, _ := s.Bounds(op)
-			facts = append(facts, bounds...)
-		case op.Code == ir.If && conditions < maxConditions:
-			facts = append(facts, s.implied(op.Args[0], b == op.Regions[0], maxConditions)...)
-			conditions++
-		}
+	facts, known := s.domains[b]
+	if known || b.Parent == nil {
+		return facts
 	}
-	slices.Reverse(facts)
+	op := b.Parent
+	facts = slices.Clip(s.Domain(op.Block))
+	if op.Code.IsCounted() {
+		bounds, _ := s.Bounds(op)
+		facts = append(facts, bounds...)
+		// Unopened, a bound relates the counter to other uses of that very value.
+		if op.Args[1].Is(ir.Min) {
+			facts = append(facts, Below(poly.Atom(op.Index()), s.Poly(op.Args[1])))
+		}
+	} else if op.Code == ir.If && len(facts) < maxFacts {
+		facts = append(facts, s.implied(op.Args[0], b == op.Regions[0], maxConjuncts)...)
+	}
+	s.domains[b] = facts
 	return facts
 }
 
 // Below returns what is at least zero just if x < y.
-func Below(x, y poly.Poly) poly.Poly { return y.Sub(x).Sub(poly.Const(1)) }
+func Below(x, y poly.Poly) poly.Poly { return y.Sub(slices.Concat(x, poly.Poly{{Coef: 1}})) }
 
 // implied returns what follows from cond having the given value.
 func (s *Scope) implied(cond *ir.Value, value bool, depth int) []poly.Poly {

@@ -28,6 +28,9 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 	entry, lead := findEntry(s.scope.f), leading(stride)
 	capsStride := func(fact poly.Poly) bool {
 		shortens := func(t poly.Term) bool { return t.Coef < 0 && slices.Equal(t.Atoms, lead.Atoms) }
+		if n, _ := fact.Constant(); len(lead.Atoms) == 0 && -2*n < lead.Coef {
+			return false // it would refuse even loops of half a row
+		}
 		return slices.ContainsFunc(fact, shortens) && !s.Proves(fact)
 	}
 	for _, spill := range spills(r, stride) {

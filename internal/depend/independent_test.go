@@ -87,6 +87,8 @@ func TestMarkIndependent(t *testing.T) {
 		{"flat, padded", `for i := range m { for j := range n { for k := range s { a[(i*(n+2)+j+1)*s+k] *= 2 } } }`, "I J K", ""},
 		{"row above", `for i := 1; i < m; i++ { for j := range n { a[i*n+j] += a[(i-1)*n+j] } }`, "i J", "loop stays in order"},
 		{"leading dimension", `for i := range m { for j := range n { a[i*s+j] *= 2 } }`, "I J guard", ""},
+		{"constant row length", `for i := range m { for j := range n { a[i*64+j] *= 2 } }`, "I J guard", ""},
+		{"overlapping windows", `for i := range m { for j := range n { a[i*2+j] *= 2 } }`, "i J", ""},
 		{"increment", `for i := range n { a[i*s] += b[i] }`, "I guard", ""},
 		{"re-sliced rows", `for i := range m { row := a[i*n : (i+1)*n]; for j := range row { row[j] *= 2 } }`, "I J", ""},
 		{"triangle", `for i := range n { for j := range i { a[j*n+i] = a[i*n+j] } }`, "I J", ""},
@@ -115,14 +117,12 @@ func TestMarkIndependent(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := mark(t, c.body, compile.Assumptions{})
-			if got.loops != c.loops || !strings.Contains(unspaced(got.said), unspaced(c.said)) {
+			if got.loops != c.loops || !strings.Contains(got.said, c.said) {
 				t.Errorf("got %q and %s\nwant %q and %s", got.loops, got.said, c.loops, c.said)
 			}
 		})
 	}
 }
-
-func unspaced(text string) string { return strings.ReplaceAll(text, " ", "") }
 
 func TestWithoutGuards(t *testing.T) {
 	got := mark(t, `for i := range m { for j := range n { a[i*s+j] *= 2 } }`, compile.Assumptions{Nothing: true})
@@ -148,6 +148,22 @@ func TestOverlapOverridesTheMark(t *testing.T) {
 		overlap[0].Class, overlap[1] = 1, record.Sharing{Class: 1, SameAs: c.sameAs}
 		if got := mark(t, c.body, compile.Assumptions{Overlap: overlap}); got.loops != c.loops {
 			t.Errorf("%s, with b the same as argument %d: got %q and %s, want %q", c.body, c.sameAs, got.loops, got.said, c.loops)
+		}
+	}
+}
+
+// Were pairs of accesses tried one by one, these would run out of fuel.
+func TestHugeLoops(t *testing.T) {
+	for name, statement := range map[string]string{
+		"unrolled": "a[i*4096+%d] = b[i]\n",
+		"branchy":  "if idx[i] == %d { a[i] = b[i] }\n",
+	} {
+		var body strings.Builder
+		for k := range 2000 {
+			fmt.Fprintf(&body, statement, k)
+		}
+		if got := mark(t, "for i := range n {\n"+body.String()+"}", compile.Assumptions{}); got.loops != "I" {
+			t.Errorf("%s: got %q and %s", name, got.loops, got.said)
 		}
 	}
 }

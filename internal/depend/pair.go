@@ -18,8 +18,9 @@ type Pair struct {
 	// [][]T. Without gaps, nothing is known.
 	gaps []gap
 
-	plain, guarded *System   // made at the first question
-	excluded       []badCase // what guarded takes for granted
+	plain, guarded *System     // made when first needed
+	unsolved       []poly.Poly // distances that plain knows too little about
+	excluded       []badCase   // what guarded takes for granted
 }
 
 // A gap is closed when least <= distance <= most.
@@ -183,7 +184,13 @@ func (p *Pair) Possible(facts ...poly.Poly) bool {
 	if !p.plain.Possible(facts...) {
 		return false
 	}
-	if p.guarded == nil || p.guarded.Possible(facts...) {
+	if p.guarded == nil && len(p.unsolved) > 0 && p.scope.assumes {
+		p.guarded = p.plain.With()
+		for _, d := range p.unsolved {
+			p.guarded.equate(d, &p.excluded)
+		}
+	}
+	if p.excluded == nil || p.guarded.Possible(facts...) {
 		return true
 	}
 	p.scope.assumed = append(p.scope.assumed, p.excluded...)
@@ -215,27 +222,28 @@ func (p *Pair) solve() {
 		p.plain = s.NewSystem()
 		return
 	}
-	p.plain = s.NewSystem()
-	domain := s.Domain(p.A.block)
-	p.plain.Assume(domain...)
-	for _, fact := range s.Domain(p.B.block) {
-		if fact = s.second(fact); !slices.ContainsFunc(domain, fact.Equal) {
-			p.plain.Assume(fact)
-		}
-	}
-	var unsolved []poly.Poly
+	p.plain = s.both(p.A.block, p.B.block).With()
 	for _, g := range p.gaps {
 		slack := poly.Const(g.least)
 		if g.least < g.most {
 			slack = s.unknown()
 			p.plain.Assume(slack.Sub(poly.Const(g.least)), poly.Const(g.most).Sub(slack))
 		}
-		unsolved = append(unsolved, p.plain.equate(g.distance.Sub(slack), nil)...)
+		p.unsolved = append(p.unsolved, p.plain.equate(g.distance.Sub(slack), nil)...)
 	}
-	if len(unsolved) > 0 && s.assumes {
-		p.guarded = p.plain.With()
-		for _, d := range unsolved {
-			p.guarded.equate(d, &p.excluded)
+}
+
+// both returns what is known when the first access of a pair runs in a, and the second in b.
+func (s *Scope) both(a, b *ir.Block) *System {
+	system := s.joint[[2]*ir.Block{a, b}]
+	if system == nil {
+		system = s.At(a)
+		for _, fact := range s.Domain(b) {
+			if fact = s.second(fact); !slices.ContainsFunc(s.Domain(a), fact.Equal) {
+				system.Assume(fact)
+			}
 		}
+		s.joint[[2]*ir.Block{a, b}] = system
 	}
+	return system
 }

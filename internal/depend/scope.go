@@ -58,6 +58,8 @@ type Scope struct {
 	polys   poly.Cache
 	varies  map[*ir.Value]bool
 	twins   map[*ir.Value]*ir.Value
+	domains map[*ir.Block][]poly.Poly
+	joint   map[[2]*ir.Block]*System // of the two accesses of a pair
 	assumed []badCase
 	// assumes says whether tests in this scope may rest on guards.
 	assumes bool
@@ -89,6 +91,7 @@ func (a *Analysis) Within(ops ...*ir.Op) *Scope {
 	s := &Scope{
 		Analysis: a, ops: ops, assumes: a.guards,
 		polys: poly.Cache{}, varies: map[*ir.Value]bool{}, twins: map[*ir.Value]*ir.Value{},
+		domains: map[*ir.Block][]poly.Poly{}, joint: map[[2]*ir.Block]*System{},
 	}
 	for _, op := range ops {
 		s.collect(op)
@@ -199,17 +202,30 @@ const twinBit = 1 << 30
 
 // second returns p as it is when the second access of a pair runs.
 func (s *Scope) second(p poly.Poly) poly.Poly {
-	return p.Substitute(func(v *ir.Value) poly.Poly {
-		if !s.Varies(v) {
-			return poly.Atom(v)
+	if !p.Mentions(s.Varies) {
+		return p
+	}
+	terms := slices.Clone(p)
+	for i, t := range terms {
+		terms[i].Atoms = make([]*ir.Value, len(t.Atoms))
+		for k, v := range t.Atoms {
+			terms[i].Atoms[k] = s.twin(v)
 		}
-		if s.twins[v] == nil {
-			twin := *v
-			twin.ID |= twinBit
-			s.twins[v], s.varies[&twin] = &twin, true
-		}
-		return poly.Atom(s.twins[v])
-	})
+		slices.SortFunc(terms[i].Atoms, func(x, y *ir.Value) int { return x.ID - y.ID })
+	}
+	return terms.Add(nil) // which puts the terms in order
+}
+
+func (s *Scope) twin(v *ir.Value) *ir.Value {
+	if !s.Varies(v) {
+		return v
+	}
+	if s.twins[v] == nil {
+		twin := *v
+		twin.ID |= twinBit
+		s.twins[v], s.varies[&twin] = &twin, true
+	}
+	return s.twins[v]
 }
 
 // beside returns p as it is for the same access of a pair as v.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ebitengine/purego"
+	"github.com/weft-go/weft/internal/intset/isltest"
 )
 
 func islText(s Set) string {
@@ -30,33 +30,16 @@ func islText(s Set) string {
 
 // Unbounded sets are out of enumeration's reach.
 func TestAgainstISL(t *testing.T) {
-	library, err := purego.Dlopen("libisl.so.23", purego.RTLD_NOW)
-	if err != nil {
-		t.Skip("isl is not installed: ", err)
-	}
-	var (
-		newContext func() uintptr
-		read       func(uintptr, string) uintptr
-		isEmpty    func(uintptr) int32
-		free       func(uintptr) uintptr
-	)
-	purego.RegisterLibFunc(&newContext, library, "isl_ctx_alloc")
-	purego.RegisterLibFunc(&read, library, "isl_set_read_from_str")
-	purego.RegisterLibFunc(&isEmpty, library, "isl_set_is_empty")
-	purego.RegisterLibFunc(&free, library, "isl_set_free")
-
-	r, context := rand.New(rand.NewPCG(3, 4)), newContext()
+	isEmpty, r := isltest.Open(t).Emptiness("set"), rand.New(rand.NewPCG(3, 4))
 	const trials = 2000
 	undecided := 0
 	for range trials {
 		s := randomSet(r, 2+r.IntN(4), r.IntN(4) == 0)
-		theirs := read(context, islText(s))
-		want := isEmpty(theirs)
-		free(theirs)
+		want, ok := isEmpty(islText(s))
 		if got, err := s.Empty(); err != nil {
 			undecided++
-		} else if want < 0 || got != (want == 1) {
-			t.Fatalf("%s: Empty = %v, but isl says %d", islText(s), got, want)
+		} else if !ok || got != want {
+			t.Fatalf("%s: Empty = %v, but isl says %v", islText(s), got, want)
 		}
 	}
 	if undecided > trials/100 {

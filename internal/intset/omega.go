@@ -21,6 +21,7 @@ const (
 // mean nothing.
 type solver struct {
 	width  int
+	batch  int // rows to allocate at a time
 	made   int
 	arena  []int64
 	gaveUp bool
@@ -30,7 +31,7 @@ type solver struct {
 type problem struct{ equalities, inequalities []Expr }
 
 func (s *solver) load(set *Set) problem {
-	s.width = set.vars + 1
+	s.width, s.batch = set.vars+1, len(set.equalities)+len(set.inequalities)+8
 	return problem{s.copyRows(set.equalities), s.copyRows(set.inequalities)}
 }
 
@@ -39,7 +40,7 @@ func (s *solver) newRow() Expr {
 		s.gaveUp = true
 	}
 	if len(s.arena) < s.width {
-		s.arena = make([]int64, 24*s.width)
+		s.arena = make([]int64, s.batch*s.width)
 	}
 	row := s.arena[:s.width:s.width]
 	s.arena = s.arena[s.width:]

@@ -13,7 +13,7 @@ import (
 
 // A command is a rewrite as directives name it. Its parameters say what they take:
 //
-//	i, j      a loop of the stage
+//	i, j      a loop of the stage; [j] may be left out
 //	n, m      a positive number; [n] may be left out
 //	by        any number
 //	stage     another stage
@@ -45,8 +45,9 @@ func commands() []command {
 		{"unroll", "i, [n]", (*scheduler).unroll},
 		{"vectorize", "i, [n]", (*scheduler).vectorize},
 		{"parallel", "i", func(s *scheduler, o operands) error { return s.parallel(o.loops[0]) }},
-		{"fission", "i", func(s *scheduler, o operands) error { return s.fission(o.loops[0], o.store) }},
+		{"fission", "i, [j]", func(s *scheduler, o operands) error { return s.fission(o.loops[0], append(o.loops, o.store)[1]) }},
 		{"pivot", "i", func(s *scheduler, o operands) error { return s.pivot(o.loops[0]) }},
+		{"partition", "i, j", func(s *scheduler, o operands) error { return s.partition(o.loops[0], o.loops[1]) }},
 		{"cache", "slice, i", (*scheduler).cache},
 		{"gpu_tile", "i, j, n, m", func(*scheduler, operands) error { return errGPUOnly }},
 	}
@@ -137,7 +138,7 @@ func (s *scheduler) operands(c call, params []string, store *ir.Op, stores []*ir
 	var others []*ir.Op
 	for k := 0; k < len(params) && err == nil; k++ {
 		switch arg := c.args[k]; params[k] {
-		case "i", "j":
+		case "i", "j", "[j]":
 			loop := loopNamed(store, arg.text)
 			if o.loops = append(o.loops, loop); loop == nil {
 				err = noSuchLoop(arg, c.stage.text, stores)

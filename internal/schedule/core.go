@@ -118,7 +118,7 @@ type gait int
 
 const (
 	still gait = iota
-	unit       // to the next element
+	unit       // to the next element, or the one before
 	near       // within a cache line
 	far
 )
@@ -133,7 +133,7 @@ func (c *core) gait(access, loop *ir.Op) gait {
 	switch {
 	case !constant || moves(access.Args[0]) || rest.Mentions(moves):
 		return far
-	case n == int64(access.AccessType().Size()):
+	case max(n, -n) == int64(access.AccessType().Size()):
 		return unit
 	case max(n, -n) < cacheLine:
 		return near

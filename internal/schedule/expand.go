@@ -38,19 +38,23 @@ func (c column) load(b *ir.Builder) *ir.Value { return b.Load(c.elem, c.base, c.
 
 func (c column) store(b *ir.Builder, v *ir.Value) *ir.Op { return b.Store(c.base, c.offset(b), v) }
 
+// destination returns the slice and place of the first store, within loop, that
+// depends on the loop source, or failing that, of its last store.
+func destination(loop, source *ir.Op) (slice string, pos ir.Pos) {
+	for _, store := range storesIn(loop) {
+		if slice, pos = sliceName(store), store.Pos; slices.Contains(loopsOf(store), source) {
+			break
+		}
+	}
+	return slice, pos
+}
+
 // expand leaves inner carrying nothing, and alone in outer.
 func (s *scheduler) expand(outer, inner *ir.Op) error {
 	if slices.Contains(ir.Types(inner.Results), ir.Ptr) {
 		return fmt.Errorf("each iteration of %s hands a slice to the next", inner.Name)
 	}
-	// The columns stand in for the statement that the results go to.
-	stage, pos := "", inner.Pos
-	for op := range outer.Nested() {
-		if isWrite(op) && slices.Contains(loopsOf(op), inner) {
-			stage, pos = sliceName(op), op.Pos
-			break
-		}
-	}
+	stage, pos := destination(outer, inner)
 	var columns []column
 	for _, v := range inner.Results {
 		columns = append(columns, s.newColumn(outer, stage, v.Type))

@@ -15,19 +15,22 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// fission gives the part of loop's body that holds op a loop of its own, which
-// is loop. The other writes go to new loops before and after it.
+// fission gives the part of loop's body that holds op, a store or an inner loop,
+// a loop of its own, which is loop. The rest goes to new loops before and after it.
 func (s *scheduler) fission(loop, op *ir.Op) error {
 	if err := s.renumberable(loop); err != nil {
 		return err
 	}
 	if !loop.Encloses(op.Block) {
-		return fmt.Errorf("loop %s does not hold the stage", loop.Name)
+		return fmt.Errorf("loop %s does not hold what is to be set apart", loop.Name)
 	}
 	for op.Block != loop.Body() {
 		op = op.Parent()
 	}
-	acts := func(op *ir.Op) bool { return op.Effects()&ir.Writes != 0 }
+	// Loops that only compute stay with the store that they serve.
+	acts := func(other *ir.Op) bool {
+		return other.Effects()&ir.Writes != 0 || op.Code.IsLoop() && other.Code.IsLoop()
+	}
 	if len(loop.Results) > 0 {
 		return s.cut(loop, position(op)+1, false) // loop keeps what it carries
 	}
@@ -142,8 +145,9 @@ func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, handed []*ir.Valu
 			values[k] = recompute(copies, loop, v)
 			continue
 		}
-		t := s.newColumn(loop, "", v.Type)
-		t.store(save, v)
+		stage, _ := destination(loop, v.Def)
+		t := s.newColumn(loop, stage+"_part", v.Type)
+		s.newStatement(t.store(save, v), v.Def.Pos)
 		values[k] = t.load(restore)
 	}
 	return values

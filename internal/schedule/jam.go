@@ -171,6 +171,9 @@ func (j *jammer) alone(k int, op *ir.Op, lo, hi *ir.Value, carried []*ir.Value) 
 	part := j.copies[k].Op(op)
 	part.Args = slices.Concat([]*ir.Value{lo, hi}, own)
 	copy(own, part.Results)
+	if isLeaf(part) {
+		part.Lanes = 1 // it is short, if the bounds move as slowly as in a triangle
+	}
 }
 
 // joint emits one loop for all copies of op.

@@ -19,7 +19,7 @@ const (
 	// writes. It reads as many cache lines, whose neighbours the next tile wants.
 	transposedRun = 1024
 	// maxTransposed is the most loads that are transposed in registers at a time.
-	maxTransposed = 8
+	maxTransposed = 16
 )
 
 // walkRows turns a walk down columns into one along rows. If each column is a
@@ -44,31 +44,44 @@ func (s *scheduler) walkRows(c *core) {
 	})
 }
 
-// sumRowsTogether gives each lane a row whose sum must keep its order. A few
-// elements of each row are loaded together and transposed in registers.
+// sumRowsTogether gives each lane a row whose sum or recurrence must keep its
+// order. A few elements of each row are moved together and transposed in registers.
 func (s *scheduler) sumRowsTogether(c *core) {
 	const laneBytes = 4 // so float64 takes two registers, which hides more latency
-	leaf, rows := c.leaf, c.leaf.Parent()
-	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || !c.isOrderedSum() || len(loopsIn(leaf)) > 0 || len(storesIn(leaf)) > 1 {
+	rows := c.leaf.Parent()
+	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) {
 		return
 	}
-	matrices := 0
-	for _, op := range c.accesses {
-		switch across := c.gait(op, rows); {
-		case op.Args[0].Is(ir.Load) && across != still:
-			return // lanes cannot have different slices
-		case across == far && c.gait(op, leaf) == unit:
-			matrices++
-		case across == far && c.gait(op, leaf) != still:
+	var cores []*core
+	for _, leaf := range loopsIn(rows) {
+		sibling := newCore(leaf)
+		if sibling == nil || leaf.Parent() != rows || leaf.Code != ir.For || isFree(leaf) || isShort(leaf) || sibling.rowsWalked(rows) == 0 {
 			return
 		}
+		cores = append(cores, sibling)
 	}
-	if matrices > 0 && matrices <= 2 {
-		s.attempt(leaf, func() bool {
-			return s.issue(c.store, "vectorize", rows, s.machine.VectorBytes/laneBytes) &&
-				s.issue(c.store, "unroll", leaf, min(s.lanes(c), maxTransposed/matrices))
-		})
+	s.attempt(rows, func() bool {
+		ok := s.issue(c.store, "vectorize", rows, s.machine.VectorBytes/laneBytes)
+		for _, c := range cores {
+			n := maxTransposed / 2 / min(c.rowsWalked(rows), 2)
+			ok = ok && s.issue(c.store, "unroll", c.leaf, min(s.lanes(c), n))
+		}
+		return ok
+	})
+}
+
+// rowsWalked returns how many accesses walk along a row of their own for each
+// iteration of rows, or 0 if there is one that lanes would have to gather.
+func (c *core) rowsWalked(rows *ir.Op) (n int) {
+	for _, op := range c.accesses {
+		switch across, along := c.gait(op, rows), c.gait(op, c.leaf); {
+		case uses(op.Args[0], rows), across == far && along > unit:
+			return 0
+		case across == far && along == unit:
+			n++
+		}
 	}
+	return n
 }
 
 // addRowsTogether takes a loop that adds row after row into one vector, and has
@@ -132,4 +145,27 @@ func (s *scheduler) tileTransposition(c *core) {
 		}
 		return true
 	})
+}
+
+// packRecords takes a loop over rows that are each read many times, such as
+// points that are compared with every centre. It transposes a few vectors of
+// rows once, so that each lane can have a row and still read whole vectors.
+func (s *scheduler) packRecords(c *core) {
+	rows := c.innermost(isFree)
+	if rows == nil || !c.isOrderedSum() {
+		return
+	}
+	inner := c.loops[slices.Index(c.loops, rows)+1:]
+	for _, load := range c.accesses {
+		rereads := func(loop *ir.Op) bool { return !isShort(loop) && c.gait(load, loop) == still }
+		if c.gait(load, rows) < near || c.gait(load, c.leaf) == still || !slices.ContainsFunc(inner, rereads) {
+			continue
+		}
+		width := columnVectors * s.lanes(c)
+		s.attempt(rows, func() bool {
+			return s.issue(c.store, "split", rows, width) && s.issue(c.store, "vectorize", rows, width) &&
+				s.issue(c.store, "cache", sliceName(load), rows.Parent())
+		})
+		return
+	}
 }

@@ -38,3 +38,21 @@ func (s *scheduler) separateSums(c *core) {
 		return s.issue(c.store, "fission", outer) && isFree(outer)
 	})
 }
+
+// triangleRows is how many rows of a triangular solve are taken at a time.
+const triangleRows = 16
+
+// blockTriangle takes rows that depend on those before them, as in a triangular
+// solve or a factorisation, a block at a time. What a block needs of earlier
+// blocks is a rectangle of independent sums, for the other tactics.
+func (s *scheduler) blockTriangle(c *core) {
+	rows := c.leaf.Parent()
+	if len(c.loops) < 2 || !c.isOrderedSum() || isFree(rows) || rectangular(rows, c.leaf) ||
+		c.gait(c.store, rows) == still || size(rows) > maxCoreSize/4 {
+		return
+	}
+	s.attempt(rows, func() bool {
+		return s.issue(c.store, "split", rows, triangleRows) && s.issue(c.store, "partition", c.leaf, rows) &&
+			s.issue(c.store, "fission", rows, c.leaf) && isFree(rows)
+	})
+}

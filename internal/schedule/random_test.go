@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -48,15 +47,23 @@ func backwards(g *ir.Func) *ir.Func {
 	return g
 }
 
+// difference returns a call on which f and g give different results, or nil.
+func difference(f, g *ir.Func, seed, calls uint64) *nesttest.Call {
+	for k := range calls {
+		want, got := nesttest.NewCall(calls*seed+k), nesttest.NewCall(calls*seed+k)
+		err := errors.Join(want.Run(ir.Interpreter{}, f), got.Run(ir.Interpreter{}, g))
+		if !errors.Is(err, ir.ErrGuard) && (err != nil || !got.Equal(want)) {
+			return got
+		}
+	}
+	return nil
+}
+
 func sameResults(t *testing.T, f, g *ir.Func, seed uint64) {
 	t.Helper()
 	for _, h := range []*ir.Func{g, backwards(g)} {
-		for k := range uint64(4) {
-			want, got := nesttest.NewCall(4*seed+k), nesttest.NewCall(4*seed+k)
-			err := errors.Join(want.Run(ir.Interpreter{}, f), got.Run(ir.Interpreter{}, h))
-			if !errors.Is(err, ir.ErrGuard) && (err != nil || !reflect.DeepEqual(got, want)) {
-				t.Fatalf("with n, m, stride = %d, %d, %d: %v\n%s\ndiffers from\n%s%v", got.N, got.M, got.Stride, err, f.Listing(), g.Listing(), g.Remarks)
-			}
+		if c := difference(f, h, seed, 4); c != nil {
+			t.Fatalf("with n, m, stride = %d, %d, %d:\n%s\ndiffers from\n%s%v", c.N, c.M, c.Stride, f.Listing(), g.Listing(), g.Remarks)
 		}
 	}
 }
@@ -96,7 +103,7 @@ func randomCommand(r *rand.Rand, f *ir.Func, forms []string) (name, text string)
 
 var forms = []string{
 	"split(I, N)", "tile(I, J, N, M)", "interchange(I, J)", "interchange(J, I)", "coalesce(I, J)", "shift(I, Z)",
-	"reverse(I)", "vectorize(I, 4)", "parallel(I)", "fission(I)", "unroll(I, N)", "unroll(I)", "cache(S, I)", "pivot(I)",
+	"reverse(I)", "vectorize(I, 4)", "parallel(I)", "fission(I)", "unroll(I, N)", "unroll(I)", "cache(S, I)", "pivot(I)", "partition(J, I)", "fission(I, J)",
 }
 
 func TestRandomSchedulesKeepResults(t *testing.T) {
@@ -153,4 +160,30 @@ func chosen(f *ir.Func) string {
 		}
 	}
 	return ""
+}
+
+// A command is taken to be legal if, forced through, it keeps the results of many calls.
+func TestMostLegalSchedulesAreAccepted(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	var legal, accepted int
+	for trial := range uint64(500) {
+		f := nesttest.Random(r)
+		_, text := randomCommand(r, f, []string{"interchange(I, J)", "tile(I, J, 2, 3)", "fission(I)", "reverse(I)"})
+		forced := withSchedule(f, "cpu "+text)
+		for op := range forced.Body.All() {
+			if op.Code == ir.For {
+				op.Flags |= ir.Independent
+			}
+		}
+		if schedule.Apply(forced, tiny, true) != nil || difference(f, forced, trial, 16) != nil {
+			continue
+		}
+		legal++
+		if _, err := scheduled(t, f, tiny, text); err == nil {
+			accepted++
+		}
+	}
+	if t.Logf("accepted %d of %d", accepted, legal); accepted < legal*8/10 || legal < 100 {
+		t.Error("that is too few")
+	}
 }

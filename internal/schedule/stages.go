@@ -30,9 +30,7 @@ func (s *scheduler) nameStagesAndLoops() {
 	s.origins = map[string][]ir.Pos{}
 	for op := range s.f.Body.All() {
 		if isWrite(op) {
-			if name := sliceName(op); !slices.Contains(s.origins[name], op.Pos) {
-				s.origins[name] = append(s.origins[name], op.Pos)
-			}
+			s.newStatement(op, op.Pos)
 		}
 		if op.Code.IsCounted() {
 			if op.Name == "" || op.Name == "_" {
@@ -40,6 +38,14 @@ func (s *scheduler) nameStagesAndLoops() {
 			}
 			rename(op, op.Name, loopsAround(op))
 		}
+	}
+}
+
+// newStatement makes store part of the statement at pos, and numbers that if it is new.
+func (s *scheduler) newStatement(store *ir.Op, pos ir.Pos) {
+	store.Pos = pos
+	if name := sliceName(store); !slices.Contains(s.origins[name], pos) {
+		s.origins[name] = append(s.origins[name], pos)
 	}
 }
 

@@ -19,11 +19,14 @@ func (s *scheduler) automate() {
 	}
 	s.eachNest(s.splitAtPivots)
 	s.eachCore(s.separateSums)
+	s.eachCore(s.blockTriangle)
 	s.eachCore(s.blockContraction)
+	s.eachCore(s.packRecords)
 	s.eachCore(s.tileTransposition)
 	s.eachCore(s.walkRows)
 	s.eachCore(s.addRowsTogether)
 	s.eachCore(s.sumRowsTogether)
+	s.eachCore(s.joinRows)
 	for _, op := range slices.Clone(s.f.Body.Ops) {
 		s.promoteWithin(op)
 	}
@@ -134,12 +137,18 @@ func (s *scheduler) joinChannels(nest *ir.Op) {
 	}
 }
 
-func (s *scheduler) joinIfEven(inner *ir.Op) {
+// joinRows makes one run of rows that follow each other, so that short ones fill vectors too.
+func (s *scheduler) joinRows(c *core) {
+	for k := len(c.loops) - 1; k > 0 && s.joinIfEven(c.loops[k]); {
+		k--
+	}
+}
+
+func (s *scheduler) joinIfEven(inner *ir.Op) bool {
 	outer, store := inner.Parent(), storeIn(inner)
-	if store == nil || outer.Code != ir.For || inner.Code != ir.For || !outer.Has(ir.Independent) || !inner.Has(ir.Independent) {
-		return
+	if store == nil || !isFree(outer) || !isFree(inner) {
+		return false
 	}
-	if _, only := evenUses(s.deps.Within(outer), outer, inner); only {
-		s.issue(store, "coalesce", outer, inner)
-	}
+	_, only := evenUses(s.deps.Within(outer), outer, inner)
+	return only && s.issue(store, "coalesce", outer, inner)
 }

@@ -1,7 +1,7 @@
 package schedule
 
 // This file flags the stores that fill an output once, from end to end. If the
-// output is larger than the caches, fetching its old contents is a waste.
+// output turns out larger than the caches, fetching its old contents is a waste.
 
 import (
 	"slices"
@@ -11,35 +11,34 @@ import (
 
 func (s *scheduler) streamOutputs() {
 	var read []*ir.Value
-	long := map[*ir.Op]bool{}
+	var leaves []*ir.Op
 	for op := range s.f.Body.All() {
 		if (op.Code == ir.Load || op.Code == ir.Update) && !slices.Contains(read, op.Args[0]) {
 			read = append(read, op.Args[0])
 		}
-		if op.Code.IsCounted() {
-			long[op] = s.runsLong(op)
+		if op.Code.IsCounted() && isLeaf(op) {
+			leaves = append(leaves, op)
 		}
 	}
-	for op := range s.f.Body.All() {
-		rereads := func(base *ir.Value) bool { return s.deps.MayAlias(base, op.Args[0]) }
-		if op.Code != ir.Store || !op.Args[0].Is(ir.Param) || slices.ContainsFunc(read, rereads) {
-			continue
-		}
-		loops := loopsAround(op)
-		repeats := func(loop *ir.Op) bool { return !addressUses(op, loop) }
-		if long[op.Parent()] && !slices.ContainsFunc(loops, repeats) {
-			op.Flags |= ir.Streaming
+	for _, leaf := range leaves {
+		for _, op := range leaf.Body().Ops {
+			if op.Code == ir.Store && op.Args[0].Is(ir.Param) && fillsOnce(op) &&
+				!slices.ContainsFunc(read, func(base *ir.Value) bool { return s.deps.MayAlias(base, op.Args[0]) }) {
+				op.Flags |= ir.Streaming
+			}
 		}
 	}
 }
 
-// runsLong reports whether loop may be long enough to repay lining its stores up
-// with the cache, and is quick enough for memory to matter.
-func (s *scheduler) runsLong(loop *ir.Op) bool {
-	const longEnough = 256
-	if !isLeaf(loop) {
+// fillsOnce reports whether store moves with every loop around it, in runs that
+// are long enough to repay lining them up with the cache.
+func fillsOnce(store *ir.Op) bool {
+	limits := store.Parent().Args[1:2]
+	if limits[0].Is(ir.Min) {
+		limits = limits[0].Def.Args
+	}
+	if slices.ContainsFunc(limits, func(v *ir.Value) bool { return v.IsConst() && v.Bits <= transposedRun }) {
 		return false
 	}
-	lo, hi, bounded := span(s.deps.Within(loop), loop)
-	return !bounded || hi-lo >= longEnough
+	return !slices.ContainsFunc(loopsAround(store), func(loop *ir.Op) bool { return !addressUses(store, loop) })
 }

@@ -5,6 +5,7 @@ package nesttest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"unsafe"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -33,11 +34,18 @@ func NewCall(seed uint64) *Call {
 	c := &Call{N: r.Int64N(maxSize + 1), M: r.Int64N(maxSize + 1), Stride: r.Int64N(2*maxSize) - 1}
 	for i := range c.Arrays {
 		c.Arrays[i] = make([]uint32, 2*origin)
+		x := r.Uint32()
 		for j := range c.Arrays[i] {
-			c.Arrays[i][j] = r.Uint32()
+			x = x*x + x>>7 + uint32(j)
+			c.Arrays[i][j] = x
 		}
 	}
 	return c
+}
+
+// Equal reports whether two calls hold the same arrays.
+func (c *Call) Equal(other *Call) bool {
+	return slices.EqualFunc(c.Arrays[:], other.Arrays[:], slices.Equal)
 }
 
 // Run interprets f on c.

@@ -18,7 +18,7 @@ func product(a, b, c []float32, m, n, k int) {
 	}
 }
 
-// want: c[2].interchange(k, j).fission(i).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+// want: c[2].interchange(k, j).fission(i).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).cache(b, j0).unroll(i1, 6).coalesce(i0, j0); c[1].coalesce(i, j)
 //
 //weft:kernel
 //test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
@@ -192,7 +192,7 @@ func columnSums(a, x, y []float64, n int) {
 	}
 }
 
-// want: y.interchange(j, i)
+// want: y.interchange(j, i).coalesce(i, j)
 //
 //weft:kernel
 //test:inputs a[n*n]; y[n*n]; n < 70
@@ -270,6 +270,71 @@ func channels(in, out []uint8, n int) {
 	for x := range n {
 		for c := range 3 {
 			out[3*x+c] = in[3*x+c] ^ in[3*x+c+3]
+		}
+	}
+}
+
+// want: x.split(i, 16).partition(j, i1).fission(i1, j); x_part.vectorize(i1, 8).unroll(j, 4)
+//
+//weft:kernel
+//test:inputs l[n*n]; x[n]; b[n]; n < 70
+func forwardSubstitution(l, x, b []float64, n int) {
+	for i := range n {
+		s := b[i]
+		for j := range i {
+			s -= l[i*n+j] * x[j]
+		}
+		x[i] = s / l[i*n+i]
+	}
+}
+
+// want: a[1].split(j, 16).partition(k, j1).fission(j1, k).vectorize(j1, 8).unroll(k, 4)
+//
+//weft:kernel
+//test:inputs a[n*n]; n < 40
+func factorise(a []float64, n int) {
+	for i := range n {
+		for j := range i {
+			for k := range j {
+				a[i*n+j] -= a[i*n+k] * a[j*n+k]
+			}
+			a[i*n+j] /= a[j*n+j]
+		}
+	}
+}
+
+// want: out.split(i, 32).vectorize(i1, 32).cache(p, i0); p_cache.tile(t, i1, 8, 1024).vectorize(i11, 8).unroll(t1, 8)
+//
+//weft:kernel
+//test:inputs p[n*d]; c[k*d]; out[n]; n < 80; k < 5; d < 20
+func nearest(p, c []float32, out []int32, n, k, d int) {
+	for i := range n {
+		best, at := float32(1e30), int32(0)
+		for j := range k {
+			var s float32
+			for t := range d {
+				e := p[i*d+t] - c[j*d+t]
+				s += e * e
+			}
+			if s < best {
+				best, at = s, int32(j)
+			}
+		}
+		out[i] = at
+	}
+}
+
+// want: u.vectorize(i, 8).unroll(j, 4); v.unroll(j, 4)
+//
+//weft:kernel
+//test:inputs u[n*n]; v[n*n]; n < 40
+func sweepRows(u, v []float32, n int) {
+	for i := range n {
+		for j := 1; j < n; j++ {
+			u[i*n+j] += 0.5 * u[i*n+j-1]
+		}
+		for j := n - 2; j >= 0; j-- {
+			v[i*n+j] = u[i*n+j] - 0.5*v[i*n+j+1]
 		}
 	}
 }
