@@ -65,7 +65,7 @@ func (l *lowering) read(leaf leaf, fetch func() *ir.Value) atom {
 	}
 	if leaf.role == baseOf {
 		// A pointer gets the base of a slice only from an index that was in range.
-		l.pointers[v.Def], l.nonNil[v] = leaf, !is[*types.Pointer](leaf.of)
+		l.pointers[v.Def], l.nonNil[v] = pointerRead{leaf.of, l.blamed().pos}, !is[*types.Pointer](leaf.of)
 	}
 	return v
 }

@@ -6,6 +6,7 @@ package frontend
 // of the parent's elements.
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -21,6 +22,12 @@ type bufferFinder struct {
 	children map[slot]*ir.Buffer
 }
 
+// A pointerRead is the reading of a slice, string or pointer.
+type pointerRead struct {
+	typ    types.Type
+	blamed token.Pos
+}
+
 // A slot is where a pointer is stored in each element of a buffer.
 type slot struct {
 	parent *ir.Buffer
@@ -32,11 +39,11 @@ func (l *lowering) findBuffers() {
 	l.Func.Buffers = nil
 	var loads []*ir.Op
 	for op := range l.Func.Body.All() {
-		switch leaf, isPointer := l.pointers[op]; {
+		switch read, isPointer := l.pointers[op]; {
 		case op.Code == ir.Alloc:
 			op.Buffer = l.Func.NewBuffer(*op.Buffer)
 		case isPointer && op.Code == ir.Param:
-			op.Buffer = f.newBuffer(slot{nil, op.Imm}, op.Result().Name, leaf.of)
+			op.Buffer = f.newBuffer(slot{nil, op.Imm}, op.Result().Name, read.typ)
 		case isPointer:
 			loads = append(loads, op)
 		}
@@ -82,7 +89,7 @@ func (f *bufferFinder) spread(loads []*ir.Op) (grew bool) {
 			}
 			modulus := gcd(modulus, parent.ElemSize)
 			f.eachPointer(f.elems[parent], 0, "", func(t types.Type, offset int64, path string) {
-				if (offset-remainder)%modulus != 0 || !sameLayout(t, f.pointers[load].of) {
+				if (offset-remainder)%modulus != 0 || !sameLayout(t, f.pointers[load].typ) {
 					return
 				}
 				if child := f.child(load, slot{parent, offset}, path, t); !slices.Contains(f.buffers[load], child) {
@@ -108,8 +115,11 @@ func (f *bufferFinder) child(load *ir.Op, at slot, path string, t types.Type) *i
 	for b := at.parent; b != nil; b = b.Parent {
 		depth++
 	}
-	if depth > maxNesting || len(f.children) >= maxBuffers {
-		f.refuse("%s at %v follows a chain of more than %d pointers, or one of over %d; keep linked data in a slice, and link it by index", load.Name, load.Pos, maxNesting, maxBuffers)
+	switch f.frame.pos = f.pointers[load].blamed; {
+	case depth > maxNesting:
+		f.refuse("%s follows a chain of more than %d pointers; keep linked data in a slice, and link it by index", load.Name, maxNesting)
+	case len(f.children) >= maxBuffers:
+		f.refuse("the kernel reads pointers from more than %d places in its arguments; use a slice of slices, not an array of them", maxBuffers)
 	}
 	name := at.parent.Name
 	if at.parent.Kind != ir.PointerBuffer {
@@ -160,7 +170,7 @@ func (f *bufferFinder) markCapacities() {
 	for _, base := range f.pastLen {
 		for _, origin := range f.origins.Origins(base) {
 			for _, b := range f.buffers[origin.Def] {
-				if b.Kind == ir.SliceBuffer && is[*types.Slice](f.pointers[origin.Def].of) {
+				if b.Kind == ir.SliceBuffer && is[*types.Slice](f.pointers[origin.Def].typ) {
 					b.Kind = ir.CapacityBuffer
 				}
 			}

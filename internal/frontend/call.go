@@ -259,6 +259,7 @@ func (l *lowering) push(callee *frame, call ast.Node) (pop func()) {
 	if caller.depth > maxDepth {
 		l.refuse("calls nest more than %d deep here; a kernel cannot use recursion, so use a loop", maxDepth)
 	}
+	l.spend(16)
 	callee.caller, callee.depth, callee.site = caller, caller.depth+1, caller.site.callee(call, callee.body)
 	callee.targets, callee.ready, callee.pos = map[jumpKey]target{}, map[ast.Expr][]value{}, callee.body.Pos()
 	l.frame = callee

@@ -118,7 +118,7 @@ func (l *lowering) addEdge(j *join) {
 	for i, c := range changes {
 		changes[i].atom = c.cell.atom
 	}
-	l.spend(len(changes) / 8)
+	l.spend(len(changes)/8 + (len(l.trail)-j.trail)/128)
 	j.edges = append(j.edges, edge{l.Block.Terminator(), changes})
 }
 

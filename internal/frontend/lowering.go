@@ -32,13 +32,13 @@ type lowering struct {
 	open      []*join
 	diverging map[*ir.Op]bool // loops and scopes that never end
 
-	classes  map[*ir.Op]class     // of each load and store of a number
-	pointers map[*ir.Op]leaf      // what each Param or Load of a base reads
-	nonNil   map[*ir.Value]bool   // bases that no nil pointer has
-	pastLen  []*ir.Value          // bases of the slices that may be used beyond their length
-	texts    map[*ir.Value]string // what the base of each constant points to
-	globals  map[string]*variable // by fullName
-	constant map[string]*ir.Value // the inverse of texts
+	classes  map[*ir.Op]class       // of each load and store of a number
+	pointers map[*ir.Op]pointerRead // for each Param or Load of a base
+	nonNil   map[*ir.Value]bool     // bases that no nil pointer has
+	pastLen  []*ir.Value            // bases of the slices that may be used beyond their length
+	texts    map[*ir.Value]string   // what the base of each constant points to
+	globals  map[string]*variable   // by fullName
+	constant map[string]*ir.Value   // the inverse of texts
 }
 
 // An effort is what the tries at one function have in common.
@@ -110,7 +110,7 @@ func (p *program) newLowering(name string, e *effort) *lowering {
 		recipeIndex: map[string]int{},
 		diverging:   map[*ir.Op]bool{},
 		classes:     map[*ir.Op]class{},
-		pointers:    map[*ir.Op]leaf{},
+		pointers:    map[*ir.Op]pointerRead{},
 		nonNil:      map[*ir.Value]bool{},
 		texts:       map[*ir.Value]string{},
 		globals:     map[string]*variable{},
@@ -144,13 +144,17 @@ func (l *lowering) at(pos token.Pos) {
 // refuse abandons the translation.
 func (l *lowering) refuse(format string, args ...any) { panic(l.errorf(format, args...)) }
 
-// errorf blames the innermost place that is in the user's own package.
-func (l *lowering) errorf(format string, args ...any) *Error {
-	blamed := l.frame
-	for blamed.source != l.home && blamed.caller != nil {
-		blamed = blamed.caller
+// blamed returns the innermost frame that is in the user's own package.
+func (l *lowering) blamed() *frame {
+	f := l.frame
+	for f.source != l.home && f.caller != nil {
+		f = f.caller
 	}
-	message := fmt.Sprintf(format, args...)
+	return f
+}
+
+func (l *lowering) errorf(format string, args ...any) *Error {
+	blamed, message := l.blamed(), fmt.Sprintf(format, args...)
 	if blamed != l.frame {
 		message = fmt.Sprintf("this call reaches %v: %s", l.Pos, message)
 	}

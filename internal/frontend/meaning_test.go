@@ -9,8 +9,8 @@ import (
 	"github.com/weft-go/weft/internal/difftest/inputs"
 )
 
-// TestMeaning compares the interpreter, on each kernel in testdata/meaning,
-// with the Go function.
+// TestMeaning compares the interpreter and this machine's back ends with the Go
+// function, on each kernel in testdata/meaning.
 func TestMeaning(t *testing.T) {
 	var kernels []*difftest.Kernel
 	for _, source := range readAll(t, "testdata/meaning/*.go") {
@@ -19,11 +19,7 @@ func TestMeaning(t *testing.T) {
 	difftest.AddGo(t, kernels...)
 	for _, k := range kernels {
 		t.Run(k.IR.Name, func(t *testing.T) {
-			var configs []difftest.Config
-			if os.Getenv("HOST") != "" {
-				configs = difftest.Host()
-			}
-			if err := difftest.Check(k, configs, k.Spec.Calls(k.Signature, inputs.Limits{Calls: 60, Volume: 200})); err != nil {
+			if err := difftest.Check(k, difftest.Host(), k.Spec.Calls(k.Signature, inputs.Limits{Calls: 40, Volume: 200})); err != nil {
 				t.Error(err)
 			}
 		})

@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"image/color"
+	"math"
 	"slices"
 	"sort"
 	"unicode/utf8"
+	"unsafe"
 )
 
 func each[T any](x []T, visit func(int, T)) {
@@ -174,3 +176,53 @@ func composeAll(fs []affine) affine {
 	}
 	return all
 }
+
+type link struct {
+	value int32
+	next  *link
+}
+
+//weft:kernel
+func rarelyWritten(n int8, x []int32) (s int, t []int32, isNil bool) {
+	var boxed any
+	switch boxed.(type) {
+	case nil:
+		s++
+	}
+	boxed = n
+	if v, ok := boxed.(int8); ok {
+		s += int(v) + int(boxed.(int8))
+	}
+	if _, ok := boxed.(interface{ isWide() bool }); ok {
+		s = 0
+	}
+	var f func() int
+	if n == -128 {
+		s += f()
+	}
+	z, p := complex(float32(n), 2), new(n+1)
+	s += int(real(z)*imag(z)) + cap(x[:1:2]) + int(*p) + len(min("b", string([]byte{byte(n)}))) + int(unsafe.Sizeof(x))
+	chain := link{1, &link{value: int32(n)}}
+	links := []int32{2: chain.next.value, 0: chain.value}
+	if chain.next == &chain || chain.next.next != nil {
+		s = -1
+	}
+	return s, append([]int32(nil), links...)[:3:3], f == nil
+}
+
+//weft:kernel
+func bitPatterns(x float32, y float64) (uint32, float32, float64) {
+	return math.Float32bits(x) &^ (1<<22 - 1), math.Float32frombits(uint32(math.Float64bits(y)) >> 2), math.Remainder(y, 3)
+}
+
+type failure struct {
+	at   int
+	what string
+}
+
+func (f failure) Error() string { return f.what }
+
+func check(n int) (int, failure) { return n, failure{n, "always"} }
+
+//weft:kernel
+func concreteError(n int) (int, error) { return check(n) }

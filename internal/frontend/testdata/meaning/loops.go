@@ -321,3 +321,27 @@ func switches(x []uint8) (s int) {
 	}
 	return s
 }
+
+//weft:kernel
+func functionsInLoops(x []int8) (s int) {
+	double := func(v int) int { return 2 * v }
+	for _, v := range x {
+		apply := double
+		if v == 0 {
+			panic("zero")
+		}
+		s = apply(s) + int(v)
+		double = apply
+	}
+	for i := 0; i < len(x); i++ {
+		s += i
+		break
+	}
+	for i := s & 15; 20-i > 0 && i != 17; i += 2 {
+		s++
+	}
+	for i := s & 7; i >= 1; i -= 3 {
+		s += i
+	}
+	return s
+}
