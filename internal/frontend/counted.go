@@ -22,7 +22,8 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 	if !ok {
 		return noCounter
 	}
-	if l.mayClobber(loop.block, fixed) {
+	parallel, clashes := l.frame.directives.parallel[loop.stmt], l.clashes(loop.block, fixed)
+	if clashes != nil && !(parallel && canTest(loop.block, fixed, clashes)) {
 		return "the body may store to the memory that the bound is read from; copy the bound to a variable before the loop"
 	}
 	for _, op := range fixed { // the first test runs these in any case
@@ -37,11 +38,15 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 		return noCounter
 	}
 	c, ok := l.countTrips(v.progression, hasExit(loop))
-	if !ok || !c.exact.IsInt(1) && !l.frame.directives.parallel[loop.stmt] && hasLoop(loop.block) {
+	if !ok || !c.exact.IsInt(1) && !parallel && hasLoop(loop.block) {
 		return "its variable wraps around before the condition fails; use a wider type, or step towards the bound"
 	}
+	irregular := l.Not(c.exact)
+	for _, bases := range clashes {
+		irregular = l.Or(irregular, l.overlap(bases))
+	}
 	start := len(l.Block.Ops)
-	l.branchWith(ir.Unlikely, l.Not(c.exact), func() {
+	l.branchWith(ir.Unlikely, irregular, func() {
 		exit := l.openJoin(ir.Loop)
 		l.emitLoop(exit, l.lowerFor(loop.stmt, loop.label, exit).loopBody)
 	}, func() { l.emitCounted(loop, v, c) })
@@ -69,29 +74,6 @@ func splitHead(loop *forLoop) (fixed, varying []*ir.Op, ok bool) {
 		}
 	}
 	return fixed, varying, true
-}
-
-// mayClobber reports whether Go's types let a store in body reach a load in head.
-func (l *lowering) mayClobber(body *ir.Block, head []*ir.Op) bool {
-	for load := range (&ir.Block{Ops: head}).All() {
-		class, isNumber := l.classes[load]
-		if !isNumber {
-			continue
-		}
-		for store := range body.All() {
-			if store.Code == ir.Store && store.AccessType() == load.AccessType() &&
-				class.mayCoincide(l.classes[store]) && !areApart(load.Args[0], store.Args[0]) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// areApart reports whether two bases plainly point into different arrays.
-func areApart(p, q *ir.Value) bool {
-	isOrigin := func(v *ir.Value) bool { return v.Is(ir.Alloc) || v.Is(ir.Param) || v.Is(ir.Load) }
-	return p != q && isOrigin(p) && isOrigin(q) && (p.Is(ir.Alloc) || q.Is(ir.Alloc))
 }
 
 // hasExit reports whether a jump or a call of panic leaves the loop, its test apart.

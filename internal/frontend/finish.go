@@ -19,6 +19,7 @@ func (l *lowering) finish() {
 	prune(body, l.Func.UseCounts())
 	l.layOut()
 	l.findBuffers()
+	ir.Rewrite(l.Func, expandOverlapTest)
 }
 
 // prune removes the unused scalars that splitting values leaves behind. That

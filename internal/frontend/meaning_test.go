@@ -19,7 +19,10 @@ func TestMeaning(t *testing.T) {
 	difftest.AddGo(t, kernels...)
 	for _, k := range kernels {
 		t.Run(k.IR.Name, func(t *testing.T) {
-			if err := difftest.Check(k, difftest.Host(), k.Spec.Calls(k.Signature, inputs.Limits{Calls: 40, Volume: 200})); err != nil {
+			if err := difftest.Check(k, nil, k.Spec.Calls(k.Signature, inputs.Limits{Calls: 40, Volume: 200})); err != nil {
+				t.Fatal(err)
+			}
+			if err := difftest.Check(k, difftest.Host(), k.Spec.Calls(k.Signature, inputs.Limits{Calls: 6, Volume: 200})); err != nil {
 				t.Error(err)
 			}
 		})

@@ -345,3 +345,16 @@ func functionsInLoops(x []int8) (s int) {
 	}
 	return s
 }
+
+// The arguments may be one array, and then the bound changes.
+//
+//weft:kernel
+//test:inputs start[n+1] < n; out[n+1]; sorted(start)
+func segments(start, out []int32) {
+	for i := range len(start) - 1 {
+		//weft:parallel
+		for p := start[i]; p < start[i+1]; p++ {
+			out[p] = out[p] &^ 1
+		}
+	}
+}

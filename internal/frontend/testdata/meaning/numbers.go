@@ -49,10 +49,10 @@ func complexArithmetic(x, y []complex128, z []complex64) (same int) {
 }
 
 //weft:kernel
-func complexSpecials(out *[625]complex128) {
-	special := [5]float64{0, -2, math.Inf(1), math.Inf(-1), math.NaN()}
+func complexSpecials(out *[256]complex128) {
+	special := [4]float64{0, -2, math.Inf(1), math.NaN()}
 	for i := range out {
-		out[i] = complex(special[i%5], special[i/5%5]) / complex(special[i/25%5], special[i/125])
+		out[i] = complex(special[i&3], -special[i>>2&3]) / complex(-special[i>>4&3], special[i>>6])
 	}
 }
 
