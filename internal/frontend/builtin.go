@@ -10,10 +10,13 @@ import (
 )
 
 func (l *lowering) builtin(name string, e *ast.CallExpr) []value {
-	switch name {
-	case "panic":
+	if name == "panic" {
 		l.panicCall(e)
 		return nil
+	}
+	l.callsFirst(e.Args...)
+	l.at(e.Pos())
+	switch name {
 	case "print", "println":
 		l.refuseIO(name)
 	case "recover":
@@ -29,9 +32,6 @@ func (l *lowering) builtin(name string, e *ast.CallExpr) []value {
 	case "append", "clear", "close", "complex", "copy", "delete", "imag", "max", "min", "real":
 	default:
 		l.refuse("a kernel cannot use unsafe.%s; use slices and ordinary pointers", name)
-	}
-	if name == "copy" || name == "append" {
-		l.callsFirst(e.Args...)
 	}
 	args := l.exprsAs(e.Args, func(int) types.Type { return nil })
 	l.at(e.Pos())

@@ -23,7 +23,7 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 		return noCounter
 	}
 	parallel, clashes := l.frame.directives.parallel[loop.stmt], l.clashes(loop.block, fixed)
-	if clashes != nil && !(parallel && canTest(loop.block, fixed, clashes)) {
+	if clashes != nil && (!parallel || !canTest(loop.block, fixed, clashes)) {
 		return "the body may store to the memory that the bound is read from; copy the bound to a variable before the loop"
 	}
 	for _, op := range fixed { // the first test runs these in any case

@@ -14,12 +14,15 @@ import (
 
 var one = constant.MakeInt64(1)
 
-// callsFirst evaluates the calls and the && and || operations within exprs,
-// from left to right, and keeps their values for tuple. Go leaves open whether
-// a variable is read before or after a call that changes it; the gc compiler
-// reads it after, and so a kernel does.
+// callsFirst evaluates the calls, slicings, && and || within exprs, from left
+// to right, and keeps their values for tuple. Go leaves open whether a variable
+// is read before or after a call that changes it; the gc compiler reads it
+// after, and so a kernel does. An absent expression may be nil.
 func (l *lowering) callsFirst(exprs ...ast.Expr) {
 	for _, e := range exprs {
+		if e == nil {
+			continue
+		}
 		ast.Inspect(e, func(node ast.Node) bool {
 			e, ok := node.(ast.Expr)
 			if _, isLiteral := node.(*ast.FuncLit); !ok || isLiteral || l.frame.Info.Types[e].Value != nil {
@@ -42,11 +45,9 @@ func (l *lowering) isOrdered(e ast.Expr) bool {
 		if l.frame.converted(e) != nil {
 			return l.narrowable(e) != nil
 		}
-		name := l.frame.calleeName(e)
-		if l.frame.Info.Types[e.Fun].IsBuiltin() {
-			return name == "copy" || name == "append" || name == "panic"
-		}
-		return !formatters[name]
+		return !formatters[l.frame.calleeName(e)]
+	case *ast.SliceExpr:
+		return true
 	}
 	return false
 }

@@ -70,7 +70,7 @@ func (p *program) canSpell(t types.Type) bool {
 		TypeArgs() *types.TypeList
 	}:
 		return (t.Obj().Pkg() == nil || isPackageLevel(t.Obj())) && p.canName(t.Obj()) &&
-			!slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), func(t types.Type) bool { return !p.canSpell(t) })
+			p.canSpellAll(slices.Collect(t.TypeArgs().Types()))
 	case *types.Pointer, *types.Slice, *types.Array:
 		return p.canSpell(elemOf(t))
 	case *types.Struct:
@@ -82,6 +82,10 @@ func (p *program) canSpell(t types.Type) bool {
 		return true
 	}
 	return false
+}
+
+func (p *program) canSpellAll(list []types.Type) bool {
+	return !slices.ContainsFunc(list, func(t types.Type) bool { return !p.canSpell(t) })
 }
 
 // initializer returns the expression that a package variable starts as, or nil.

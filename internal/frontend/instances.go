@@ -18,7 +18,8 @@ func (p *program) typeArguments(k *Kernel) ([][]types.Type, error) {
 	slices.SortStableFunc(lists, func(a, b []types.Type) int { return strings.Compare(spellTypeArgs(a), spellTypeArgs(b)) })
 	var distinct [][]types.Type
 	for _, list := range lists {
-		if !slices.ContainsFunc(distinct, func(other []types.Type) bool { return slices.EqualFunc(list, other, types.Identical) }) {
+		isSame := func(other []types.Type) bool { return slices.EqualFunc(list, other, types.Identical) }
+		if p.canSpellAll(list) && !slices.ContainsFunc(distinct, isSame) {
 			distinct = append(distinct, list)
 		}
 	}
@@ -38,12 +39,8 @@ func (p *program) usedTypeArguments(k *Kernel) [][]types.Type {
 	}
 	var lists [][]types.Type
 	for id, instance := range p.home.Info.Instances {
-		if obj := p.home.Info.Uses[id]; obj == nil || obj.Pkg() != p.home.Types || !slices.Contains(names, id.Name) {
-			continue
-		}
-		list := slices.Collect(instance.TypeArgs.Types())
-		if !slices.ContainsFunc(list, func(t types.Type) bool { return !p.canSpell(t) }) {
-			lists = append(lists, list)
+		if obj := p.home.Info.Uses[id]; obj != nil && obj.Pkg() == p.home.Types && slices.Contains(names, id.Name) {
+			lists = append(lists, slices.Collect(instance.TypeArgs.Types()))
 		}
 	}
 	return lists
@@ -75,7 +72,6 @@ func resolve(params *types.TypeParamList, list []types.Type) bool {
 			list[i] = subst.apply(t)
 		}
 	}
-	// Instantiate checks against the constraints of a generic function's own parameters.
 	subst := newSubstitution(params, list)
 	for i, t := range list {
 		constraint := subst.apply(params.At(i).Constraint()).Underlying().(*types.Interface)

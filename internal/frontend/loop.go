@@ -77,7 +77,7 @@ func (l *lowering) enter(guess *loopGuess) *loopBody {
 func (l *lowering) repeat(body *loopBody, guess *loopGuess, entry moment, precise bool) bool {
 	if body.repeats = !l.stopped(); !body.repeats {
 		if !l.Ended() {
-			l.Yield(body.block.Params...)
+			l.Yield(body.block.Params[:len(body.cells)]...)
 		}
 		return true
 	}

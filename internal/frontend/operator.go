@@ -41,7 +41,7 @@ func (l *lowering) binaryExpr(e *ast.BinaryExpr) value {
 	if e.Op == token.LAND || e.Op == token.LOR {
 		result = newValue(nil, l.shortCircuit(e.Op, l.condition(e.X), func() *ir.Value { return l.condition(e.Y) }))
 	} else {
-		result = l.operate(e.Op, e.OpPos, l.operand(e.X, e.Op), l.operand(e.Y, e.Op))
+		result = l.operate(e.Op, e.OpPos, l.operand(e.X, e.Op), l.rightOperand(e.Y, e.Op))
 	}
 	result.typ = l.typeOf(e)
 	return result
@@ -66,14 +66,19 @@ type operand struct {
 
 func (l *lowering) operand(e ast.Expr, of token.Token) operand {
 	product, ok := ast.Unparen(e).(*ast.BinaryExpr)
-	switch c := l.constantOf(e); {
-	case c != nil && (of == token.SHL || of == token.SHR) && !has(l.typeOf(e), types.IsInteger):
-		return operand{value: l.constantValue(c, types.Typ[types.Uint64])} // a count such as 2.0
-	case c == nil && ok && product.Op == token.MUL && (of == token.ADD || of == token.SUB) &&
-		has(l.typeOf(e), types.IsFloat) && !l.frame.nofma:
+	if ok && product.Op == token.MUL && (of == token.ADD || of == token.SUB) &&
+		l.constantOf(e) == nil && has(l.typeOf(e), types.IsFloat) && !l.frame.nofma {
 		return operand{l.expr(product.X), l.scalar(l.expr(product.Y))}
 	}
 	return operand{value: l.expr(e)}
+}
+
+// rightOperand knows that a constant shift count has no type: it may be 2.0, or 1<<63.
+func (l *lowering) rightOperand(e ast.Expr, of token.Token) operand {
+	if c := l.constantOf(e); c != nil && (of == token.SHL || of == token.SHR) {
+		return operand{value: l.constantValue(c, types.Typ[types.Uint64])}
+	}
+	return l.operand(e, of)
 }
 
 // operate applies a binary operator, and fuses a product that it adds or

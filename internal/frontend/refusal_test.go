@@ -21,7 +21,7 @@ func refusals(t *testing.T, loader *frontend.Loader, source string) map[int]*fro
 	if _, err = frontend.Compile(pkg); err == nil {
 		return byLine
 	}
-	for _, err := range err.(interface{ Unwrap() []error }).Unwrap() { //nolint:errorlint // Compile promises a join
+	for _, err := range err.(interface{ Unwrap() []error }).Unwrap() {
 		refusal, ok := errors.AsType[*frontend.Error](err)
 		if !ok || byLine[refusal.Pos.Line] != nil {
 			t.Fatalf("unexpected error: %v", err)

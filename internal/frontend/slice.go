@@ -50,6 +50,7 @@ func (l *lowering) from(s slice, i *ir.Value) slice {
 }
 
 func (l *lowering) sliceExpr(e *ast.SliceExpr) value {
+	l.callsFirst(e.X, e.Low, e.High, e.Max)
 	var s slice
 	t := l.typeOf(e.X)
 	if is[*types.Array](t) || is[*types.Pointer](t) {

@@ -106,7 +106,7 @@ func (l *lowering) assignStmt(s *ast.AssignStmt) {
 	l.callsFirst(s.Lhs[0], s.Rhs[0])
 	p := l.placeOf(s.Lhs[0])
 	operator := s.Tok - token.ADD_ASSIGN + token.ADD
-	result := l.operate(operator, s.TokPos, operand{value: l.load(p)}, l.operand(s.Rhs[0], operator))
+	result := l.operate(operator, s.TokPos, operand{value: l.load(p)}, l.rightOperand(s.Rhs[0], operator))
 	l.at(s.Pos())
 	l.store(p, result)
 }

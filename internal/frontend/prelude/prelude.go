@@ -93,7 +93,7 @@ func seldom(cond bool) bool { return cond }
 
 const largest = 0x1.fffffffffffffp1023
 
-func isNaN(x float64) bool    { return x != x } //nolint:staticcheck // only NaN differs from itself
+func isNaN(x float64) bool    { return x != x }
 func isInf(x float64) bool    { return math.Abs(x) > largest }
 func isFinite(x float64) bool { return math.Abs(x) <= largest }
 

@@ -337,6 +337,9 @@ func functionsInLoops(x []int8) (s int) {
 		s += i
 		break
 	}
+	for range x[:s&1] {
+		panic("odd")
+	}
 	for i := s & 15; 20-i > 0 && i != 17; i += 2 {
 		s++
 	}

@@ -10,7 +10,7 @@ import (
 func shifts(x []int8, y []uint64, n []uint16) {
 	for i, k := range n {
 		x[i] = x[i]>>k ^ x[i]<<uint8(k) ^ x[i]>>300 ^ 1<<(k&7)
-		y[i] = y[i]<<(k&127) | y[i]>>int8(k&63) + y[i]>>2.0
+		y[i] = y[i]<<(k&127) | y[i]>>int8(k&63) + y[i]>>2.0 + y[i]>>math.MaxUint
 	}
 }
 
