@@ -163,8 +163,7 @@ func (l *lowering) arguments(e *ast.CallExpr, sig *types.Signature) []value {
 		return append(args, l.zero(t))
 	}
 	l.at(e.Pos())
-	n := l.Int(int64(len(extra)))
-	packed := l.makeSlice(elemOf(t), n, n)
+	packed := l.sliceOfArray(l.newArray(e.Rparen, elemOf(t), int64(len(extra))))
 	for i, v := range extra {
 		l.store(l.item(packed, l.Int(int64(i))), v)
 	}
@@ -180,7 +179,7 @@ func (l *lowering) invoke(c *closure, call ast.Node, args []value) []value {
 	case c.loopBody != nil:
 		return c.loopBody(call, args)
 	case c.unbound:
-		return l.invoke(l.bind(l.placeOfVariable(l.declare(call.End(), args[0])), c.object), call, args[1:])
+		return l.invoke(l.bind(l.placeOfVariable(l.declare(c.object, args[0])), c.object), call, args[1:])
 	case c.literal != nil:
 		return l.inline(c.outer.nested(c.literal.Body), c.outer.Info.TypeOf(c.literal).(*types.Signature), call, args)
 	case c.receiver != nil:

@@ -75,6 +75,9 @@ func (l *lowering) convertAll(t ir.Type, values []*ir.Value) []*ir.Value {
 
 // arrayIn returns the start of s as an array of type t.
 func (l *lowering) arrayIn(s slice, t types.Type) place {
+	if s.local != nil {
+		l.demand(*s.local)
+	}
 	length := l.Int(arrayLen(t))
 	l.Check(ir.ConversionFault, l.Le(length, s.len), s.len, length)
 	return place{typ: t, name: s.name, base: s.base, offset: s.offset}

@@ -224,8 +224,7 @@ func (l *lowering) literal(e *ast.CompositeLit) value {
 	case *types.Map:
 		l.refuseValue(t)
 	case *types.Slice:
-		l.checkStorable(elemOf(t))
-		array := l.allocate(types.NewArray(elemOf(t), l.literalLen(e)), "")
+		array := l.newArray(e.Lbrace, elemOf(t), l.literalLen(e))
 		l.fill(array, e)
 		return l.sliceOfArray(array).value(t)
 	case *types.Pointer: // the & is implied

@@ -64,7 +64,7 @@ func (code) Error() string { return "" }
 type located struct{ at int; x float32 }
 func (*located) Error() string { return "" }
 var reason = "variable"
-
+func panicf(format string, args ...any) { panic(fmt.Errorf(format, args...)) }
 //weft:kernel
 func f(n int, x float32) error {
 	switch n {
@@ -75,6 +75,7 @@ func f(n int, x float32) error {
 	case 4: return &located{n, x}
 	case 5: return errors.New("at " + strconv.Itoa(n))
 	case 6: return fmt.Errorf("short: %w", io.EOF)
+	case 7: panicf("%v %v", uint8(n), "text")
 	}
 	return io.EOF
 }`)[0].Instances[0]
@@ -90,6 +91,7 @@ func f(n int, x float32) error {
 		`false true &p.located{int(details[0]), float32(math.Float32frombits(uint32(details[1]))), }`,
 		`false true errors.New("at " + strconv.Itoa(int(details[0])))`,
 		`false true fmt.Errorf("short: %w", io.EOF)`,
+		`true false fmt.Errorf("%v %v", uint8(details[0]), "text", )`,
 		`false true io.EOF`,
 	})
 

@@ -36,12 +36,12 @@ func (l *lowering) aim(keyword token.Token, label string, to target) (restore fu
 	}
 }
 
-// jumps lists those that are possible now, in a fixed order.
+// jumps lists, in a fixed order, those that could leave a loop that starts now.
 func (f *frame) jumps() []jumpKey {
 	keys := slices.SortedFunc(maps.Keys(f.targets), func(a, b jumpKey) int {
 		return cmp.Or(cmp.Compare(a.keyword, b.keyword), cmp.Compare(a.label, b.label))
 	})
-	return slices.DeleteFunc(keys, func(key jumpKey) bool { return f.targets[key] == nil })
+	return slices.DeleteFunc(keys, func(key jumpKey) bool { return key.label == "" && key.keyword != token.RETURN })
 }
 
 func keyOf(s *ast.BranchStmt) jumpKey {

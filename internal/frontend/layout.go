@@ -26,7 +26,7 @@ const (
 	baseOf           // a slice, string or pointer
 	offsetOf         // in bytes from the base; in memory it is folded into the base
 	countOf          // a length or capacity
-	errorWord        // see recipe.go
+	errorWord        // see panic.go
 	compileTime      // a function, map, channel or interface, which has no scalars
 )
 

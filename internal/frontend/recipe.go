@@ -1,15 +1,13 @@
 package frontend
 
 // This file handles the values that only Go code can make: those of panics and
-// errors. The kernel says which recipe to follow, and supplies its scalars. So
-// an error is the number of a recipe, from 1, followed by that recipe's details.
+// errors. The kernel says which recipe to follow, and supplies its scalars.
 
 import (
 	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -104,7 +102,7 @@ func (d *draft) expression(e ast.Expr) {
 		d.add("nil")
 	case d.constantOf(e) != nil:
 		d.constant(d.constantOf(e), t)
-	case variable != nil && isPackageLevel(variable) && d.canName(variable):
+	case variable != nil && isPackageLevel(variable) && d.canName(variable) && !has(t, types.IsNumeric|types.IsBoolean):
 		d.find(variable)
 		d.add(reference{variable.Pkg(), variable.Name()})
 	case errorMakers[name] || formatters[name]:
@@ -121,18 +119,32 @@ func (d *draft) expression(e ast.Expr) {
 }
 
 func (d *draft) formatting(call *ast.CallExpr) {
-	if call.Ellipsis.IsValid() {
-		d.refuseRecipe(d.typeOf(call.Args[len(call.Args)-1]))
-	}
 	fn := d.frame.object(call.Fun)
 	d.add(reference{fn.Pkg(), fn.Name()}, "(")
 	for i, arg := range call.Args {
 		if i > 0 {
 			d.add(", ")
 		}
-		d.expression(arg)
+		if i == len(call.Args)-1 && call.Ellipsis.IsValid() {
+			d.spread(arg)
+		} else {
+			d.expression(arg)
+		}
 	}
 	d.add(")")
+}
+
+// spread lists the arguments that a helper such as panicf passes on.
+func (d *draft) spread(e ast.Expr) {
+	s := d.sliceOf(d.expr(e), e)
+	n, known := s.len.Int()
+	if !known {
+		d.refuseRecipe(d.typeOf(e))
+	}
+	for i := range n {
+		d.value(d.load(d.item(s, d.Int(i))))
+		d.add(", ")
+	}
 }
 
 func (d *draft) conversion(t types.Type, operand func()) {
@@ -281,68 +293,4 @@ func (d *draft) register(maxDetails int) int {
 		k, d.recipeIndex[text], d.recipes = len(d.recipes), len(d.recipes), append(d.recipes, recipe)
 	}
 	return k
-}
-
-func (l *lowering) errorValue(d *draft) value {
-	v, k := l.zero(errorType), d.register(errorWords-1)
-	v.atoms[0], l.recipes[k].IsError = l.Func.Int(ir.U64, int64(k+1)), true
-	for i, word := range d.details {
-		v.atoms[1+i] = word
-	}
-	return v
-}
-
-// anyError is the kind of a Check whose details are an error, until expandErrorPanics.
-const anyError = ir.FaultKind(-1)
-
-func isCallOfPanic(op *ir.Op) bool {
-	return op.Code == ir.Check && (op.Fault().Kind >= ir.FirstPanic || op.Fault().Kind == anyError)
-}
-
-// libraryFaults lists the variables through which a library panics as the runtime would.
-var libraryFaults = map[string]ir.FaultKind{"math/bits.divideError": ir.DivideFault, "math/bits.overflowError": ir.OverflowFault}
-
-func (l *lowering) panicCall(e *ast.CallExpr) {
-	arg, never := e.Args[0], l.Func.Bool(false)
-	variable, _ := l.frame.object(arg).(*types.Var)
-	isGlobal := variable != nil && isPackageLevel(variable)
-	if isGlobal && libraryFaults[fullName(variable)] != 0 {
-		l.Pos = l.frame.caller.position(l.frame.caller.pos) // where gc, for which these are intrinsics, reports it
-		l.Check(libraryFaults[fullName(variable)], never)
-		return
-	}
-	kind, details := anyError, []*ir.Value(nil)
-	if isError(l.typeOf(arg)) && !isGlobal && !errorMakers[l.frame.calleeName(arg)] {
-		l.callsFirst(arg)
-		details = l.scalars(l.expr(arg))
-	} else {
-		d := l.recipeOf(arg)
-		kind, details = l.panicKind(d.register(ir.MaxFaultDetails)), d.details
-	}
-	l.at(e.Pos())
-	l.Check(kind, never, details...)
-}
-
-func (l *lowering) panicKind(recipe int) ir.FaultKind {
-	l.recipes[recipe].IsPanic = true
-	return ir.FirstPanic + ir.FaultKind(recipe)
-}
-
-// expandErrorPanics gives a panic with a variable error one Check for each
-// recipe. Only at the end is it known which there are.
-func (l *lowering) expandErrorPanics() {
-	ir.Rewrite(l.Func, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code != ir.Check || ir.FaultKind(op.Imm) != anyError {
-			return nil, false
-		}
-		ok, number := op.Args[0], op.Args[1]
-		for k, recipe := range l.recipes {
-			if recipe.IsError {
-				other := b.Compare(ir.Ne, number, l.Func.Int(ir.U64, int64(k+1)))
-				b.Check(l.panicKind(k), b.Or(ok, other), slices.Clone(op.Args[2:])...)
-			}
-		}
-		b.Check(l.panicKind((&draft{lowering: l, parts: []any{"nil"}}).register(0)), ok)
-		return nil, true
-	})
 }

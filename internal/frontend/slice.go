@@ -14,12 +14,20 @@ type slice struct {
 	elem                   types.Type
 	name                   string
 	base, offset, len, cap *ir.Value
+
+	// local stands in for the base if the array is a variable that cannot go to
+	// memory, such as the literal in "range [][]float32{r, g, b}".
+	local *place
 }
 
 // sliceOf takes v apart. If e is not nil, it is how the source spells v.
 func (l *lowering) sliceOf(v value, e ast.Expr) slice {
-	parts := l.scalars(v)
-	s := slice{elemOf(v.typ), parts[0].Name, parts[0], parts[1], parts[2], parts[len(parts)-1]}
+	s := slice{elem: elemOf(v.typ)}
+	if s.local, _ = v.atoms[0].(*place); s.local == nil {
+		s.base = l.scalar(v)
+		s.name = s.base.Name
+	}
+	s.offset, s.len, s.cap = v.atoms[1].(*ir.Value), v.atoms[2].(*ir.Value), v.atoms[len(v.atoms)-1].(*ir.Value)
 	if name, ok := e.(*ast.Ident); ok {
 		s.name = name.Name
 	}
@@ -27,12 +35,31 @@ func (l *lowering) sliceOf(v value, e ast.Expr) slice {
 }
 
 func (l *lowering) sliceOfArray(p place) slice {
-	parts, length := l.scalars(l.address(p)), l.Int(arrayLen(p.typ))
-	return slice{elemOf(p.typ), p.name, parts[0], parts[1], length, length}
+	length := l.Int(arrayLen(p.typ))
+	s := slice{elem: elemOf(p.typ), name: p.name, offset: l.Int(0), len: length, cap: length}
+	if p.base == nil && l.shapes.of(p.typ).pointers {
+		s.local = &p
+	} else {
+		parts := l.scalars(l.address(p))
+		s.base, s.offset = parts[0], parts[1]
+	}
+	return s
+}
+
+// newArray returns the zeroed array of a slice literal or of variadic arguments.
+func (l *lowering) newArray(key any, elem types.Type, length int64) place {
+	t := types.NewArray(elem, length)
+	if l.shapes.of(t).pointers {
+		return l.placeOfVariable(l.declare(key, l.zero(t)))
+	}
+	return l.allocate(t, "")
 }
 
 func (s slice) value(t types.Type) value {
-	if has(t, types.IsString) {
+	switch {
+	case s.local != nil:
+		return value{typ: t, atoms: []atom{s.local, s.offset, s.len, s.cap}}
+	case has(t, types.IsString):
 		return newValue(t, s.base, s.offset, s.len)
 	}
 	return newValue(t, s.base, s.offset, s.len, s.cap)
@@ -40,12 +67,15 @@ func (s slice) value(t types.Type) value {
 
 // item returns element i, which is in range.
 func (l *lowering) item(s slice, i *ir.Value) place {
+	if s.local != nil {
+		return l.element(*s.local, l.Add(l.WithInt(ir.Div, s.offset, sizes.Sizeof(s.elem)), i))
+	}
 	return l.elementAt(s.elem, s.name+"[]", s.base, s.offset, i)
 }
 
 // from returns s[i:], which is in range.
 func (l *lowering) from(s slice, i *ir.Value) slice {
-	s.offset, s.len, s.cap = l.item(s, i).offset, l.Sub(s.len, i), l.Sub(s.cap, i)
+	s.offset, s.len, s.cap = l.Add(s.offset, l.Mul(i, l.Int(sizes.Sizeof(s.elem)))), l.Sub(s.len, i), l.Sub(s.cap, i)
 	return s
 }
 
@@ -75,7 +105,7 @@ func (l *lowering) sliceExpr(e *ast.SliceExpr) value {
 	check(e.High != nil, func() *ir.Value { return l.Le(high, limit) }, high, limit)
 	check(e.High != nil || e.Low != nil, func() *ir.Value { return l.Le(low, high) }, low, high)
 	l.Check(ir.SliceFault, l.Le(l.Int(0), low), low, high)
-	if s.len != s.cap && !isAtMost(high, s.len) && !isAtMost(limit, s.len) {
+	if s.local == nil && s.len != s.cap && !isAtMost(high, s.len) && !isAtMost(limit, s.len) {
 		l.pastLen = append(l.pastLen, s.base)
 	}
 	s.len, s.cap = high, limit
@@ -104,7 +134,7 @@ func isAtMost(x, n *ir.Value) bool {
 func (l *lowering) makeSlice(elem types.Type, length, capacity *ir.Value) slice {
 	l.checkStorable(elem)
 	size := sizes.Sizeof(elem)
-	return slice{elem, "", l.alloc("", size, l.Mul(capacity, l.Int(size))), l.Int(0), length, capacity}
+	return slice{elem: elem, base: l.alloc("", size, l.Mul(capacity, l.Int(size))), offset: l.Int(0), len: length, cap: capacity}
 }
 
 func (l *lowering) checkedMake(elem types.Type, length, capacity *ir.Value) slice {
@@ -155,6 +185,7 @@ func (l *lowering) concatenate(t types.Type, parts ...slice) value {
 
 // extend makes s longer by n. If it has to move, its capacity at least doubles.
 func (l *lowering) extend(s slice, n *ir.Value) slice {
+	l.checkStorable(s.elem)
 	l.pastLen = append(l.pastLen, s.base)
 	length := l.Add(s.len, n)
 	base, offset, capacity := l.temporary(s.base), l.temporary(s.offset), l.temporary(s.cap)
@@ -166,5 +197,6 @@ func (l *lowering) extend(s slice, n *ir.Value) slice {
 		l.set(offset, grown.offset)
 		l.set(capacity, grown.cap)
 	}, nothing)
-	return slice{s.elem, s.name, base.atom.(*ir.Value), offset.atom.(*ir.Value), length, capacity.atom.(*ir.Value)}
+	s.base, s.offset, s.len, s.cap = base.atom.(*ir.Value), offset.atom.(*ir.Value), length, capacity.atom.(*ir.Value)
+	return s
 }

@@ -15,7 +15,7 @@ func usesMap(m map[int]int) int {
 
 //weft:kernel
 func makesMap() int {
-	for range make(map[int]int) { // ERROR 2 "cannot use a map"
+	for range make(map[int]int) { // ERROR 12 "cannot use a map"
 	}
 	return 0
 }
