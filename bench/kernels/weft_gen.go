@@ -637,14 +637,14 @@ func "conv2d" #128 @"conv2d.go":7:6 {
 					}
 					yield %sum.3 @13:5
 				}
-				%19:i64 = mul %o, %h @20:11
-				%20:i64 = add %19, %y @20:13
-				%21:i64 = mul %20, %w @20:16
-				%22:i64 = add %21, %x @20:18
-				bounds %22, %out_len "out[(o*h+y)*w+x]" @20:5
-				%23:i64 = mul %22, 4:i64
-				%24:f32 = max %sum.1, 0:f32 @20:24
-				store %out, %23, %24 "out[(o*h+y)*w+x]" @20:5
+				%19:f32 = max %sum.1, 0:f32 @20:24
+				%20:i64 = mul %o, %h @20:11
+				%21:i64 = add %20, %y @20:13
+				%22:i64 = mul %21, %w @20:16
+				%23:i64 = add %22, %x @20:18
+				bounds %23, %out_len "out[(o*h+y)*w+x]" @20:5
+				%24:i64 = mul %23, 4:i64
+				store %out, %24, %19 "out[(o*h+y)*w+x]"
 			}
 		}
 	}
