@@ -26,6 +26,7 @@ var passes = append([]pass{
 	{name: "unroll", phase: Middle, when: optimizing, run: plain(opt.Unroll)},
 	{name: "reoptimize", phase: Middle, when: optimizing, run: plain(opt.Optimize)},
 	{name: "hoist", phase: Middle, when: optimizing, run: plain(opt.HoistLoads)},
+	{name: "bytes", phase: Middle, when: optimizingCPU, run: plain(opt.MergeBytes)},
 	{name: "narrow", phase: Middle, when: optimizing, run: plain(opt.Narrow)},
 
 	{name: "survivors", phase: Back, when: onCPU, run: plain(cpu.MarkSurvivors)},

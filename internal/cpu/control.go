@@ -30,12 +30,7 @@ func (l *Lowering) jump(target *Block) { l.Emit(Inst{Kind: Jump, Target: target}
 
 // branchIf goes to target if cond == want, and otherwise continues in a new block.
 func (l *Lowering) branchIf(cond *ir.Value, want bool, target *Block) {
-	branch := func(cond *ir.Value, want bool) { l.branchOnce(cond, want, target) }
-	if target.Weight > l.block.Weight*coldWeight {
-		branch(cond, want) // two branches that go either way would cost more than the logic
-	} else {
-		l.shortCircuit(cond, want, maxShortCircuits, branch)
-	}
+	l.shortCircuit(cond, want, maxShortCircuits, func(cond *ir.Value, want bool) { l.branchOnce(cond, want, target) })
 }
 
 // maxShortCircuits bounds the nesting that is taken apart, as operands may be shared.

@@ -12,8 +12,9 @@ import (
 
 const (
 	unitBits      = 6
-	unitsPerCycle = 1 << unitBits // work is an integer
-	saturation    = 1 << 30       // and stops growing about here, so that products cannot overflow
+	unitsPerCycle = 1 << unitBits      // work is an integer
+	negligible    = 20 * unitsPerCycle // beside a loop, this much is not worth the addition
+	saturation    = 1 << 30            // and stops growing about here, so that products cannot overflow
 )
 
 // fixedCounters is the sample, after the three below, that allows no counter.
@@ -84,37 +85,54 @@ func (e *estimator) compute(k int, v *ir.Value) *ir.Value {
 
 func (e *estimator) trips(loop *ir.Op) *ir.Value {
 	b, most := e.b, e.b.Int(0)
+	var previous [2]*ir.Value
 	for k := range fixedCounters {
 		lo, hi := e.sample(k, loop.Args[0]), e.sample(k, loop.Args[1])
 		if lo == nil || hi == nil {
 			return e.unknown(cost.UnknownTrips)
 		}
-		most = b.Max(most, b.Sub(hi, lo))
+		if trips := b.Sub(hi, lo); k == 0 && trips.Is(ir.Param) && trips.Def.Has(ir.Length) {
+			return b.WithInt(ir.Min, trips, saturation)
+		} else if k == 0 || lo != previous[0] || hi != previous[1] {
+			most, previous = b.Max(most, trips), [2]*ir.Value{lo, hi}
+		}
 	}
 	return b.WithInt(ir.Min, most, saturation)
 }
 
 // work returns the work in ops, which run with the given number of lanes to an instruction.
 func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
-	b, cycles, nested := e.b, 0.0, e.b.Int(0)
+	cycles, fixed, variable := 0.0, int64(1), e.b.Int(0)
+	add := func(work *ir.Value) {
+		if n, ok := work.Int(); ok {
+			fixed += n
+		} else {
+			variable = e.b.Add(variable, work)
+		}
+	}
 	for _, op := range ops {
 		cycles += cost.Cycles(op)
 		switch {
-		case op.Code == ir.Alloc:
-			if !op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes) {
-				nested = b.Add(nested, e.unknown(0)) // it needs the engine
-			}
+		case needsEngine(op):
+			add(e.unknown(0))
 		case op.Code.IsCounted():
-			nested = b.Add(nested, e.times(e.trips(op), e.iteration(op, lanes)))
+			add(e.times(e.trips(op), e.iteration(op, lanes)))
 		case op.Code == ir.Loop:
-			nested = b.Add(nested, e.times(e.unknown(cost.UnknownSpins), e.iteration(op, lanes)))
+			add(e.times(e.unknown(cost.UnknownSpins), e.iteration(op, lanes)))
 		case op.Code == ir.If:
-			nested = b.Add(nested, e.branch(op, lanes))
+			add(e.branch(op, lanes))
 		case op.Code == ir.Scope:
-			nested = b.Add(nested, e.work(op.Body().Ops, lanes))
+			add(e.work(op.Body().Ops, lanes))
 		}
 	}
-	return b.Add(nested, b.Int(int64(cycles*unitsPerCycle)/int64(lanes)+1))
+	if fixed += int64(cycles*unitsPerCycle) / int64(lanes); fixed < negligible && !variable.IsConst() {
+		return variable
+	}
+	return e.b.Add(variable, e.b.Int(fixed))
+}
+
+func needsEngine(op *ir.Op) bool {
+	return op.Code == ir.Alloc && (!op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes))
 }
 
 func (e *estimator) unknown(guess int64) *ir.Value {

@@ -84,7 +84,7 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 		return updated
 	}
 	block := func(lo, hi *ir.Value) tuple {
-		end, acc := v.wholeSteps(b, lo, hi, splatAll(b, reduce.Identities(op), width), do)
+		end, acc := v.wholeSteps(b, op.Lanes, lo, hi, splatAll(b, reduce.Identities(op), width), do)
 		if exact && !v.isMostlyMasked() && !v.masksWell(b) {
 			return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
 		}
@@ -130,7 +130,7 @@ func (v *vectorizer) scan(b *ir.Builder) tuple {
 			w.region(op.Body(), slices.Concat(shuffleAll(b, lanes, from(lanes-1), total, after), after)...)
 			return slices.Concat(next, groups)
 		}
-		end, carried := v.wholeSteps(b, lo, hi, slices.Concat(blocks, identities), do)
+		end, carried := v.wholeSteps(b, op.Lanes, lo, hi, slices.Concat(blocks, identities), do)
 		return shuffleAll(b, 1, always(0), v.maskedSteps(b, lanes, end, hi, carried, do)[:n])
 	}
 	if op.Has(ir.Exact) {

@@ -80,8 +80,7 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 type step func(w *widener, carried []*ir.Value) []*ir.Value
 
 // wholeSteps covers as much of lo..hi as whole vectors can, and says where it stopped.
-func (v *vectorizer) wholeSteps(b *ir.Builder, lo, hi *ir.Value, initial []*ir.Value, do step) (end *ir.Value, results []*ir.Value) {
-	lanes := v.loop.Lanes
+func (v *vectorizer) wholeSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, initial []*ir.Value, do step) (end *ir.Value, results []*ir.Value) {
 	end = b.Add(lo, b.WithInt(ir.And, reduce.Trips(b, lo, hi), int64(-lanes)))
 	if v.isMostlyMasked() || end == lo {
 		return lo, initial
@@ -137,9 +136,10 @@ func isRare(op, loop *ir.Op) bool {
 	return false
 }
 
-// masksWell reports whether a masked tail beats a scalar one.
+// masksWell reports whether a masked tail beats narrower vectors and scalar code.
 func (v *vectorizer) masksWell(b *ir.Builder) bool {
-	const cheapBody = 12
+	const stallCycles = 15
+	scalar, masked := cycles(v.loop.Body()), 0.0
 	for op := range v.loop.Nested() {
 		if !isAccess(op) || !v.varies(op.Args[1]) {
 			continue
@@ -147,10 +147,37 @@ func (v *vectorizer) masksWell(b *ir.Builder) bool {
 		t := op.AccessType().Vector(v.narrow)
 		probe := &ir.Op{Code: ir.Store, Args: []*ir.Value{op.Args[0], op.Args[1], b.Func.Zero(t), allLanes(b, v.narrow)}}
 		if layout, _ := v.layoutOf(op); layout != contiguous || !v.selects(probe) {
-			return hasLoop(v.loop) || cycles(v.loop.Body()) > cheapBody*float64(t.Size())
+			masked += 1.5 * float64(v.narrow)
 		}
 	}
-	return true
+	// A masked store is not forwarded to the next run's load.
+	if isRepeated(v.loop) && !v.isRepeatable() {
+		masked += stallCycles
+	}
+	return hasLoop(v.loop) || masked < scalar*float64(v.narrow/4+1)
+}
+
+func isRepeated(op *ir.Op) bool {
+	for outer := op.Parent(); outer != nil; outer = outer.Parent() {
+		if outer.Code.IsLoop() {
+			return true
+		}
+	}
+	return false
+}
+
+// shortLanes returns the width of the unmasked steps that a scalar tail starts
+// with, or 0 if they would not pay for their code.
+func (v *vectorizer) shortLanes() int {
+	const largeBody = 60 // cycles
+	lanes := max(4, v.narrow/4)
+	for _, g := range v.groups {
+		lanes = max(lanes, floorPowerOfTwo(len(g.members)))
+	}
+	if lanes >= v.loop.Lanes || cycles(v.loop.Body()) > largeBody {
+		return 0
+	}
+	return lanes
 }
 
 func hasLoop(op *ir.Op) bool {
@@ -187,7 +214,7 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 	switch {
 	case v.isMostlyMasked() || v.masksWell(b):
 		lo = v.alignStreams(b, do)
-		end, _ := v.wholeSteps(b, lo, hi, nil, do)
+		end, _ := v.wholeSteps(b, lanes, lo, hi, nil, do)
 		v.maskedSteps(b, v.narrow, end, hi, nil, do)
 		return
 	case v.isRepeatable(): // the last vector overlaps the one before
@@ -199,7 +226,10 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 		}).Imm = int64(lanes)
 		lo = b.Add(lo, covered)
 	default:
-		lo, _ = v.wholeSteps(b, lo, hi, nil, do)
+		lo, _ = v.wholeSteps(b, lanes, lo, hi, nil, do)
+	}
+	if short := v.shortLanes(); short > 0 {
+		lo, _ = v.wholeSteps(b, short, lo, hi, nil, do)
 	}
 	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
 }

@@ -10,17 +10,21 @@ import (
 
 // The conditions of jcc, setcc and cmovcc. The opposite of c is c^1.
 const (
-	below       = 0x2
-	aboveEqual  = 0x3
-	equal       = 0x4
-	notEqual    = 0x5
-	belowEqual  = 0x6
-	above       = 0x7
-	parity      = 0xA
-	less        = 0xC
-	lessEqual   = 0xE
-	greater     = 0xF
-	notLess     = less ^ 1
+	below      = 0x2
+	aboveEqual = 0x3
+	equal      = 0x4
+	notEqual   = 0x5
+	belowEqual = 0x6
+	above      = 0x7
+	parity     = 0xA
+	less       = 0xC
+	lessEqual  = 0xE
+	greater    = 0xF
+	notLess    = less ^ 1
+	// After a float comparison, which sets the parity flag for NaN.
+	equalAndOrdered = 0x10
+	unequalOrNaN    = equalAndOrdered ^ 1
+
 	always      = -1
 	loopAlign   = 32
 	vzeroupper  = "\xc5\xf8\x77"
@@ -229,6 +233,17 @@ func (e *encoder) refer(label any) {
 }
 
 func (e *encoder) jump(cond int64, label any) {
+	switch cond {
+	case unequalOrNaN:
+		e.jump(notEqual, label)
+		e.jump(parity, label)
+		return
+	case equalAndOrdered:
+		const nearBranch = 6 // bytes
+		e.bytes(0x70+parity, nearBranch, 0x0F, 0x80+equal)
+		e.refer(label)
+		return
+	}
 	if to, known := e.labels[label]; known && len(e.code)+2-to <= 128 && cond != always {
 		e.bytes(0x70+byte(cond), byte(to-len(e.code)-2))
 		return

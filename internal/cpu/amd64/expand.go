@@ -86,13 +86,34 @@ func conditionalMove(e *encoder, in instruction) {
 	if o := in.operands; o[2] == o[0] {
 		o[1], o[2], in.cond = o[2], o[1], in.cond^1
 	}
-	twoAddress(e, in)
+	if in.cond < equalAndOrdered {
+		twoAddress(e, in)
+		return
+	}
+	dst, otherwise, then := in.operands[0], in.operands[1], in.operands[2]
+	if in.cond == equalAndOrdered {
+		otherwise, then = then, otherwise
+	}
+	e.copy(cpu.General, in.size, register(rax), otherwise)
+	for _, cond := range []byte{notEqual, parity} {
+		e.assemble(instruction{form: in.form, size: in.size, cond: cond, operands: []operand{register(rax), then}})
+	}
+	e.copy(cpu.General, 8, dst, register(rax))
 }
 
 func setCondition(e *encoder, in instruction) {
 	dst := in.operands[0]
-	in.cond, in.operands[0] = byte(in.imm), register(rax)
-	e.assemble(in)
+	set := func(to operand, cond int64) {
+		e.assemble(instruction{form: in.form, size: in.size, cond: byte(cond), operands: []operand{to}})
+	}
+	if in.imm < equalAndOrdered {
+		set(register(rax), in.imm)
+	} else {
+		negated := in.imm & 1
+		set(register(rax), equal^negated)
+		set(dst, parity^1^negated)
+		e.emit(pick(negated == 0, "and", "or"), 4, register(rax), dst)
+	}
 	e.emit("movzx.1", 4, dst, register(rax))
 }
 

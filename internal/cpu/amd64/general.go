@@ -323,6 +323,5 @@ func (s *selector) testFloat(op *ir.Op) int64 {
 	case x == y:
 		return parity ^ int64(bit(op.Code == ir.Eq))
 	}
-	s.setFlags("test", 4, 0, s.materialize(equal), s.materialize(parity^1))
-	return notEqual ^ int64(bit(op.Code == ir.Ne))
+	return equalAndOrdered ^ int64(bit(op.Code == ir.Ne))
 }
