@@ -117,10 +117,15 @@ func (s *splitter) wants(op *ir.Op) bool {
 	if !op.IsParallel() {
 		return false
 	}
+	for outer := op.Parent(); outer != nil; outer = outer.Parent() {
+		if outer.Lanes > 1 {
+			return false
+		}
+	}
 	trips, isConstant := cost.ConstantTrips(op)
 	tooFew := isConstant && trips < int64(s.machine.Threads)
 	for inner := range op.Nested() {
-		if !op.Has(ir.Threaded) && inner.IsParallel() && (tooFew || inner.Has(ir.Threaded)) {
+		if !op.Has(ir.Threaded) && op.Lanes <= 1 && inner.IsParallel() && (tooFew || inner.Has(ir.Threaded)) {
 			return false
 		}
 	}
@@ -220,6 +225,10 @@ func (s *splitter) fork(loop *ir.Op, grain int64, work, shared *ir.Value) {
 
 	run := func(code ir.Code, args []*ir.Value) func() []*ir.Value {
 		return func() []*ir.Value { s.Emit(code, nil, args...).Imm = index; return nil }
+	}
+	if shared.IsInt(1) {
+		run(ir.Launch, args)()
+		return
 	}
 	s.If(shared, run(ir.Launch, args), run(ir.Call, slices.Concat(args[:2], []*ir.Value{s.Int(0), s.Int(0)}, args[4:])))
 }

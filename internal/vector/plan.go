@@ -57,7 +57,7 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 		}
 		if op.Code.IsLoop() {
 			o = p.loop(op, o)
-			o.levels++
+			o.levels, o.forced = o.levels+1, o.forced || op.Has(ir.Threaded)
 		}
 		total = outcome{total.cycles + o.cycles, max(total.levels, o.levels), total.forced || o.forced}
 	}
