@@ -19,13 +19,13 @@ import (
 )
 
 // element is "func(x []int64, i int) int64 { if i == 7 { panic(i) }; return x[i] }".
-const element = `func "element" #40 @"p.go":3:6 {
+var element = `func "element" #40 @"p.go":3:6 {
 	buffer "x" slice 8 #0
 	%x:ptr = param $0
 	%n:i64 = param #8
 	%i:i64 = param #24
 	%ok:bool = ne %i, 7:i64
-	check %ok, %i #8 @4:14
+	check %ok, %i #` + fmt.Sprint(int(ir.FirstPanic)) + ` @4:14
 	bounds %i, %n @5:10
 	%offset:i64 = mul %i, 8:i64
 	%v:i64 = load %x, %offset
