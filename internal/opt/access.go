@@ -35,27 +35,60 @@ func nested(op *ir.Op, matches func(*ir.Op) bool) []*ir.Op {
 	return ops
 }
 
-// An addresses compares accesses. The zero value knows nothing of aliasing, and
+// Against more writes than this, a read is taken to overlap one.
+const maxCompared = 256
+
+// An addresses compares accesses. A nil one knows nothing of aliasing, and
 // compares offsets only by identity.
 type addresses struct {
 	aliases *alias.Analysis
 	polys   poly.Cache
+	offsets []offset // by Value.ID
+	bases   [2]*ir.Value
+	related bool // whether bases, the pair last asked about, may alias
 }
 
-func newAddresses(f *ir.Func) addresses { return addresses{alias.Analyze(f), poly.Cache{}} }
+// An offset is a constant plus the rest of a polynomial.
+type offset struct {
+	constant int64
+	rest     poly.Poly
+	known    bool
+}
+
+func newAddresses(f *ir.Func) *addresses {
+	return &addresses{aliases: alias.Analyze(f), polys: poly.Cache{}}
+}
+
+func (a *addresses) offset(access *ir.Op) offset {
+	v := access.Args[1]
+	if v.ID >= len(a.offsets) {
+		a.offsets = append(a.offsets, make([]offset, v.ID+1-len(a.offsets))...)
+	}
+	if o := &a.offsets[v.ID]; !o.known {
+		o.constant, o.rest = a.polys.Of(v).Constant()
+		o.known = true
+	}
+	return a.offsets[v.ID]
+}
+
+func (a *addresses) mayAlias(p, q *ir.Value) bool {
+	if pair := [2]*ir.Value{p, q}; pair != a.bases {
+		a.bases, a.related = pair, a.aliases.MayAlias(p, q)
+	}
+	return a.related
+}
 
 // distance returns how many bytes after y the access x starts, if that is constant.
-func (a addresses) distance(x, y *ir.Op) (bytes int64, ok bool) {
-	if x.Args[0] != y.Args[0] || x.Args[1] == y.Args[1] || a.polys == nil {
+func (a *addresses) distance(x, y *ir.Op) (bytes int64, ok bool) {
+	if x.Args[0] != y.Args[0] || x.Args[1] == y.Args[1] || a == nil {
 		return 0, x.Args[0] == y.Args[0] && x.Args[1] == y.Args[1]
 	}
-	m, restX := a.polys.Of(x.Args[1]).Constant()
-	n, restY := a.polys.Of(y.Args[1]).Constant()
-	return m - n, restX.Equal(restY)
+	first, second := a.offset(x), a.offset(y)
+	return first.constant - second.constant, first.rest.Equal(second.rest)
 }
 
 // same reports whether x and y access one value of one type.
-func (a addresses) same(x, y *ir.Op) bool {
+func (a *addresses) same(x, y *ir.Op) bool {
 	bytes, ok := a.distance(x, y)
 	return ok && bytes == 0 && x.AccessType() == y.AccessType()
 }
@@ -63,14 +96,14 @@ func (a addresses) same(x, y *ir.Op) bool {
 // overlap reports whether two operations on memory may touch the same byte. A
 // value that both offsets depend on must be the same for both: so either they
 // run in one iteration of the loops around it, or one offset is invariant.
-func (a addresses) overlap(x, y *ir.Op) bool {
+func (a *addresses) overlap(x, y *ir.Op) bool {
 	switch {
 	case isHeader(x) || isHeader(y):
 		return false
-	case a.aliases == nil || !isAccess(x) || !isAccess(y):
+	case a == nil || !isAccess(x) || !isAccess(y):
 		return true
 	case x.Args[0] != y.Args[0]:
-		return a.aliases.MayAlias(x.Args[0], y.Args[0])
+		return a.mayAlias(x.Args[0], y.Args[0])
 	}
 	sizeX, sizeY := int64(x.AccessType().Size()), int64(y.AccessType().Size())
 	if bytes, ok := a.distance(x, y); ok {
@@ -82,24 +115,27 @@ func (a addresses) overlap(x, y *ir.Op) bool {
 }
 
 // field returns where in an element of its buffer the access op lies, if that is fixed.
-func (a addresses) field(op *ir.Op) (offset int64, ok bool) {
+func (a *addresses) field(op *ir.Op) (start int64, ok bool) {
 	def := op.Args[0].Def
 	if def == nil || def.Buffer == nil || def.Buffer.ElemSize == 0 {
 		return 0, false
 	}
 	size := def.Buffer.ElemSize
-	n, rest := a.polys.Of(op.Args[1]).Constant()
-	for _, t := range rest {
+	o := a.offset(op)
+	for _, t := range o.rest {
 		if t.Coef%size != 0 {
 			return 0, false
 		}
 	}
-	offset = (n%size + size) % size
-	return offset, offset+int64(op.AccessType().Size()) <= size
+	start = (o.constant%size + size) % size
+	return start, start+int64(op.AccessType().Size()) <= size
 }
 
 // overlapsAny reports whether op may touch what one of others does.
-func (a addresses) overlapsAny(op *ir.Op, others []*ir.Op) bool {
+func (a *addresses) overlapsAny(op *ir.Op, others []*ir.Op) bool {
+	if len(others) > maxCompared {
+		return !isHeader(op)
+	}
 	for _, other := range others {
 		if a.overlap(op, other) {
 			return true
@@ -119,8 +155,8 @@ func hasExtent(ptr *ir.Value) bool { return ptr.Def != nil && ptr.Def.Buffer != 
 
 // loadIfInside is loadAgain, but gives zero for an address outside the array, which must have an extent.
 func loadIfInside(b *ir.Builder, access *ir.Op) *ir.Value {
-	t, offset := access.AccessType(), access.Args[1]
-	inside := b.And(b.Le(b.Int(0), offset), b.Le(offset, b.WithInt(ir.Sub, b.Extent(access.Args[0]), int64(t.Size()))))
+	t, start := access.AccessType(), access.Args[1]
+	inside := b.And(b.Le(b.Int(0), start), b.Le(start, b.WithInt(ir.Sub, b.Extent(access.Args[0]), int64(t.Size()))))
 	return b.If(inside,
 		func() []*ir.Value { return []*ir.Value{loadAgain(b, access)} },
 		func() []*ir.Value { return []*ir.Value{b.Func.Zero(t)} })[0]

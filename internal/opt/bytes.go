@@ -19,7 +19,7 @@ type spelling struct {
 }
 
 type byteMerger struct {
-	memory    addresses
+	memory    *addresses
 	spellings map[*ir.Value]spelling
 	epoch     int
 }

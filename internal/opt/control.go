@@ -13,8 +13,10 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// A branch whose arms cost at most this much becomes a Select.
-const maxSpeculation = 12
+const (
+	maxSpeculation = 12 // a branch whose arms cost no more becomes a Select
+	maxNesting     = 32 // a scope stays rather than become deeper branches
+)
 
 func breaks(b *ir.Block) bool { return b.Terminator().Code == ir.Break }
 
@@ -176,14 +178,14 @@ func (s *simplifier) scope(op *ir.Op) {
 	}
 	s.replace(op.Body().Params, op.Args...)
 	op.Args, op.Body().Params, op.Flags = nil, nil, 0
-	if breaksLast(op.Body().Ops, op) {
+	if breaksLast(op.Body().Ops, op, maxNesting-s.depth()) {
 		s.breaksToYields(op.Body(), op)
 		s.splice(op.Body(), op.Results)
 		return
 	}
 	s.regions(op)
 	s.keep(op)
-	s.reshape = s.reshape || breaksLast(op.Body().Ops, op)
+	s.reshape = s.reshape || breaksLast(op.Body().Ops, op, maxNesting-s.depth())
 }
 
 // leaves reports whether a Break within op has the given target.
@@ -197,17 +199,17 @@ func leaves(op, target *ir.Op) bool {
 }
 
 // breaksLast reports whether each Break to scope in ops can be made the last
-// thing that scope does, without copying code.
-func breaksLast(ops []*ir.Op, scope *ir.Op) bool {
+// thing that scope does, without copying code or nesting deeper than room.
+func breaksLast(ops []*ir.Op, scope *ir.Op, room int) bool {
 	for i, op := range ops {
 		if op.Regions == nil || !leaves(op, scope) {
 			continue
 		}
 		rest := ops[i+1:]
-		if op.Code != ir.If || len(rest) > 1 && !slices.ContainsFunc(op.Regions, breaks) {
+		if op.Code != ir.If || room <= 0 || len(rest) > 1 && !slices.ContainsFunc(op.Regions, breaks) {
 			return false
 		}
-		return !slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return !breaksLast(continued(arm, rest), scope) })
+		return !slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return !breaksLast(continued(arm, rest), scope, room-1) })
 	}
 	return true
 }

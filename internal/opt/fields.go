@@ -14,7 +14,7 @@ import (
 
 type fieldHoister struct {
 	b      *ir.Builder // appends to the entry
-	memory addresses
+	memory *addresses
 	writes []*ir.Op
 	early  map[*ir.Value]bool // the pointers that the entry has
 	valid  map[*ir.Value]bool // those of them that are not nil

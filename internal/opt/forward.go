@@ -113,7 +113,7 @@ func (s *simplifier) clobber(write *ir.Op, repeats bool) {
 	var fresh []freshArray
 	for _, array := range known.fresh {
 		switch {
-		case isAccess(write) && !s.memory.aliases.MayAlias(array.base, write.Args[0]):
+		case isAccess(write) && !s.memory.mayAlias(array.base, write.Args[0]):
 			fresh = append(fresh, array)
 		case len(array.writes) < maxFreshWrites && (!repeats || isAccess(write) && write.Args[1].IsConst()):
 			fresh = append(fresh, freshArray{array.base, append(slices.Clip(array.writes), write)})

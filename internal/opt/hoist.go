@@ -18,7 +18,7 @@ import (
 // A hoister works on one loop.
 type hoister struct {
 	loop   *ir.Op
-	memory addresses
+	memory *addresses
 	writes []*ir.Op
 	before *ir.Builder             // runs once, if the loop has an iteration
 	moved  []*ir.Value             // what before defines for the loop
@@ -45,7 +45,7 @@ func hoistEffects(f *ir.Func) (changed bool) {
 		if len(h.before.Block.Ops) == 0 {
 			return nil, false
 		}
-		changed, memory.polys = true, poly.Cache{}
+		changed, *memory = true, addresses{aliases: memory.aliases, polys: poly.Cache{}} // offsets are about to change
 		return h.finish(b, cells), true
 	})
 	return changed
@@ -150,7 +150,7 @@ func (h *hoister) checkEnds(check *ir.Op, counter *ir.Value) bool {
 // findCells loads the cells that each iteration stores, and that the loop
 // reaches in no other way. Each one's first access is a Store.
 func (h *hoister) findCells() []promote.Cell {
-	if isParallel(h.loop) || h.left || breaks(h.loop.Body()) || len(h.writes) > 4*maxPromotedCells {
+	if isParallel(h.loop) || h.left || breaks(h.loop.Body()) || len(h.writes) > maxCompared {
 		return nil
 	}
 	var cells []promote.Cell

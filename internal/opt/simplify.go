@@ -28,7 +28,7 @@ type simplifier struct {
 	mode   mode
 	rules  rules.Rewriter
 	facts  ranges.Facts // stays empty when tidying
-	memory addresses    // knows nothing unless optimizing
+	memory *addresses   // knows nothing unless optimizing
 
 	contents contents // of memory, at the end of the current block
 
@@ -255,7 +255,7 @@ func (s *simplifier) known(op *ir.Op) *ir.Value {
 	case op.Code == ir.Splat && op.Args[0].IsConst():
 		return s.f.Const(v.Type, op.Args[0].Bits)
 	case s.mode != optimizing:
-	case op.Code == ir.Distance && !s.memory.aliases.MayAlias(op.Args[0], op.Args[1]):
+	case op.Code == ir.Distance && !s.memory.mayAlias(op.Args[0], op.Args[1]):
 		return s.f.Int(ir.I64, 1<<62)
 	case v.Type == ir.Bool:
 		if truth, ok := s.facts.Truth(v); ok {

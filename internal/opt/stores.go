@@ -11,7 +11,7 @@ import (
 )
 
 type storeRemover struct {
-	memory  addresses
+	memory  *addresses
 	read    map[*ir.Buffer]bool // a nil key stands for all
 	removed bool
 }

@@ -13,7 +13,7 @@ import (
 const (
 	maxSteps   = 256 // of elimination, for one check
 	maxClauses = 16  // for one check
-	maxGuards  = 96
+	maxGuards  = 192
 
 	// An index that is only known to lie in a range is taken to reach both its
 	// ends, if they are this close. That suits bytes and masks, but not a uint16.
@@ -75,12 +75,27 @@ func (h *hoister) implies(x, y literal) bool {
 	if x.cond != nil || y.cond != nil {
 		return x.cond == y.cond && x.truth == y.truth
 	}
-	m, restX := x.poly.Constant()
-	n, restY := y.poly.Constant()
-	if restX.Equal(restY) {
-		return m <= n
+	return outweighs(y.poly, -1, x.poly, 0) && (x.poly.Equal(y.poly) || h.signOf(y.poly.Sub(x.poly), false) > 0)
+}
+
+// outweighs reports, without computing it, whether p + sign*q + n has no negative coefficient.
+func outweighs(p poly.Poly, sign int64, q poly.Poly, n int64) bool {
+	coef := func(p poly.Poly, atoms []*ir.Value) int64 {
+		for _, t := range p {
+			if slices.Equal(t.Atoms, atoms) {
+				return t.Coef
+			}
+		}
+		return 0
 	}
-	return m <= n && h.signOf(y.poly.Sub(x.poly), false) > 0
+	for _, terms := range [2]poly.Poly{p, q} {
+		for _, t := range terms {
+			if len(t.Atoms) > 0 && coef(p, t.Atoms)+sign*coef(q, t.Atoms) < 0 {
+				return false
+			}
+		}
+	}
+	return coef(p, nil)+sign*coef(q, nil)+n >= 0
 }
 
 // or returns x || y without needless literals, and whether that always holds.
@@ -109,18 +124,16 @@ func (h *hoister) covers(x, y literal) bool {
 	if x.cond != nil || y.cond != nil {
 		return x.cond == y.cond && x.truth != y.truth
 	}
-	m, _ := x.poly.Constant()
-	n, _ := y.poly.Constant()
-	return m+n >= -1 && h.signOf(x.poly.Add(y.poly).Add(poly.Const(1)), false) > 0
+	return outweighs(x.poly, 1, y.poly, 1) && h.signOf(x.poly.Add(y.poly).Add(poly.Const(1)), false) > 0
 }
 
 func (h *hoister) entails(x, y clause) bool {
-	for _, l := range slices.Backward(x) { // the last is the most telling
-		if !slices.ContainsFunc(y, func(other literal) bool { return h.implies(l, other) }) {
-			return false
-		}
+	unmatched := func(l literal) bool {
+		return !slices.ContainsFunc(y, func(other literal) bool { return h.implies(l, other) })
 	}
-	return true
+	// Conditions are the quickest to compare, and the last literal is the most telling.
+	return !slices.ContainsFunc(x, func(l literal) bool { return l.cond != nil && unmatched(l) }) &&
+		(len(x) == 0 || !unmatched(x[len(x)-1]) && !slices.ContainsFunc(x, unmatched))
 }
 
 // and adds more to clauses, keeping none that another implies.

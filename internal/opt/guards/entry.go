@@ -81,18 +81,51 @@ func (e *entry) emit(clauses []clause) {
 	b := e.builder
 	loops := b.Block.Ops
 	b.Block.Ops = nil
-	for _, c := range clauses {
-		ok := b.Func.Bool(false)
-		for _, l := range c {
-			ok = b.Or(ok, e.emitLiteral(l))
-		}
-		e.guard(ok)
+	for _, group := range byFirstLiteral(clauses) {
+		e.guard(e.emitGroup(group))
 	}
 	tests := b.Block.Ops
 	b.Block.Ops = nil
 	e.emitLimit(&e.factors, &group{})
 	e.emitLimit(&e.terms, &e.factors)
 	e.insert(slices.Concat(loops, b.Block.Ops, tests))
+}
+
+func byFirstLiteral(clauses []clause) (groups [][]clause) {
+	for _, c := range clauses {
+		k := slices.IndexFunc(groups, func(group []clause) bool {
+			l := group[0][0]
+			return l.cond == c[0].cond && l.truth == c[0].truth && l.poly.Equal(c[0].poly)
+		})
+		if k < 0 {
+			k, groups = len(groups), append(groups, nil)
+		}
+		groups[k] = append(groups[k], c)
+	}
+	return groups
+}
+
+// emitGroup emits clauses that start with one literal, testing that only once.
+// Where the kernel itself branches, so does this: a call pays only for its own path.
+func (e *entry) emitGroup(group []clause) *ir.Value {
+	b, first := e.builder, e.emitLiteral(group[0][0])
+	rests := make([]clause, len(group))
+	for i, c := range group {
+		if rests[i] = c[1:]; len(c) == 1 {
+			return first
+		}
+	}
+	rest := func() []*ir.Value {
+		all := b.Func.Bool(true)
+		for _, inner := range byFirstLiteral(rests) {
+			all = b.And(all, e.emitGroup(inner))
+		}
+		return []*ir.Value{all}
+	}
+	if group[0][0].cond == nil {
+		return b.Or(first, rest()[0])
+	}
+	return b.If(first, func() []*ir.Value { return []*ir.Value{b.Func.Bool(true)} }, rest)[0]
 }
 
 // emitLiteral compares the positive terms with the negative ones, so that the

@@ -94,7 +94,7 @@ func (h *hoister) block(b *ir.Block, c context) {
 
 // hoist adds guards under which check holds, if it can.
 func (h *hoister) hoist(check *ir.Op, c context) bool {
-	if c.vague > 0 {
+	if c.vague > 0 || len(h.clauses) > maxGuards {
 		return false
 	}
 	h.steps = maxSteps
@@ -120,12 +120,9 @@ func (h *hoister) hoist(check *ir.Op, c context) bool {
 			return false
 		}
 	}
-	if all := h.and(slices.Clone(h.clauses), clauses); len(all) <= maxGuards {
-		h.clauses = all
-		h.limit(magnitudes...)
-		return true
-	}
-	return false
+	h.clauses = h.and(h.clauses, clauses)
+	h.limit(magnitudes...)
+	return true
 }
 
 // keepSmall lets a counter that is converted to a float be narrowed to 32
