@@ -43,7 +43,7 @@ const maxCompared = 256
 type addresses struct {
 	aliases *alias.Analysis
 	polys   poly.Cache
-	offsets []offset // by Value.ID
+	offsets []*offset // by Value.ID
 	bases   [2]*ir.Value
 	related bool // whether bases, the pair last asked about, may alias
 }
@@ -52,21 +52,20 @@ type addresses struct {
 type offset struct {
 	constant int64
 	rest     poly.Poly
-	known    bool
 }
 
 func newAddresses(f *ir.Func) *addresses {
 	return &addresses{aliases: alias.Analyze(f), polys: poly.Cache{}}
 }
 
-func (a *addresses) offset(access *ir.Op) offset {
+func (a *addresses) offset(access *ir.Op) *offset {
 	v := access.Args[1]
 	if v.ID >= len(a.offsets) {
-		a.offsets = append(a.offsets, make([]offset, v.ID+1-len(a.offsets))...)
+		a.offsets = append(a.offsets, make([]*offset, v.ID+1-len(a.offsets))...)
 	}
-	if o := &a.offsets[v.ID]; !o.known {
-		o.constant, o.rest = a.polys.Of(v).Constant()
-		o.known = true
+	if a.offsets[v.ID] == nil {
+		constant, rest := a.polys.Of(v).Constant()
+		a.offsets[v.ID] = &offset{constant, rest}
 	}
 	return a.offsets[v.ID]
 }

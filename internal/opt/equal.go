@@ -3,6 +3,7 @@ package opt
 // This file says when two operations are the same, and finds them by hashing.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -50,7 +51,7 @@ type opEntry struct {
 // the caller to fill.
 func (t *opTable) find(op *ir.Op) *opEntry {
 	if 2*t.used >= len(t.entries) {
-		t.grow()
+		t.resize(2 * t.used)
 	}
 	h := hash(op)
 	entry := t.probe(h, func(e *opEntry) bool { return e.hash == h && equal(e.op, op) })
@@ -69,9 +70,15 @@ func (t *opTable) probe(h uint32, found func(*opEntry) bool) *opEntry {
 	}
 }
 
-func (t *opTable) grow() {
+func (t *opTable) clear() {
+	clear(t.entries)
+	t.used = 0
+}
+
+// resize makes room for n operations.
+func (t *opTable) resize(n int) {
 	old := t.entries
-	t.entries = make([]opEntry, max(128, 4*len(old)))
+	t.entries = make([]opEntry, 2<<bits.Len(uint(n|7)))
 	for _, e := range old {
 		if e.op != nil {
 			*t.probe(e.hash, func(*opEntry) bool { return false }) = e

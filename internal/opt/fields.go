@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/opt/guards"
 )
 
 type fieldHoister struct {
@@ -30,7 +29,7 @@ func hoistFields(f *ir.Func) bool {
 		b: ir.NewBuilder(f), memory: newAddresses(f),
 		early: map[*ir.Value]bool{}, valid: map[*ir.Value]bool{}, copies: map[*ir.Value]*ir.Value{},
 	}
-	place := guards.Place(f)
+	place := firstWork(f)
 	rest := &ir.Block{Ops: slices.Clone(f.Body.Ops[place:])}
 	for op := range rest.All() {
 		if writesMemory(op) {
@@ -46,6 +45,13 @@ func hoistFields(f *ir.Func) bool {
 	rest.Substitute(h.copies)
 	f.Body.Ops = append(f.Body.Ops, rest.Ops...)
 	return changed
+}
+
+// firstWork returns the index in f's body of the first loop or write, or of what holds that.
+func firstWork(f *ir.Func) int {
+	return slices.IndexFunc(f.Body.Ops, func(op *ir.Op) bool {
+		return op.Code.IsLoop() || hasLoop(op) || op.Effects()&ir.Writes != 0 || op.Code == ir.Yield
+	})
 }
 
 // checkedPointer returns the pointer that op checks not to be nil, if any.

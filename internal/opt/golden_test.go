@@ -28,10 +28,11 @@ var passes = map[string]func(*ir.Func){
 
 // TestGolden runs testdata/*.txtar. Each has these sections:
 //
-//	in.go or in.ir  the kernel; one in Go is also run, and compared with its unoptimised IR
-//	passes          what to run; the last one is under test
-//	gone            operations that must not remain in any loop (optional)
-//	before, after   the code around the last pass, which -update rewrites
+//	in.go   a kernel, which is run after the passes and compared with its plain IR (optional)
+//	passes  what to run; the last one is under test
+//	gone    operations that must not remain in any loop (optional)
+//	before  the last pass's input; -update makes it afresh from in.go
+//	after   what the last pass makes of before; -update rewrites it
 func TestGolden(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(paths) == 0 {
@@ -69,31 +70,36 @@ func (g golden) section(name string) string {
 	return ""
 }
 
-func (g golden) compare(name string, f *ir.Func) {
-	switch got, i := f.Listing(), g.index(name); {
-	case *update && i < 0:
-		g.archive.Files = append(g.archive.Files, txtar.File{Name: name, Data: []byte(got)})
-	case *update:
-		g.archive.Files[i].Data = []byte(got)
-	case got != g.section(name):
-		g.Errorf("%s is now\n%s", name, got)
+func (g golden) set(name, text string) {
+	if g.index(name) < 0 {
+		g.archive.Files = append(g.archive.Files, txtar.File{Name: name})
 	}
+	g.archive.Files[g.index(name)].Data = []byte(text)
 }
 
 func (g golden) run() {
 	names := strings.Fields(g.section("passes"))
-	var f *ir.Func
-	if text := g.section("in.ir"); text != "" {
-		f = ir.MustParse(text)
-	} else {
-		k := load(g.T, g.section("in.go"))
-		f = k.IR.Clone()
+	earlier, last := names[:len(names)-1], names[len(names)-1:]
+	if source := g.section("in.go"); source != "" {
+		k := load(g.T, source)
 		difftest.Test(g, k, config(g.T, nil), config(g.T, names))
-		apply(g.T, f, names[:len(names)-1])
-		g.compare("before", f)
+		f := k.IR.Clone()
+		if apply(g.T, f, earlier); *update {
+			g.set("before", f.Listing())
+		}
+		apply(g.T, f, last)
+		g.checkGone(f)
 	}
-	apply(g.T, f, names[len(names)-1:])
-	g.compare("after", f)
+	f := ir.MustParse(g.section("before"))
+	apply(g.T, f, last)
+	if g.checkGone(f); *update {
+		g.set("after", f.Listing())
+	} else if f.Listing() != g.section("after") {
+		g.Errorf("after is now\n%s", f.Listing())
+	}
+}
+
+func (g golden) checkGone(f *ir.Func) {
 	for op := range f.Body.All() {
 		if inLoop(op) && slices.Contains(strings.Fields(g.section("gone")), op.Code.String()) {
 			g.Errorf("%v: a %v remains in a loop", op.Pos, op.Code)

@@ -18,8 +18,9 @@ func Clean(f *ir.Func) {
 
 // Optimize simplifies f as far as it can while keeping its loop nests intact.
 func Optimize(f *ir.Func) {
+	s := newSimplifier(f, optimizing, rules.All)
 	for range maxRounds {
-		simplify(f, optimizing, rules.All)
+		s.settle()
 		if changed := []bool{promoteArrays(f), removeDeadStores(f), shareBranches(f), unrollSwaps(f)}; !slices.Contains(changed, true) {
 			return
 		}
@@ -56,6 +57,7 @@ func hoistAgain(f *ir.Func) {
 func Narrow(f *ir.Func) {
 	narrow(f)
 	simplify(f, optimizing, rules.All&^rules.Widening)
+	sink(f)
 }
 
 // Tidy is the cheap clean-up that follows a back-end stage. It accepts vectors

@@ -52,24 +52,31 @@ type level struct {
 	serial int32
 }
 
-// simplify sweeps f and removes dead code until its shape settles.
-func simplify(f *ir.Func, m mode, set rules.Set) {
-	for range maxRounds {
-		s := newSimplifier(f, m, set)
-		s.region(f.Body)
-		if emptied := removeDead(f); !emptied && !s.reshape {
-			return
-		}
-	}
-}
+func simplify(f *ir.Func, m mode, set rules.Set) { newSimplifier(f, m, set).settle() }
 
 func newSimplifier(f *ir.Func, m mode, set rules.Set) *simplifier {
 	s := &simplifier{f: f, mode: m, values: make([]placement, f.NumValues()+64)}
 	s.rules = rules.Rewriter{Rules: set, Func: f, Facts: &s.facts, Emit: s.value}
-	if m == optimizing {
-		s.memory = newAddresses(f)
-	}
+	s.facts.Reserve(len(s.values))
+	s.seen.resize(size(f.Body))
 	return s
+}
+
+// settle sweeps the function and removes dead code until its shape stays the same.
+func (s *simplifier) settle() {
+	for range maxRounds {
+		if s.mode == optimizing {
+			s.memory = newAddresses(s.f)
+		}
+		s.region(s.f.Body)
+		reshaped := removeDead(s.f) || s.reshape
+		clear(s.values)
+		s.seen.clear()
+		s.facts.Restore(ranges.Mark{})
+		if s.contents, s.reshape = (contents{}), false; !reshaped {
+			return
+		}
+	}
 }
 
 func (s *simplifier) placement(v *ir.Value) *placement {

@@ -44,7 +44,7 @@ func unrollable(op *ir.Op) (trips int64, ok bool) {
 	if trips > 1 && hasLoop(op) { // the copies would gain nothing, and would hide a nest
 		return 0, false
 	}
-	return trips, trips <= 1 || trips*int64(size(op)) <= maxUnrolledSize
+	return trips, trips <= 1 || trips*int64(size(op.Body())) <= maxUnrolledSize
 }
 
 // unrollSwaps makes each iteration of a loop such as
@@ -54,7 +54,7 @@ func unrollable(op *ir.Op) (trips int64, ok bool) {
 // do two steps, so that every pointer names one array. It reports whether there was one.
 func unrollSwaps(f *ir.Func) (changed bool) {
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code != ir.For || !swapsArrays(op) || isParallel(op) || op.Effects()&ir.Jumps != 0 || size(op) > maxUnrolledSize {
+		if op.Code != ir.For || !swapsArrays(op) || isParallel(op) || op.Effects()&ir.Jumps != 0 || size(op.Body()) > maxUnrolledSize {
 			return nil, false
 		}
 		changed = true
@@ -97,10 +97,10 @@ func hasLoop(op *ir.Op) bool {
 	return false
 }
 
-// size counts the operations within op.
-func size(op *ir.Op) int {
+// size counts the operations within b.
+func size(b *ir.Block) int {
 	n := 0
-	for range op.Nested() {
+	for range b.All() {
 		n++
 	}
 	return n

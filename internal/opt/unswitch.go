@@ -24,7 +24,7 @@ func unswitch(f *ir.Func) bool {
 		if !op.Code.IsLoop() || added > maxUnswitchedTotal {
 			return nil, false
 		}
-		conds, n := invariantConditions(op), size(op)
+		conds, n := invariantConditions(op), size(op.Body())
 		for len(conds) > 0 && n<<len(conds) > maxUnswitchedNest {
 			conds = conds[:len(conds)-1]
 		}

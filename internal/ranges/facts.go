@@ -36,7 +36,10 @@ type change struct {
 	old knowledge
 }
 
-// A Mark is a state of Facts to go back to.
+// Reserve makes room for n values, to save growing later.
+func (f *Facts) Reserve(n int) { f.values = slices.Grow(f.values, n) }
+
+// A Mark is a state of Facts to go back to. The zero Mark is knowing nothing.
 type Mark struct{ undo, relations, unequal int }
 
 // Mark returns the current state.
@@ -60,7 +63,7 @@ func (f *Facts) lookup(v *ir.Value) knowledge {
 // edit returns the knowledge of v, ready to be changed.
 func (f *Facts) edit(v *ir.Value) *knowledge {
 	if v.ID >= len(f.values) {
-		f.values = append(f.values, make([]knowledge, v.ID+64)...)
+		f.values = append(f.values, make([]knowledge, v.ID+1-len(f.values))...)
 	}
 	f.undo = append(f.undo, change{v.ID, f.values[v.ID]})
 	return &f.values[v.ID]
@@ -267,7 +270,9 @@ func (f *Facts) exact(v *ir.Value) bool {
 // Walk visits every operation of fn in order, before its regions, with what is
 // known just before it runs. The visitor must leave the blocks as they are.
 func Walk(fn *ir.Func, visit func(op *ir.Op, facts *Facts)) {
-	new(Facts).walk(fn.Body, visit)
+	var f Facts
+	f.Reserve(fn.NumValues())
+	f.walk(fn.Body, visit)
 }
 
 func (f *Facts) walk(b *ir.Block, visit func(*ir.Op, *Facts)) {

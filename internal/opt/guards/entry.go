@@ -7,67 +7,42 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/ranges"
 )
 
-// Place returns where in f's body guards go: before the first loop or write.
-func Place(f *ir.Func) int {
-	late := func(op *ir.Op) bool { return op.Code.IsLoop() || op.Code.OwnEffects()&ir.Writes != 0 }
-	return slices.IndexFunc(f.Body.Ops, func(op *ir.Op) bool {
-		for inner := range op.Nested() {
-			if late(inner) {
-				return true
-			}
-		}
-		return late(op) || op.Code == ir.Yield
-	})
-}
-
-type availability uint8
-
-const (
-	undecided  availability = iota
-	defined                 // before the guards
-	computable              // purely from such values
-	absent
-)
-
+// An entry is where the placer stands.
 type entry struct {
-	f       *ir.Func
-	place   int
-	builder *ir.Builder
-	values  []availability // by Value.ID
-	known   ranges.Facts   // at the guards
+	*placer
+	builder    *ir.Builder
+	computable map[*ir.Value]bool // of later values: whether they follow purely from earlier ones
 
 	sizes          map[*ir.Value]bool // what a valid call hardly makes negative
 	terms, factors group
 }
 
-func newEntry(f *ir.Func) *entry {
-	e := &entry{f: f, place: Place(f), values: make([]availability, f.NumValues()), sizes: map[*ir.Value]bool{}}
-	e.builder = &ir.Builder{Func: f, Block: &ir.Block{}, Pos: f.Pos}
-	e.terms.bits, e.factors.bits = 61, 30
-	for _, op := range f.Body.Ops[:e.place] {
-		e.known.Pass(op)
-		for _, v := range op.Results {
-			e.values[v.ID] = defined
-		}
+func newEntry(p *placer) *entry {
+	return &entry{
+		placer: p, builder: &ir.Builder{Func: p.f, Block: &ir.Block{}, Pos: p.f.Pos},
+		computable: map[*ir.Value]bool{}, sizes: map[*ir.Value]bool{},
+		terms: group{bits: 61}, factors: group{bits: 30},
 	}
-	return e
+}
+
+// precedes reports whether v is defined before the guards, or by their own code.
+func (e *entry) precedes(v *ir.Value) bool {
+	return v.IsConst() || v.ID >= len(e.passed) || e.passed[v.ID]
 }
 
 // has reports whether v can be had at entry.
 func (e *entry) has(v *ir.Value) bool {
-	if v.IsConst() {
-		return true
+	if e.precedes(v) || v.Def == nil || !v.Def.IsPure() {
+		return e.precedes(v)
 	}
-	if e.values[v.ID] == undecided {
-		e.values[v.ID] = absent
-		if v.Def != nil && v.Def.IsPure() && !slices.ContainsFunc(v.Def.Args, func(arg *ir.Value) bool { return !e.has(arg) }) {
-			e.values[v.ID] = computable
-		}
+	ok, decided := e.computable[v]
+	if !decided {
+		ok = !slices.ContainsFunc(v.Def.Args, func(arg *ir.Value) bool { return !e.has(arg) })
+		e.computable[v] = ok
 	}
-	return e.values[v.ID] != absent
+	return ok
 }
 
 func (e *entry) guard(ok *ir.Value) {
@@ -76,8 +51,8 @@ func (e *entry) guard(ok *ir.Value) {
 	}
 }
 
-// emit adds the guards to the function, those against overflow first.
-func (e *entry) emit(clauses []clause) {
+// emit returns the code of the guards, those against overflow first.
+func (e *entry) emit(clauses []clause) []*ir.Op {
 	b := e.builder
 	loops := b.Block.Ops
 	b.Block.Ops = nil
@@ -88,7 +63,7 @@ func (e *entry) emit(clauses []clause) {
 	b.Block.Ops = nil
 	e.emitLimit(&e.factors, &group{})
 	e.emitLimit(&e.terms, &e.factors)
-	e.insert(slices.Concat(loops, b.Block.Ops, tests))
+	return e.withOperands(slices.Concat(loops, b.Block.Ops, tests))
 }
 
 func byFirstLiteral(clauses []clause) (groups [][]clause) {
@@ -163,16 +138,14 @@ func (e *entry) emitLiteral(l literal) *ir.Value {
 	return b.Compare(compare, small.Emit(b), large.Emit(b))
 }
 
-// insert puts ops at the entry, after copies of the later values that they use.
-func (e *entry) insert(ops []*ir.Op) {
-	body := e.f.Body
-	rest := slices.Clone(body.Ops[e.place:])
-	body.Ops = body.Ops[:e.place]
-	copier := ir.NewCloner(&ir.Builder{Func: e.f, Block: body})
+// withOperands returns ops, with copies of the later values that they use.
+func (e *entry) withOperands(ops []*ir.Op) []*ir.Op {
+	all := &ir.Block{}
+	copier := ir.NewCloner(&ir.Builder{Func: e.f, Block: all})
 	var fetch func(args []*ir.Value)
 	fetch = func(args []*ir.Value) {
 		for _, v := range args {
-			if v.ID < len(e.values) && e.values[v.ID] == computable && copier.Value(v) == v {
+			if !e.precedes(v) && copier.Value(v) == v {
 				fetch(v.Def.Args)
 				copier.Op(v.Def)
 			}
@@ -183,7 +156,7 @@ func (e *entry) insert(ops []*ir.Op) {
 			fetch(inner.Args)
 			inner.Args = copier.Values(inner.Args)
 		}
-		body.Append(op)
+		all.Append(op)
 	}
-	body.Ops = append(body.Ops, rest...)
+	return all.Ops
 }

@@ -1,4 +1,5 @@
-// Package guards replaces the checks in loops by tests at a kernel's entry.
+// Package guards replaces the checks in loops by tests before them, at an entry:
+// a point where the call can still start again in a variant that has the checks.
 //
 // A check claims that some polynomials in the loop counters are not negative.
 // Putting in, for each counter from the innermost out, the bound that makes a
@@ -19,34 +20,25 @@ import (
 	"github.com/weft-go/weft/internal/ranges"
 )
 
+// A hoister finds the guards of one entry.
 type hoister struct {
 	*entry
-	polys poly.Cache
-	facts ranges.Facts // at the current point of the walk
-	order []int        // by Value.ID: when it is defined
-
 	counters map[*ir.Value]poly.Poly // each with its magnitude, or nil
 	rows     map[*ir.Value]row
 	least    map[string]*ir.Value // what emitLeast has made
 	clauses  []clause
 	steps    int // left for the current check
-	defined  int
 }
 
-// Hoist replaces by Guards as many of the checks in f's loops as it can.
-func Hoist(f *ir.Func) {
-	h := &hoister{
-		entry: newEntry(f), polys: poly.Cache{}, order: make([]int, f.NumValues()),
-		counters: map[*ir.Value]poly.Poly{}, rows: map[*ir.Value]row{}, least: map[string]*ir.Value{},
-	}
-	h.findSizes()
-	h.block(f.Body, context{cases: []domain{{}}})
-	h.emit(h.clauses)
+func newHoister(p *placer, ops []*ir.Op) *hoister {
+	h := &hoister{entry: newEntry(p), counters: map[*ir.Value]poly.Poly{}, rows: map[*ir.Value]row{}, least: map[string]*ir.Value{}}
+	h.findSizes(&ir.Block{Ops: ops})
+	return h
 }
 
-// findSizes notes the entry values that loops count up to.
-func (h *hoister) findSizes() {
-	for op := range h.f.Body.All() {
+// findSizes notes the entry values that the loops in b count up to.
+func (h *hoister) findSizes(b *ir.Block) {
+	for op := range b.All() {
 		if !op.Code.IsCounted() || !op.Args[0].IsConst() || int64(op.Args[0].Bits) < 0 {
 			continue
 		}
@@ -72,24 +64,32 @@ func (h *hoister) define(values []*ir.Value) {
 func (h *hoister) block(b *ir.Block, c context) {
 	defer h.facts.Restore(h.facts.Enter(b))
 	h.define(b.Params)
-	c = h.enter(b, c)
-	var kept []*ir.Op
-	for _, op := range b.Ops {
+	b.Ops = h.sweep(b.Ops, h.enter(b, c))
+}
+
+// sweep returns ops less the checks that guards have replaced.
+func (h *hoister) sweep(ops []*ir.Op, c context) (kept []*ir.Op) {
+	for _, op := range ops {
 		for _, region := range op.Regions {
 			h.block(region, c)
 		}
-		h.define(op.Results)
-		h.noteRow(op)
 		if !c.inLoop || op.Code != ir.Bounds && op.Code != ir.Check || !h.hoist(op, c) {
 			kept = append(kept, op)
 		}
-		if op.Code == ir.Convert && op.Args[0].Type == ir.I64 && op.Result().Type.IsFloat() {
-			h.keepSmall(op.Args[0])
-		}
-		h.facts.Pass(op)
-		c = h.pass(op, c)
+		c = h.visit(op, c)
 	}
-	b.Ops = kept
+	return kept
+}
+
+// visit learns from op, its regions apart, and returns the context after it.
+func (h *hoister) visit(op *ir.Op, c context) context {
+	h.define(op.Results)
+	h.noteRow(op)
+	if op.Code == ir.Convert && op.Args[0].Type == ir.I64 && op.Result().Type.IsFloat() {
+		h.keepSmall(op.Args[0])
+	}
+	h.facts.Pass(op)
+	return h.pass(op, c)
 }
 
 // hoist adds guards under which check holds, if it can.

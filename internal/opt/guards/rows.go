@@ -98,7 +98,5 @@ func (h *hoister) emitLeast(p poly.Poly, counter, lo, hi *ir.Value) *ir.Value {
 		return []*ir.Value{b.Min(least[0], here.Emit(b))}
 	})
 	loop.Lanes = 1
-	h.values = append(h.values, make([]availability, h.f.NumValues()-len(h.values))...)
-	h.values[loop.Result().ID] = defined
 	return loop.Result()
 }
