@@ -37,7 +37,7 @@ func (l *lowering) sliceOf(v value, e ast.Expr) slice {
 func (l *lowering) sliceOfArray(p place) slice {
 	length := l.Int(arrayLen(p.typ))
 	s := slice{elem: elemOf(p.typ), name: p.name, offset: l.Int(0), len: length, cap: length}
-	if p.base == nil && l.shapes.of(p.typ).pointers {
+	if len(p.choices) == 1 && l.shapes.of(p.typ).pointers {
 		s.local = &p
 	} else {
 		parts := l.scalars(l.address(p))

@@ -20,13 +20,18 @@ func Compare(a, b string) int {
 // DecodeRune is one step of a range over s: it returns the rune at i and the
 // index of the next. A byte that starts no valid UTF-8 is U+FFFD.
 func DecodeRune(s string, i int) (r rune, next int) {
+	r, next = rune(s[i]), i+1
+	if seldom(r >= 0x80) {
+		r, next = decodeSequence(s, i, r)
+	}
+	return r, next
+}
+
+func decodeSequence(s string, i int, lead rune) (r rune, next int) {
 	const invalid = 0xFFFD
-	lead := rune(s[i])
 	var size int
 	var least rune // anything less has a shorter encoding
 	switch {
-	case lead < 0x80:
-		return lead, i + 1
 	case lead>>5 == 0b110:
 		size, least = 2, 0x80
 	case lead>>4 == 0b1110:

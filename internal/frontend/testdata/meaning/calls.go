@@ -177,6 +177,9 @@ func composeAll(fs []affine) affine {
 	return all
 }
 
+//weft:kernel
+func constants[T uint64 | float32](x T) T { return x/3 + T(1<<63+1<<39+1) }
+
 type link struct {
 	value int32
 	next  *link
