@@ -30,6 +30,10 @@ func (l *Lowering) jump(target *Block) { l.Emit(Inst{Kind: Jump, Target: target}
 
 // branchIf goes to target if cond == want, and otherwise continues in a new block.
 func (l *Lowering) branchIf(cond *ir.Value, want bool, target *Block) {
+	if l.deferred[cond] {
+		l.decide(cond.Def, want, target)
+		return
+	}
 	l.shortCircuit(cond, want, maxShortCircuits, func(cond *ir.Value, want bool) { l.branchOnce(cond, want, target) })
 }
 
@@ -107,8 +111,12 @@ func (l *Lowering) move(dst, src Reg) Reg {
 
 // ops lowers a block. It returns what the block yields, unless it breaks.
 func (l *Lowering) ops(b *ir.Block) (yields []*ir.Value, breaks bool) {
-	for _, op := range b.Ops[:len(b.Ops)-1] {
-		l.op(op)
+	for i, op := range b.Ops[:len(b.Ops)-1] {
+		if l.onlyDecides(op, b.Ops[i+1]) {
+			l.deferred[op.Result()] = true
+		} else {
+			l.op(op)
+		}
 	}
 	end := b.Terminator()
 	if end.Code == ir.Yield {
@@ -117,6 +125,34 @@ func (l *Lowering) ops(b *ir.Block) (yields []*ir.Value, breaks bool) {
 	l.assign(end.Target.Results, end.Args)
 	l.jump(l.exits[end.Target])
 	return nil, true
+}
+
+// onlyDecides reports whether op is "x && y" or "x || y", whose y needs a
+// branch of its own, and next just branches on it.
+func (l *Lowering) onlyDecides(op, next *ir.Op) bool {
+	return op.Code == ir.If && len(op.Results) == 1 && next.Code == ir.If && next.Args[0] == op.Result() &&
+		l.uses[op.Result().ID] == 1 && op.Effects()&ir.Jumps == 0
+}
+
+// decide lowers a deferred If, each of whose arms branches by itself.
+func (l *Lowering) decide(op *ir.Op, want bool, target *Block) {
+	second, after := &Block{Weight: l.block.Weight}, &Block{Weight: l.block.Weight}
+	l.branchIf(op.Args[0], false, second)
+	for k, arm := range op.Regions {
+		if k == 1 {
+			l.place(second)
+		}
+		switch yields, _ := l.ops(arm); {
+		case !yields[0].IsConst():
+			l.branchIf(yields[0], want, target)
+			l.jump(after)
+		case yields[0].IsInt(1) == want:
+			l.jump(target)
+		default:
+			l.jump(after)
+		}
+	}
+	l.place(after)
 }
 
 // region lowers a block whose yield sets the given values and goes to next.

@@ -39,6 +39,7 @@ type Lowering struct {
 	regs       map[*ir.Value][]Reg
 	inFrame    map[*ir.Value]Mem
 	maskWidths map[*ir.Value]int
+	deferred   map[*ir.Value]bool // see onlyDecides
 	record     Reg
 	uses       []int  // by Value.ID
 	lastEffect *ir.Op // the latest operation that is not pure
@@ -67,7 +68,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 	l := &Lowering{
 		Program: p, Func: &Func{Regs: make([]RegInfo, 1)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
 		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
-		maskWidths: maskWidths(f), uses: f.UseCounts(), exits: map[*ir.Op]*Block{},
+		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{},
 	}
 	l.selector = isa.NewSelector(l)
 	l.place(&Block{Weight: 1})
