@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"runtime"
-	"sync"
 	"unsafe"
 
 	"github.com/weft-go/weft/internal/compile"
@@ -57,7 +56,7 @@ type nativeProgram struct {
 	threads    int
 
 	frameSize, argsSize, recordSize int
-	frames                          sync.Pool
+	hostFrames, workerFrames        framePool
 }
 
 // Run tries the cheap way in first. The code itself turns back, before it has
@@ -80,12 +79,12 @@ func (p *nativeProgram) Run(record unsafe.Pointer) error {
 
 // runLong works on a copy of the record, as the stack may move between exits.
 func (p *nativeProgram) runLong(record unsafe.Pointer) error {
-	f := p.getFrame()
+	f := p.frameFrom(&p.hostFrames)
 	original := unsafe.Slice((*byte)(record), p.recordSize)
 	copy(f.record, original)
 	err := f.run(p.entries[0])
 	copy(original, f.record)
-	p.putFrame(f)
+	f.release()
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-func onCPU(t *testing.T, f *ir.Func, o compile.Options) *engine.Kernel {
+func onCPU(t testing.TB, f *ir.Func, o compile.Options) *engine.Kernel {
 	t.Helper()
 	backend, err := engine.Open("cpu")
 	if errors.Is(err, engine.ErrNoNativeCode) {
@@ -157,5 +157,25 @@ func TestDroppedSlicesAreCollected(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if grown := int64(after.HeapSys-before.HeapSys) >> 20; err != nil || call.result != 1000%256 || grown > 400 {
 		t.Errorf("got %d, %v; the heap grew by %d MiB", call.result, err, grown)
+	}
+}
+
+// BenchmarkCall times each way through the engine on a loop that is next to nothing.
+func BenchmarkCall(b *testing.B) {
+	for _, way := range []struct {
+		name, source string
+		eager        bool
+	}{
+		{"brief", sumSource, false},
+		{"long", "func sum(x []int64) (s int64) { for s < x[3] { s += x[s] }; return s }", false},
+		{"threads", sumSource, true},
+	} {
+		b.Run(way.name, func(b *testing.B) {
+			k := onCPU(b, frontendtest.Func(b, "package p\n//weft:kernel\n"+way.source), compile.Options{EagerThreads: way.eager})
+			call := &sumCall{x: counting(64)}
+			for b.Loop() {
+				_ = k.Run(unsafe.Pointer(call))
+			}
+		})
 	}
 }

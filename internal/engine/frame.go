@@ -15,6 +15,7 @@ import (
 // A frame is the state of one thread that runs a program.
 type frame struct {
 	program *nativeProgram
+	pool    *framePool
 	bytes   []byte
 	record  []byte
 	launch  launch
@@ -24,6 +25,8 @@ type frame struct {
 	fresh      [][]byte
 	freshBytes int
 	pruneAt    int
+
+	scratchBytes, idleCollections int
 }
 
 // alignedBytes returns zeroed memory that starts and ends on a cache line.
@@ -35,18 +38,18 @@ func alignedBytes(n int) []byte {
 
 func address(b []byte) uint64 { return ir.Address(unsafe.Pointer(unsafe.SliceData(b))) }
 
-func (p *nativeProgram) getFrame() *frame {
-	if f, ok := p.frames.Get().(*frame); ok {
+func (p *nativeProgram) frameFrom(pool *framePool) *frame {
+	if f := pool.get(); f != nil {
 		return f
 	}
-	f := &frame{program: p, bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
+	f := &frame{program: p, pool: pool, bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
 	*f.word(native.FrameRecord) = address(f.record)
 	return f
 }
 
-func (p *nativeProgram) putFrame(f *frame) {
+func (f *frame) release() {
 	f.fresh, f.freshBytes, f.pruneAt = nil, 0, 0
-	p.frames.Put(f)
+	f.pool.put(f)
 }
 
 func (f *frame) word(offset int) *uint64 { return (*uint64)(unsafe.Pointer(&f.bytes[offset])) }
@@ -84,6 +87,7 @@ func (f *frame) provide(exit *cpu.Exit, size int) {
 		return
 	}
 	array := alignedBytes(max(size, len(f.scratch[exit.Slot])*5/4))
+	f.scratchBytes += len(array) - len(f.scratch[exit.Slot])
 	f.scratch[exit.Slot] = array
 	*f.word(exit.Slot), *f.word(exit.Slot + 8) = address(array), uint64(len(array))
 }

@@ -44,8 +44,8 @@ func (l *launch) run(host *frame, task int) error {
 }
 
 func (l *launch) Work(claims *workers.Claims) {
-	f := l.program.getFrame()
-	defer l.program.putFrame(f)
+	f := l.program.frameFrom(&l.program.workerFrames)
+	defer f.release()
 	copy(f.bytes[cpu.FrameTaskArgs:], l.args)
 	for lo, hi, ok := claims.Next(); ok; lo, hi, ok = claims.Next() {
 		if lo > l.faultAt.Load() {

@@ -124,7 +124,10 @@ func (a *variance) trips(loop *ir.Op) poly.Poly {
 
 // cancels reports whether op is a uniform difference of varying values.
 func (a *variance) cancels(op *ir.Op) bool {
-	return op.Code == ir.Sub && op.Result().Type == ir.I64 && !a.polys.Of(op.Result()).Mentions(a.varies)
+	if op.Code != ir.Sub || op.Result().Type != ir.I64 {
+		return false
+	}
+	return !a.polys.Of(op.Result()).Mentions(func(atom *ir.Value) bool { return a.varies(atom) || atom == op.Result() })
 }
 
 // A progression is a value that grows by stride from each lane to the next.
