@@ -106,10 +106,7 @@ func supervise() error {
 	if *timeLimit > 0 {
 		plan.Deadline = time.Now().Add(*timeLimit)
 	}
-	total, err := checkAll(plan, programs)
-	if err != nil {
-		return err
-	}
+	total, broken := checkAll(plan, programs)
 	total.print(os.Stdout, plan)
 	for _, kind := range total.kinds {
 		if err := present(plan, kind); err != nil {
@@ -117,7 +114,7 @@ func supervise() error {
 		}
 	}
 	if total.kinds != nil {
-		return errors.New("some programs failed")
+		return errors.Join(broken, errors.New("some programs failed"))
 	}
-	return nil
+	return broken
 }
