@@ -44,12 +44,12 @@ type Place struct{ Array, Offset int }
 // A Link is a pointer, which gets its address when the call is made.
 type Link struct{ From, To Place }
 
-// Point sets the slice, string or pointer of type t at from to n elements at to.
-func (c *Call) Point(from Place, t reflect.Type, to Place, n int) {
+// Point sets the slice, string or pointer of type t at from to elements at to.
+func (c *Call) Point(from Place, t reflect.Type, to Place, length, capacity int) {
 	c.Links = append(c.Links, Link{from, to})
 	word := reflect.TypeFor[int]()
-	for at := word.Size(); at < t.Size(); at += word.Size() {
-		Leaf{Offset: from.Offset + int(at), Type: word}.Write(c.Arrays[from.Array].Data, uint64(n))
+	for i, n := range []int{length, capacity}[:t.Size()/word.Size()-1] {
+		Leaf{Offset: from.Offset + (i+1)*int(word.Size()), Type: word}.Write(c.Arrays[from.Array].Data, uint64(n))
 	}
 }
 

@@ -28,11 +28,11 @@ type builder struct {
 
 // A view is a slice, string or pointer that is waiting for its memory.
 type view struct {
-	name    string
-	depth   int // 1 for the rows of a [][]T
-	at      call.Place
-	t, elem reflect.Type
-	len     int
+	name     string
+	depth    int // 1 for the rows of a [][]T
+	at       call.Place
+	t, elem  reflect.Type
+	len, cap int
 }
 
 func newBuilder(s *Spec, p plan, sizes map[string]int, random *rand.Rand) *builder {
@@ -63,7 +63,7 @@ func (b *builder) build(sig call.Signature) *call.Call {
 		b.views = append(b.views, b.fill(name, 0, call.Place{Offset: int(field.Offset)}, field.Type, 1)...)
 	}
 	if b.short {
-		b.shortenOne()
+		b.shortenOne(b.views)
 	}
 	if b.overlap != separate && !b.apart {
 		b.overlapSome()
@@ -134,16 +134,23 @@ func (b *builder) newView(name string, depth int, at call.Place, t reflect.Type)
 	case at.Array > 0:
 		v.len = min(v.len, 40) // or the call's size is quadratic
 	}
+	v.cap = v.len
 	return v
 }
 
-func (b *builder) shortenOne() {
-	for _, i := range b.random.Perm(len(b.views)) {
-		if v := b.views[i]; v.t.Kind() != reflect.Pointer && v.len > 0 {
-			v.len -= 1 + b.random.IntN(min(v.len, 2))
-			b.call.Name += fmt.Sprintf(", len(%s)=%d", v.name, v.len)
-			return
+// shortenOne makes a pointer nil, or takes a little off a slice's length, and
+// perhaps off its capacity.
+func (b *builder) shortenOne(views []*view) {
+	for _, i := range b.random.Perm(len(views)) {
+		v := views[i]
+		if v.len == 0 {
+			continue
 		}
+		if v.len -= 1 + b.random.IntN(min(v.len, 2)); v.t.Kind() != reflect.Slice || b.random.IntN(2) == 0 {
+			v.cap = v.len
+		}
+		b.call.Name += fmt.Sprintf(", %s has length %d and capacity %d", v.name, v.len, v.cap)
+		return
 	}
 }
 
@@ -186,7 +193,7 @@ func (b *builder) mayShare(v, w *view) bool {
 func (b *builder) allocate(views []*view, starts []int) {
 	first, used := views[0], 0
 	for i, v := range views {
-		used = max(used, starts[i]+v.len)
+		used = max(used, starts[i]+v.cap)
 	}
 	front, extra := b.random.IntN(4) == 0, slack-b.random.IntN(8)
 	if slices.ContainsFunc(call.Leaves(first.elem), func(l call.Leaf) bool { return !l.IsScalar() }) || b.sorted[first.name] {
@@ -200,7 +207,9 @@ func (b *builder) allocate(views []*view, starts []int) {
 	array.Front, array.Origin = front, origin*size
 	b.call.Arrays = append(b.call.Arrays, array)
 	for i, v := range views {
-		b.call.Point(v.at, v.t, call.Place{Array: index, Offset: (origin + starts[i]) * size}, v.len)
+		if isNil := v.cap == 0 && (v.t.Kind() == reflect.Pointer || b.random.IntN(2) == 0); !isNil {
+			b.call.Point(v.at, v.t, call.Place{Array: index, Offset: (origin + starts[i]) * size}, v.len, v.cap)
+		}
 	}
 	b.allocateRows(b.fill(first.name, first.depth+1, call.Place{Array: index}, first.elem, used+extra))
 }
@@ -220,7 +229,10 @@ func (b *builder) allocateRows(views []*view) {
 		}
 		starts := b.random.Perm(n)
 		for i := range starts {
-			starts[i] *= views[0].len + gap
+			starts[i] *= views[0].cap + gap
+		}
+		if b.short && b.random.IntN(2) == 0 {
+			b.shortenOne(views[:n])
 		}
 		b.allocate(views[:n], starts)
 		views = views[n:]

@@ -19,7 +19,7 @@ type plan struct {
 	even    bool  // but all are about the same, and fill the volume
 	values  flavor
 	overlap overlap
-	short   bool // one slice is shorter than the Spec says
+	short   bool // a slice is shorter than the Spec says, or a pointer is nil
 }
 
 type overlap int
