@@ -33,8 +33,8 @@ func (l *lowering) conversion(e *ast.CallExpr) value {
 	if types.IsInterface(t) || l.frame.Info.Types[arg].IsNil() {
 		return l.exprAs(arg, t)
 	}
-	if c := l.constantOf(arg); c != nil && has(t, types.IsNumeric) {
-		return l.constantValue(c, t) // t was a type parameter, and c may not fit its own default type
+	if c := l.constantOf(arg); c != nil && has(t, types.IsFloat|types.IsComplex) {
+		return l.constantValue(c, t) // to a type parameter; it must round only once
 	}
 	v := l.expr(arg)
 	l.at(e.Pos())

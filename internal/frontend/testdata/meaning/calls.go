@@ -178,7 +178,7 @@ func composeAll(fs []affine) affine {
 }
 
 //weft:kernel
-func constants[T uint64 | float32](x T) T { return x/3 + T(1<<63+1<<39+1) }
+func constants[T uint64 | float32](x T) T { return x/3 + T(1<<60+1<<36+1) }
 
 type link struct {
 	value int32
