@@ -1,6 +1,7 @@
 package frontend_test
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -179,6 +180,25 @@ func TestPrivateTables(t *testing.T) {
 	for _, call := range []string{"Assigned", "Shared", "Derived"} {
 		if _, err := compile(call); err == nil || !strings.Contains(err.Error(), "is private to its package") {
 			t.Errorf("%s: got %v", call, err)
+		}
+	}
+}
+
+func TestLoopsThatCannotEnd(t *testing.T) {
+	kernels := frontendtest.Source(t, `
+//weft:kernel
+func wraps(n uint8) { for i := uint8(0); i <= n; i++ {} }
+
+func deaf(yield func() bool) { yield(); yield() }
+
+//weft:kernel
+func iterates(n uint8) { for range deaf { if n == 255 { break } } }`)
+	for i, kind := range []ir.FaultKind{ir.WrapFault, ir.IteratorFault} {
+		f, n := kernels[i].Instances[0].Func, uint8(254)
+		expect(t, ir.Interpret(f, unsafe.Pointer(&n)), nil)
+		n++
+		if fault, ok := errors.AsType[*ir.Fault](ir.Interpret(f, unsafe.Pointer(&n))); !ok || fault.Kind != kind {
+			t.Errorf("%s: got %v", f.Name, fault)
 		}
 	}
 }

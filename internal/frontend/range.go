@@ -114,7 +114,7 @@ func (l *lowering) rangeOverFunction(s *ast.RangeStmt, label string) {
 	jumps, pending := outer.jumps(), l.declare(s, l.zero(intType)).cells[0] // the number of a jump, from 1
 	isPending := func(number int) *ir.Value { return l.Eq(pending.atom.(*ir.Value), l.Int(int64(number))) }
 	yield := &closure{born: l.tick(), loopBody: func(call ast.Node, args []value) []value {
-		l.Check(ir.OverflowFault, isPending(0))
+		l.Check(ir.IteratorFault, isPending(0))
 		body := outer.nested(s.Body)
 		body.results = outer.results
 		defer l.push(body, call)()

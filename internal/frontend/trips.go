@@ -70,7 +70,7 @@ func (l *lowering) ruleOutWrapping(p progression, c *counting, stride int64, has
 	case !hasExit && (slow || stride&(stride-1) == 0):
 		// Once it has wrapped, the variable misses the bound on every lap, so
 		// the Go loop could end only by panicking.
-		l.Check(ir.OverflowFault, c.exact)
+		l.Check(ir.WrapFault, c.exact)
 	case farFromEnd:
 		c.hi = l.Select(c.exact, c.hi, l.Int(math.MaxInt64))
 	default:
