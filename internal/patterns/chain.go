@@ -186,6 +186,9 @@ func (c *chain) arrive(op *ir.Op, s state) bool {
 	if c.touches(s...) {
 		return c.follow(s)
 	}
+	if c.isUnreachable(op) {
+		return true
+	}
 	c.offers = append(c.offers, offer{edge: op, values: s})
 	return c.claim(step{kind: assignment})
 }

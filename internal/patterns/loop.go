@@ -232,6 +232,12 @@ func (l *loop) alwaysPasses(check *ir.Op) bool {
 	})
 }
 
+// isUnreachable reports whether op follows a Loop that is left only by a return or the like.
+func (l *loop) isUnreachable(op *ir.Op) bool {
+	ops := op.Block.Ops
+	return op.Code == ir.Yield && len(ops) > 1 && ops[len(ops)-2].Code == ir.Loop && l.exits[ops[len(ops)-2]] == nil
+}
+
 // dominators lists in order the operations that an iteration has finished when it reaches op.
 func (l *loop) dominators(op *ir.Op) (earlier []*ir.Op) {
 	for ; op != l.Op; op = op.Parent() {

@@ -43,7 +43,7 @@ func (c comparer) ops(x, y *ir.Op) bool {
 	case x.Code != y.Code || x.Imm != y.Imm || x.Flags != y.Flags || c.targets[x.Target] != y.Target,
 		x.Code == ir.Math && x.Name != y.Name,
 		x.Code.OwnEffects()&(ir.Writes|ir.Allocates) != 0,
-		x.Code == ir.Load && !(c.Encloses(x.Block) && c.Encloses(y.Block) && c.epoch[x] == c.epoch[y]):
+		x.Code == ir.Load && (!c.Encloses(x.Block) || !c.Encloses(y.Block) || c.epoch[x] != c.epoch[y]):
 		return false
 	}
 	return slices.Equal(ir.Types(x.Results), ir.Types(y.Results)) &&

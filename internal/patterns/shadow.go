@@ -60,7 +60,11 @@ func (s *shadow) connect(fresh func(b *ir.Builder, o offer) *ir.Value) {
 		}
 		done[passage{e, at}] = true
 		v := s.of[e.from]
-		if v == nil {
+		switch {
+		case v != nil:
+		case s.isUnreachable(e.op):
+			v = s.f.Zero(s.Results[s.slot].Type)
+		default:
 			o := s.offers[slices.IndexFunc(s.offers, func(o offer) bool { return e == edge{o.edge, o.values[0]} })]
 			before(s.f, e.op, func(b *ir.Builder) { v = fresh(b, o) })
 		}

@@ -359,3 +359,47 @@ func search(x []int32) int {
 	}
 	return -1
 }
+
+func addDigits(s int, v uint16) int {
+	for {
+		if s += int(v % 10); v == 7 {
+			return s + 1
+		}
+		if v /= 10; v == 0 {
+			goto done
+		}
+		continue
+	done:
+		return s
+	}
+}
+
+// want: reduce+exact
+//
+//weft:kernel
+func returnsFromEndlessLoop(x []uint16) (s int) {
+	//weft:parallel
+	for _, v := range x {
+		s = addDigits(s, v)
+	}
+	return s
+}
+
+// want: reduce+exact
+//
+//weft:kernel
+//test:inputs x[n] < 3
+func panicsOtherwise(x []int8) (s, t int) {
+	//weft:parallel
+	for _, v := range x {
+		switch v {
+		case 0, 2:
+			s++
+		case 1:
+			t += 2
+		default:
+			panic("bad class")
+		}
+	}
+	return s, t
+}
