@@ -75,7 +75,7 @@ func unit32(u uint32) float32 { return float32(int32(u>>8)) * 0x1p-24 }
 func unit64(u uint64) float64 { return math.Float64frombits(math.Float64bits(1)|u>>12) - 1 }
 
 // Normal32 returns a standard normal number, by the method of Box and Muller.
-// Its tails end at ±6.6.
+// Its tails end before ±6.7.
 func Normal32(seed, counter uint64) float32 {
 	w := threefry(seed, counter)
 	u := (float32(int32(w.lo>>1)) + 0.5) * 0x1p-31 // finer than unit32 near 0, where the tails come from
@@ -83,7 +83,7 @@ func Normal32(seed, counter uint64) float32 {
 	return radius * float32(math.Cos(float64(2*math.Pi*unit32(w.hi))))
 }
 
-// Normal64 returns a standard normal number. Its tails end at ±8.4.
+// Normal64 returns a standard normal number. Its tails end before ±8.5.
 func Normal64(seed, counter uint64) float64 {
 	u := Uint64(seed, counter)
 	return math.Sqrt(-2*math.Log(1-unit64(u))) * math.Cos(2*math.Pi*Float64(seed, u))

@@ -8,6 +8,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,26 +59,47 @@ func writeBodies(out *bytes.Buffer, forSingle, forDouble string) {
 
 func writePolynomial(out *bytes.Buffer, p polynomial) {
 	fmt.Fprintf(out, "\n// %s approximates %s, for x in [%.4g, %.4g].\nfunc %[1]s[T float](x T) T", p.name, p.doc, p.lo, p.hi)
-	writeBodies(out, horner(p, p.single, single), horner(p, p.double, double))
+	writeBodies(out, evaluation(p, p.single, single), evaluation(p, p.double, double))
 }
 
-func horner(p polynomial, terms, bits int) string {
+// longestChain is how many terms one Horner chain may have. More become two
+// chains in x², which costs two operations but halves the wait for the result.
+const longestChain = 12
+
+func evaluation(p polynomial, terms, bits int) string {
 	if terms == 0 {
 		return ""
 	}
 	coefficients, worst := fit(p.target, p.lo, p.hi, terms, bits)
-	if unlifted[p.name] {
-		for i := range coefficients {
-			coefficients[i] = math.Ldexp(coefficients[i], -bits-2)
+	var literals []string
+	for _, c := range coefficients {
+		if unlifted[p.name] {
+			c = math.Ldexp(c, -bits-2)
 		}
+		literals = append(literals, literal(c, bits))
 	}
-	var s strings.Builder
-	fmt.Fprintf(&s, "p := T(%s) // relative error 2**%.1f", literal(coefficients[terms-1], bits), math.Log2(worst))
-	for i := terms - 2; i >= 0; i-- {
-		s.WriteString(strings.Replace("\np = p*x + "+literal(coefficients[i], bits), "+ -", "- ", 1))
+	code := fmt.Sprintf("// The relative error is 2**%.1f.\n", math.Log2(worst))
+	if terms <= longestChain {
+		return code + horner("p", "x", literals) + "return p"
 	}
-	return s.String() + "\nreturn p"
+	var byParity [2][]string
+	for i, c := range literals[1:] {
+		byParity[i%2] = append(byParity[i%2], c)
+	}
+	return code + "z := x*x\n" + horner("odd", "z", byParity[0]) + horner("even", "z", byParity[1]) +
+		"return (even*x + odd)*x" + plus(literals[0])
 }
+
+func horner(sum, x string, literals []string) string {
+	last := len(literals) - 1
+	code := fmt.Sprintf("%s := T(%s)\n", sum, literals[last])
+	for _, c := range slices.Backward(literals[:last]) {
+		code += fmt.Sprintf("%s = %[1]s*%s%s\n", sum, x, plus(c))
+	}
+	return code
+}
+
+func plus(literal string) string { return strings.Replace(" + "+literal, "+ -", "- ", 1) }
 
 // parts returns floats that add up to x, the first with spare bits.
 func parts(x number, bits, spare int) (literals [3]string) {

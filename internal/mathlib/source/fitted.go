@@ -5,14 +5,16 @@ package source
 // expPoly approximates unlift·(exp(x) - 1) / x, for x in [-0.3466, 0.3466].
 func expPoly[T float](x T) T {
 	if single[T]() {
-		p := T(1.2311616e-10) // relative error 2**-23.9
+		// The relative error is 2**-23.9.
+		p := T(1.2311616e-10)
 		p = p*x + 6.243363e-10
 		p = p*x + 2.483752e-09
 		p = p*x + 7.450453e-09
 		p = p*x + 1.4901153e-08
 		return p
 	}
-	p := T(6.930315314398588e-25) // relative error 2**-58.3
+	// The relative error is 2**-58.3.
+	p := T(6.930315314398588e-25)
 	p = p*x + 7.668611868645983e-24
 	p = p*x + 7.648795681382524e-23
 	p = p*x + 6.883798189955969e-22
@@ -29,7 +31,8 @@ func expPoly[T float](x T) T {
 // exp2Poly approximates unlift·(2**x - 1) / x, for x in [-0.5, 0.5].
 func exp2Poly[T float](x T) T {
 	if single[T]() {
-		p := T(2.2786853e-12) // relative error 2**-28.9
+		// The relative error is 2**-28.9.
+		p := T(2.2786853e-12)
 		p = p*x + 1.9954116e-11
 		p = p*x + 1.4332908e-10
 		p = p*x + 8.27068e-10
@@ -37,7 +40,8 @@ func exp2Poly[T float](x T) T {
 		p = p*x + 1.0328698e-08
 		return p
 	}
-	p := T(1.2236015371041021e-26) // relative error 2**-58.2
+	// The relative error is 2**-58.2.
+	p := T(1.2236015371041021e-26)
 	p = p*x + 1.9631781856362472e-25
 	p = p*x + 2.8250739964678424e-24
 	p = p*x + 3.6680213309610133e-23
@@ -54,14 +58,16 @@ func exp2Poly[T float](x T) T {
 // expTail approximates (exp(x) - 1 - x - x²/2) / x³, for x in [-0.3466, 0.3466].
 func expTail[T float](x T) T {
 	if single[T]() {
-		p := T(0.00019945066) // relative error 2**-31.1
+		// The relative error is 2**-31.1.
+		p := T(0.00019945066)
 		p = p*x + 0.0013932664
 		p = p*x + 0.008333207
 		p = p*x + 0.04166649
 		p = p*x + 0.16666667
 		return p
 	}
-	p := T(1.7356518643832539e-10) // relative error 2**-65.1
+	// The relative error is 2**-65.1.
+	p := T(1.7356518643832539e-10)
 	p = p*x + 2.0913637472295493e-09
 	p = p*x + 2.5047422765107856e-08
 	p = p*x + 2.755727566966519e-07
@@ -77,7 +83,8 @@ func expTail[T float](x T) T {
 
 // logTail approximates (log(1+x) - x) / x², for x in [-0.2929, 0.4142].
 func logTail[T float](x T) T {
-	p := T(0.089887194) // relative error 2**-25.0
+	// The relative error is 2**-25.0.
+	p := T(0.089887194)
 	p = p*x - 0.14429721
 	p = p*x + 0.14881292
 	p = p*x - 0.16551155
@@ -90,7 +97,8 @@ func logTail[T float](x T) T {
 
 // atanhTail approximates 2(atanh(s) - s) / s³, where x = s², for x in [0, 0.02944].
 func atanhTail[T float](x T) T {
-	p := T(0.14795594605911638) // relative error 2**-59.5
+	// The relative error is 2**-59.5.
+	p := T(0.14795594605911638)
 	p = p*x + 0.15314090152202686
 	p = p*x + 0.18183562596773184
 	p = p*x + 0.2222219861053096
@@ -103,12 +111,14 @@ func atanhTail[T float](x T) T {
 // atanhFarTail approximates 2(atanh(s) - s - s³/3) / s⁵, where x = s², for x in [0, 0.02944].
 func atanhFarTail[T float](x T) T {
 	if single[T]() {
-		p := T(0.234199) // relative error 2**-36.8
+		// The relative error is 2**-36.8.
+		p := T(0.234199)
 		p = p*x + 0.28547084
 		p = p*x + 0.40000153
 		return p
 	}
-	p := T(0.11981832911299836) // relative error 2**-73.5
+	// The relative error is 2**-73.5.
+	p := T(0.11981832911299836)
 	p = p*x + 0.11675772794981058
 	p = p*x + 0.13336264805296563
 	p = p*x + 0.15384558422808886
@@ -122,12 +132,14 @@ func atanhFarTail[T float](x T) T {
 // sinTail approximates (sin(r) - r) / r³, where x = r², for x in [0, 0.623].
 func sinTail[T float](x T) T {
 	if single[T]() {
-		p := T(-0.00019507883) // relative error 2**-27.8
+		// The relative error is 2**-27.8.
+		p := T(-0.00019507883)
 		p = p*x + 0.008332106
 		p = p*x - 0.16666654
 		return p
 	}
-	p := T(1.5894843393507135e-10) // relative error 2**-57.8
+	// The relative error is 2**-57.8.
+	p := T(1.5894843393507135e-10)
 	p = p*x - 2.5050725126261867e-08
 	p = p*x + 2.7557313486800835e-06
 	p = p*x - 0.0001984126982923861
@@ -139,12 +151,14 @@ func sinTail[T float](x T) T {
 // cosTail approximates (cos(r) - 1 + r²/2) / r⁴, where x = r², for x in [0, 0.623].
 func cosTail[T float](x T) T {
 	if single[T]() {
-		p := T(2.4431425e-05) // relative error 2**-32.9
+		// The relative error is 2**-32.9.
+		p := T(2.4431425e-05)
 		p = p*x - 0.0013887305
 		p = p*x + 0.041666646
 		return p
 	}
-	p := T(-1.1357336618176763e-11) // relative error 2**-63.8
+	// The relative error is 2**-63.8.
+	p := T(-1.1357336618176763e-11)
 	p = p*x + 2.0875678083477014e-09
 	p = p*x - 2.755731401511704e-07
 	p = p*x + 2.4801587288295383e-05
@@ -156,58 +170,63 @@ func cosTail[T float](x T) T {
 // atanTail approximates (atan(t) - t) / t³, where x = t², for x in [0, 0.25].
 func atanTail[T float](x T) T {
 	if single[T]() {
-		p := T(-0.05125161) // relative error 2**-27.5
+		// The relative error is 2**-27.5.
+		p := T(-0.05125161)
 		p = p*x + 0.101558276
 		p = p*x - 0.14174213
 		p = p*x + 0.19994168
 		p = p*x - 0.33333233
 		return p
 	}
-	p := T(-0.008369239832883154) // relative error 2**-62.0
-	p = p*x + 0.023661115448427493
-	p = p*x - 0.037123453580009
-	p = p*x + 0.04589665475838102
-	p = p*x - 0.052300792080399686
-	p = p*x + 0.05877821199795147
-	p = p*x - 0.06666225631348639
-	p = p*x + 0.07692277689396564
-	p = p*x - 0.09090907707792131
-	p = p*x + 0.11111111070113522
-	p = p*x - 0.1428571428499932
-	p = p*x + 0.19999999999993773
-	p = p*x - 0.33333333333333315
-	return p
+	// The relative error is 2**-62.0.
+	z := x * x
+	odd := T(0.023661115448427493)
+	odd = odd*z + 0.04589665475838102
+	odd = odd*z + 0.05877821199795147
+	odd = odd*z + 0.07692277689396564
+	odd = odd*z + 0.11111111070113522
+	odd = odd*z + 0.19999999999993773
+	even := T(-0.008369239832883154)
+	even = even*z - 0.037123453580009
+	even = even*z - 0.052300792080399686
+	even = even*z - 0.06666225631348639
+	even = even*z - 0.09090907707792131
+	even = even*z - 0.1428571428499932
+	return (even*x+odd)*x - 0.33333333333333315
 }
 
 // asinTail approximates (asin(t) - t) / t³, where x = t², for x in [0, 0.25].
 func asinTail[T float](x T) T {
 	if single[T]() {
-		p := T(0.0421584) // relative error 2**-27.6
+		// The relative error is 2**-27.6.
+		p := T(0.0421584)
 		p = p*x + 0.024184741
 		p = p*x + 0.045469154
 		p = p*x + 0.074953094
 		p = p*x + 0.16666752
 		return p
 	}
-	p := T(0.03262632431417894) // relative error 2**-59.9
-	p = p*x - 0.02099520580387876
-	p = p*x + 0.021704575500832938
-	p = p*x + 0.0037076589144489224
-	p = p*x + 0.010779900021553119
-	p = p*x + 0.011398979799382924
-	p = p*x + 0.013980811599338859
-	p = p*x + 0.017351612832143287
-	p = p*x + 0.022372214936846165
-	p = p*x + 0.030381942709841455
-	p = p*x + 0.0446428571745612
-	p = p*x + 0.07499999999970866
-	p = p*x + 0.1666666666666676
-	return p
+	// The relative error is 2**-59.9.
+	z := x * x
+	odd := T(-0.02099520580387876)
+	odd = odd*z + 0.0037076589144489224
+	odd = odd*z + 0.011398979799382924
+	odd = odd*z + 0.017351612832143287
+	odd = odd*z + 0.030381942709841455
+	odd = odd*z + 0.07499999999970866
+	even := T(0.03262632431417894)
+	even = even*z + 0.021704575500832938
+	even = even*z + 0.010779900021553119
+	even = even*z + 0.013980811599338859
+	even = even*z + 0.022372214936846165
+	even = even*z + 0.0446428571745612
+	return (even*x+odd)*x + 0.1666666666666676
 }
 
 // tanhTail approximates (tanh(t) - t) / t³, where x = t², for x in [0, 0.7656].
 func tanhTail[T float](x T) T {
-	p := T(0.0013696649) // relative error 2**-26.4
+	// The relative error is 2**-26.4.
+	p := T(0.0013696649)
 	p = p*x - 0.0070005157
 	p = p*x + 0.021015028
 	p = p*x - 0.053760897
@@ -219,14 +238,16 @@ func tanhTail[T float](x T) T {
 // erfPoly approximates erf(t)/t - 1, where x = t², for x in [0, 0.25].
 func erfPoly[T float](x T) T {
 	if single[T]() {
-		p := T(0.00471916) // relative error 2**-29.3
+		// The relative error is 2**-29.3.
+		p := T(0.00471916)
 		p = p*x - 0.02675826
 		p = p*x + 0.11282851
 		p = p*x - 0.3761261
 		p = p*x + 0.12837917
 		return p
 	}
-	p := T(-5.467893488181118e-07) // relative error 2**-56.3
+	// The relative error is 2**-56.3.
+	p := T(-5.467893488181118e-07)
 	p = p*x + 2.0899619471953178e-06
 	p = p*x - 1.5136368653641909e-05
 	p = p*x + 0.00012060709574126564
@@ -241,7 +262,8 @@ func erfPoly[T float](x T) T {
 
 // erfWidePoly approximates erf(t)/t - 1, where x = t², for x in [0, 1].
 func erfWidePoly[T float](x T) T {
-	p := T(7.806903e-05) // relative error 2**-29.4
+	// The relative error is 2**-29.4.
+	p := T(7.806903e-05)
 	p = p*x - 0.0007997853
 	p = p*x + 0.005187162
 	p = p*x - 0.026853347
@@ -253,7 +275,8 @@ func erfWidePoly[T float](x T) T {
 
 // logErfcPoly approximates log(erfc(1+x)), for x in [0, 3].
 func logErfcPoly[T float](x T) T {
-	p := T(9.004271e-05) // relative error 2**-26.9
+	// The relative error is 2**-26.9.
+	p := T(9.004271e-05)
 	p = p*x - 0.001480951
 	p = p*x + 0.009452626
 	p = p*x - 0.041262202
@@ -266,7 +289,8 @@ func logErfcPoly[T float](x T) T {
 // millsPoly approximates (h(t) - h(1)) / x, where x = (t-1)/(t+3) and erfc(t) = exp(-t²) / (√π (t + h(t))), for x in [-0.1429, 0.871].
 func millsPoly[T float](x T) T {
 	if single[T]() {
-		p := T(0.023851702) // relative error 2**-25.5
+		// The relative error is 2**-25.5.
+		p := T(0.023851702)
 		p = p*x - 0.032708697
 		p = p*x - 0.07802448
 		p = p*x + 0.17543648
@@ -277,44 +301,47 @@ func millsPoly[T float](x T) T {
 		p = p*x - 0.6275714
 		return p
 	}
-	p := T(-0.0010768059211120097) // relative error 2**-61.4
-	p = p*x + 0.009134300167914177
-	p = p*x - 0.033751184106911074
-	p = p*x + 0.06874892238426797
-	p = p*x - 0.07778773764008032
-	p = p*x + 0.036687738617591545
-	p = p*x + 0.00937206487734993
-	p = p*x + 0.0002030991061801233
-	p = p*x - 0.028661031450732982
-	p = p*x - 0.001359945915800461
-	p = p*x + 0.042435988586764554
-	p = p*x + 0.0029881721123670964
-	p = p*x - 0.05897389234187614
-	p = p*x - 0.006107682894676442
-	p = p*x + 0.08098993669133976
-	p = p*x + 0.008891404255222588
-	p = p*x - 0.11064644709167583
-	p = p*x - 0.007434964892006465
-	p = p*x + 0.1531240406506257
-	p = p*x - 0.009313263936722094
-	p = p*x - 0.22230294850116517
-	p = p*x + 0.08303207607742007
-	p = p*x + 0.36989537855051746
-	p = p*x - 0.6275709745660586
-	return p
+	// The relative error is 2**-61.4.
+	z := x * x
+	odd := T(-0.0010768059211120097)
+	odd = odd*z - 0.033751184106911074
+	odd = odd*z - 0.07778773764008032
+	odd = odd*z + 0.00937206487734993
+	odd = odd*z - 0.028661031450732982
+	odd = odd*z + 0.042435988586764554
+	odd = odd*z - 0.05897389234187614
+	odd = odd*z + 0.08098993669133976
+	odd = odd*z - 0.11064644709167583
+	odd = odd*z + 0.1531240406506257
+	odd = odd*z - 0.22230294850116517
+	odd = odd*z + 0.36989537855051746
+	even := T(0.009134300167914177)
+	even = even*z + 0.06874892238426797
+	even = even*z + 0.036687738617591545
+	even = even*z + 0.0002030991061801233
+	even = even*z - 0.001359945915800461
+	even = even*z + 0.0029881721123670964
+	even = even*z - 0.006107682894676442
+	even = even*z + 0.008891404255222588
+	even = even*z - 0.007434964892006465
+	even = even*z - 0.009313263936722094
+	even = even*z + 0.08303207607742007
+	return (even*x+odd)*x - 0.6275709745660586
 }
 
 // inverseCbrtPoly approximates x**(-1/3), for x in [0.7071, 1.414].
 func inverseCbrtPoly[T float](x T) T {
 	if single[T]() {
-		p := T(0.12836947) // relative error 2**-14.7
+		// The relative error is 2**-14.7.
+		p := T(0.12836947)
 		p = p*x - 0.7023868
 		p = p*x + 1.5613062
 		p = p*x - 1.8618315
 		p = p*x + 1.8745192
 		return p
 	}
-	p := T(-0.10806432912537957) // relative error 2**-17.4
+	// The relative error is 2**-17.4.
+	p := T(-0.10806432912537957)
 	p = p*x + 0.7007388020124682
 	p = p*x - 1.8981304205527878
 	p = p*x + 2.7922068456797646
