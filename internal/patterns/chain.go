@@ -50,9 +50,10 @@ type chain struct {
 	joins    []*ir.Value         // the first members of those that are joins
 	calls    []*ir.Op            // the associative Scopes
 	offers   []offer
-	selects  bool // the variables decide a branch of their own update
-	blends   bool // a Select is among the steps, which a shadow cannot follow
-	blind    bool // ask only which values arrive, not what decides that
+	assigns  []*ir.Value // the keys of the offers that no comparison leads to
+	selects  bool        // the variables decide a branch of their own update
+	blends   bool        // a Select is among the steps, which a shadow cannot follow
+	blind    bool        // ask only which values arrive, not what decides that
 }
 
 // An offer is an edge whose values replace the current state.
@@ -166,8 +167,24 @@ func (l *loop) trace(slots []int, s step) *chain {
 	if len(slots) == 1 && c.keyType() == ir.Bool && s.kind == 0 && c.traceLogic() {
 		return c
 	}
-	c.broken = !c.arrive(l.Body().Terminator(), pick(l.yields(), slots)) || c.blends && c.step.kind != arithmetic
+	c.broken = !c.traceYields()
 	return c
+}
+
+// traceYields reports whether the chain fits a pattern.
+func (c *chain) traceYields() bool {
+	if !c.arrive(c.Body().Terminator(), pick(c.yields(), c.slots)) || c.blends && c.step.kind != arithmetic {
+		return false
+	}
+	// Folding makes "p = 0" of "p *= 0", so that is still a step of a product.
+	return c.assigns == nil || c.step.kind == arithmetic && all(c.assigns, c.step.isAbsorbedBy) || c.claim(step{kind: assignment})
+}
+
+// isAbsorbedBy reports whether v is an integer constant that the step never changes.
+func (s step) isAbsorbedBy(v *ir.Value) bool {
+	least, greatest := v.Type.Limits()
+	return v.IsConst() && v.Type.IsInt() &&
+		all([]uint64{least, greatest}, func(x uint64) bool { return ir.Eval(s.code, v.Type, v.Type, v.Bits, x, 0) == v.Bits })
 }
 
 // touches reports whether any of the values depends on the chain's variables.
@@ -189,8 +206,8 @@ func (c *chain) arrive(op *ir.Op, s state) bool {
 	if c.isUnreachable(op) {
 		return true
 	}
-	c.offers = append(c.offers, offer{edge: op, values: s})
-	return c.claim(step{kind: assignment})
+	c.offers, c.assigns = append(c.offers, offer{edge: op, values: s}), append(c.assigns, s[0])
+	return true
 }
 
 // follow reports whether s is a version.

@@ -26,11 +26,11 @@ type lookup struct {
 func (r *recognizer) carryKey(b *ir.Builder, l *loop) (results state, ok bool) {
 	for slot := range l.Results {
 		k := l.findLookup(slot)
-		if k == nil || !k.tracksOffers() {
+		if k == nil || !k.isOnlyAssigned() {
 			continue
 		}
-		if !k.isUnwritten() {
-			r.demote(l, "it may write what it looks up by "+l.names([]*chain{k.chain})+"; keep the best value in a variable too")
+		if !k.tracksOffers() || !k.isUnwritten() {
+			r.demote(l, "what it looks up by "+l.names([]*chain{k.chain})+" may not be the best value so far; keep that in a variable too")
 			break
 		}
 		valid, key := k.initialKey(b)
@@ -83,16 +83,18 @@ func (k *lookup) checks() []*ir.Op {
 	return filter(k.dominators(k.test), func(op *ir.Op) bool { return isCheck(op) && all(op.Args, k.isSteady) })
 }
 
+// isOnlyAssigned finds the variable's offers, and reports whether nothing else changes it.
+func (k *lookup) isOnlyAssigned() bool {
+	k.blind = true
+	return k.traceYields() && k.step.kind == assignment
+}
+
 // tracksOffers reports whether the variable only ever takes values for which the
 // lookup, with its checks, has just been done to give the challenger.
 func (k *lookup) tracksOffers() bool {
-	k.blind = true
-	if !k.arrive(k.Body().Terminator(), pick(k.yields(), k.slots)) || k.step.kind != assignment || k.blends {
-		return false
-	}
 	return all(k.offers, func(o offer) bool {
 		same, done := k.newComparer(), k.dominators(o.edge)
-		same.pair(state{k.best()}, o.values)
+		same.old, same.standIn = k.best(), o.values[0]
 		return slices.Contains(done, k.test) && same.values(k.key(), k.challenger()) && all(k.checks(), func(check *ir.Op) bool {
 			return slices.ContainsFunc(done, func(twin *ir.Op) bool { return k.usedBy(twin.Args...) == nil && same.ops(check, twin) })
 		})

@@ -39,19 +39,12 @@ func (l *loop) isSteadyArray(ptr *ir.Value) bool {
 	return hasBuffer(ptr) && (!l.Defines(ptr) || ptr.Is(ir.Load) && !l.Defines(ptr.Arg(1)) && l.isSteadyArray(ptr.Arg(0)))
 }
 
-// farApart is beyond any real distance. The optimiser puts arrays that cannot
-// overlap further apart than this, which is what removes the test.
-const farApart = 1 << 61
-
 // violated emits whether the arrays of any pair overlap.
 func (s *separation) violated(b *ir.Builder) *ir.Value {
 	found := s.f.Bool(false)
 	for _, pair := range s.pairs {
 		found = b.Or(found, s.withArray(b, pair[0], func(p *ir.Value) *ir.Value {
-			return s.withArray(b, pair[1], func(q *ir.Value) *ir.Value {
-				d := b.Value(ir.Distance, ir.I64, p, q)
-				return b.And(b.Lt(d, b.Int(farApart)), b.And(b.Lt(d, b.Extent(q)), b.Lt(b.Apply(ir.Neg, d), b.Extent(p))))
-			})
+			return s.withArray(b, pair[1], func(q *ir.Value) *ir.Value { return b.Overlap(p, q) })
 		}))
 	}
 	return found

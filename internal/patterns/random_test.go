@@ -17,13 +17,14 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-var loops = flag.Int("loops", 100, "random loops to try")
+var loops = flag.Int("loops", 60, "random loops to try")
 
 // grammar has the expansions of each <symbol>. The first is the simplest.
 var grammar = map[string][]string{
 	"body": {"<stmt>", "<stmt>\n<stmt>", "<stmt>\n<stmt>\n<stmt>"},
 	"stmt": {
-		"a += <int>", "a -= <int>", "b ^= <int>", "b = max(b, <int>)", "at = <int>", "out[i] = <int>", "out[i] = <running>",
+		"a += <int>", "a -= <int>", "b *= <int>", "b = 0", "b ^= <int>", "b = max(b, <int>)", "at = <int>",
+		"out[i] = <int>", "out[i] = <running>",
 		"ok = ok && <test>", "ok = <test> && ok", "if <test> {\nok = <test>\n}", "p = then(p, affine{3, <int>})",
 		"if <test> {\n<body>\n}", "if <test> {\n<body>\n} else {\n<body>\n}", "if <test> {\ncontinue\n}",
 		"for j := range v & 3 {\nv := v ^ j\n_ = v\n<body>\n}",

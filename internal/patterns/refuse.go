@@ -30,7 +30,7 @@ func (l *loop) checkChains(chains []*chain) error {
 		case c.broken:
 			return l.dependence(c, "in a way that is neither a reduction nor a scan",
 				"update it with just one of + - * min max & | ^ && ||, a comparison such as if v > m { m = v }, or a //weft:associative function")
-		case c.read && c.step.kind == assignment:
+		case c.read && c.step.kind == assignment && slices.ContainsFunc(c.assigns, l.Defines):
 			return l.dependence(c, "and is read there", "compute it afresh in each iteration")
 		}
 	}

@@ -7,16 +7,18 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
 )
 
 type comparer struct {
 	*loop
-	known   map[[2]*ir.Value]bool
-	targets map[*ir.Op]*ir.Op
+	known        map[[2]*ir.Value]bool
+	targets      map[*ir.Op]*ir.Op
+	old, standIn *ir.Value // if set, the left side is read with standIn in place of old
 }
 
 func (l *loop) newComparer() comparer {
-	return comparer{l, map[[2]*ir.Value]bool{}, map[*ir.Op]*ir.Op{}}
+	return comparer{loop: l, known: map[[2]*ir.Value]bool{}, targets: map[*ir.Op]*ir.Op{}}
 }
 
 // sameValue reports whether x and y are sure to be equal in an iteration that computes both.
@@ -26,7 +28,7 @@ func (l *loop) sameValue(x, y *ir.Value) bool { return x == y || l.newComparer()
 func (l *loop) sameFunction(x, y *ir.Op) bool { return l.newComparer().regions(x, y) }
 
 func (c comparer) values(x, y *ir.Value) bool {
-	if x == y {
+	if x == y || x == c.old && y == c.standIn || c.samePolynomial(x, y) {
 		return true
 	}
 	pair := [2]*ir.Value{x, y}
@@ -36,6 +38,16 @@ func (c comparer) values(x, y *ir.Value) bool {
 		c.known[pair] = same
 	}
 	return same
+}
+
+// samePolynomial sees through the folding that turns (2*k)*4 into k*8.
+func (c comparer) samePolynomial(x, y *ir.Value) bool {
+	return c.old != nil && x.Type == ir.I64 && y.Type == ir.I64 && c.polys.Of(y).Equal(c.polys.Of(x).Substitute(func(atom *ir.Value) poly.Poly {
+		if atom == c.old {
+			return c.polys.Of(c.standIn)
+		}
+		return poly.Atom(atom)
+	}))
 }
 
 func (c comparer) ops(x, y *ir.Op) bool {

@@ -325,3 +325,18 @@ func throughFields(p *struct{ in, out []int32 }, n int) (s int32) {
 	}
 	return s
 }
+
+// want: scan+exact
+//
+//weft:kernel
+func factorsFoldToZero(x, out []int32, p, q int32) {
+	const none = 0
+	//weft:parallel
+	for i, v := range x {
+		out[i] = p + q
+		if p *= v | 1; v == 11 {
+			p *= none
+			q *= none
+		}
+	}
+}

@@ -521,7 +521,7 @@ func startsItselfBesideSum(x []float64) (least int, sum float64) {
 	return least, sum
 }
 
-// want: for; remark: it may write what it looks up by best
+// want: for; remark: what it looks up by best may not be
 //
 //weft:kernel
 func byIndexWhileWriting(x []int8) (best int) {
@@ -531,6 +531,19 @@ func byIndexWhileWriting(x []int8) (best int) {
 			best = i
 		}
 		x[i] /= 2
+	}
+	return best
+}
+
+// want: for reduce+exact
+//
+//weft:kernel
+func byIndexInSteps(x []float32, n int) (best int) {
+	//weft:parallel
+	for i := 1; i < n; i += 2 {
+		if x[i] > x[best] {
+			best = i
+		}
 	}
 	return best
 }
