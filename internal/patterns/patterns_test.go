@@ -114,3 +114,23 @@ func TestManyVariables(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+// TestInclusiveScanHasFixedShape checks that the store gets the scan's own
+// value, and not the one before it plus x[i], which rounds differently.
+func TestInclusiveScanHasFixedShape(t *testing.T) {
+	f, err := recognize(frontendtest.Func(t, `
+		//weft:kernel
+		func f(x []float32, s float32) {
+			//weft:parallel
+			for i := range x { s += x[i]; x[i] = s }
+		}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for op := range f.Body.All() {
+		if op.Code == ir.Store && op.Parent().Code == ir.Scan && op.Stored() == op.Block.Params[2] {
+			return
+		}
+	}
+	t.Error(f.Listing())
+}
