@@ -32,7 +32,7 @@ func (s *Scope) Domain(b *ir.Block) []poly.Poly {
 			facts = append(facts, Below(poly.Atom(op.Index()), s.Poly(op.Args[1])))
 		}
 	} else if op.Code == ir.If && len(facts) < maxFacts {
-		facts = append(facts, s.implied(op.Args[0], b == op.Regions[0], maxConjuncts)...)
+		facts = append(facts, s.implied(op.Args[0], b == op.Regions[0], facts, maxConjuncts)...)
 	}
 	s.domains[b] = facts
 	return facts
@@ -42,21 +42,22 @@ func (s *Scope) Domain(b *ir.Block) []poly.Poly {
 func Below(x, y poly.Poly) poly.Poly { return y.Sub(slices.Concat(x, poly.Poly{{Coef: 1}})) }
 
 // implied returns what follows from cond having the given value.
-func (s *Scope) implied(cond *ir.Value, value bool, depth int) []poly.Poly {
+func (s *Scope) implied(cond *ir.Value, value bool, known []poly.Poly, depth int) []poly.Poly {
 	if cond.Def == nil || !cond.Def.Code.IsArithmetic() || depth == 0 {
 		return nil
 	}
 	code, args := cond.Def.Code, cond.Def.Args
 	switch {
 	case code == ir.Not:
-		return s.implied(args[0], !value, depth-1)
+		return s.implied(args[0], !value, known, depth-1)
 	case code == ir.And && value, code == ir.Or && !value:
-		return append(s.implied(args[0], value, depth/2), s.implied(args[1], value, depth/2)...)
+		return append(s.implied(args[0], value, known, depth/2), s.implied(args[1], value, known, depth/2)...)
 	case args[0].Type != ir.I64:
 		return nil
 	}
 	x, y := s.Poly(args[0]), s.Poly(args[1])
 	switch {
+	case mayWrap(x, known) || mayWrap(y, known):
 	case code == ir.Lt && value:
 		return []poly.Poly{Below(x, y)}
 	case code == ir.Le && value:
@@ -69,6 +70,20 @@ func (s *Scope) implied(cond *ir.Value, value bool, depth int) []poly.Poly {
 		return []poly.Poly{x.Sub(y), y.Sub(x)}
 	}
 	return nil
+}
+
+// mayWrap reports whether p computes with anything but the counters and sizes of
+// the loops around it. Code may well test such arithmetic for overflow.
+func mayWrap(p poly.Poly, known []poly.Poly) bool {
+	if len(p) == 1 && p[0].Coef == 1 && len(p[0].Atoms) == 1 {
+		return false
+	}
+	return p.Mentions(func(v *ir.Value) bool {
+		bounds := func(fact poly.Poly) bool {
+			return fact.Mentions(func(u *ir.Value) bool { return u == v }) && fact.Mentions(IsCounter)
+		}
+		return !slices.ContainsFunc(known, bounds)
+	})
 }
 
 // At returns the system of what is known wherever b runs.

@@ -25,7 +25,7 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 	if r.Mentions(foreign) {
 		return nil, false
 	}
-	entry, lead := findEntry(s.scope.f), leading(stride)
+	entry, lead := s.scope.entry(), leading(stride)
 	capsStride := func(fact poly.Poly) bool {
 		shortens := func(t poly.Term) bool { return t.Coef < 0 && slices.Equal(t.Atoms, lead.Atoms) }
 		if n, _ := fact.Constant(); len(lead.Atoms) == 0 && -2*n < lead.Coef {
@@ -54,7 +54,7 @@ func (s *Scope) Expect(b *ir.Block, fact poly.Poly) bool {
 	if system.Proves(fact) {
 		return true
 	}
-	entry := findEntry(s.f)
+	entry := s.entry()
 	if !s.assumes || !tame(fact) || fact.Mentions(func(v *ir.Value) bool { return !entry.knows(v) }) {
 		return false
 	}
@@ -67,7 +67,7 @@ func (s *Scope) Expect(b *ir.Block, fact poly.Poly) bool {
 // from overflow, so that new bounds may be computed from them.
 func (s *Scope) ExpectModest() {
 	const modest = 1 << 48
-	entry := findEntry(s.f)
+	entry := s.entry()
 	for _, loop := range s.loops {
 		for _, t := range append(slices.Clone(s.Poly(loop.Args[0])), s.Poly(loop.Args[1])...) {
 			if size := (poly.Poly{{Coef: 1, Atoms: t.Atoms}}); len(t.Atoms) > 0 && all(t.Atoms, entry.knows) {
@@ -80,10 +80,14 @@ func (s *Scope) ExpectModest() {
 // Commit emits the guards on which the scope's answers so far rest. Call it
 // before acting on them.
 func (s *Scope) Commit() {
+	if len(s.assumed) == 0 {
+		return
+	}
+	entry := s.entry()
 	for _, bad := range s.assumed {
-		if key := fmt.Sprint(bad); !s.guarded[key] {
+		if key := (guardKey{entry.point.Block, fmt.Sprint(bad)}); !s.guarded[key] {
 			s.guarded[key] = true
-			findEntry(s.f).guardAgainst(bad)
+			entry.guardAgainst(s.f, bad)
 		}
 	}
 	s.assumed = nil
@@ -95,42 +99,51 @@ func (a *Analysis) Checkpoint() (forget func()) {
 	return func() { a.guarded = guarded }
 }
 
-// An entry is the last place where a guard may stand.
-type entry struct {
-	f     *ir.Func
-	at    int // in the body
-	known map[*ir.Value]bool
+type guardKey struct {
+	block *ir.Block
+	bad   string
 }
 
-func findEntry(f *ir.Func) *entry {
-	e := &entry{f: f, known: map[*ir.Value]bool{}}
-	for ; e.at < len(f.Body.Ops)-1 && f.Body.Ops[e.at].Effects()&ir.Writes == 0; e.at++ {
-		for _, v := range f.Body.Ops[e.at].Results {
-			e.known[v] = true
+// An entry is the last place where a guard for a scope may stand.
+type entry struct {
+	point   *ir.Op
+	earlier map[*ir.Op]bool // the operations that have run by then
+	known   map[*ir.Value]bool
+}
+
+func (s *Scope) entry() *entry {
+	e := &entry{point: ir.GuardPoint(s.ops[0]), earlier: map[*ir.Op]bool{}, known: map[*ir.Value]bool{}}
+	for at := e.point; at != nil; at = at.Parent() {
+		for _, op := range at.Block.Ops[:slices.Index(at.Block.Ops, at)] {
+			e.earlier[op] = true
 		}
 	}
 	return e
 }
 
+// has reports whether v is defined before the entry.
+func (e *entry) has(v *ir.Value) bool { return v.IsConst() || e.earlier[v.Def] }
+
 // knows reports whether v is defined before the entry, or can be computed there.
 func (e *entry) knows(v *ir.Value) bool {
 	known, ok := e.known[v]
 	if !ok {
-		known = v.IsConst() || v.Def != nil && v.Def.IsPure() && all(v.Def.Args, e.knows)
+		known = e.has(v) || v.Def != nil && v.Def.IsPure() && all(v.Def.Args, e.knows)
 		e.known[v] = known
 	}
 	return known
 }
 
-func (e *entry) guardAgainst(bad badCase) {
-	body := e.f.Body
-	before, after := body.Ops[:e.at:e.at], body.Ops[e.at:]
-	body.Ops = before
-	b := ir.NewBuilder(e.f)
+func (e *entry) guardAgainst(f *ir.Func, bad badCase) {
+	body := e.point.Block
+	at := slices.Index(body.Ops, e.point)
+	after := body.Ops[at:]
+	body.Ops = body.Ops[:at:at]
+	b := &ir.Builder{Func: f, Block: body, Pos: e.point.Pos}
 	copies := ir.NewCloner(b)
 	var compute func(v *ir.Value) poly.Poly
 	compute = func(v *ir.Value) poly.Poly {
-		if !v.IsConst() && copies.Value(v) == v && !slices.Contains(before, v.Def) {
+		if !e.has(v) && copies.Value(v) == v {
 			for _, arg := range v.Def.Args {
 				compute(arg)
 			}
@@ -138,7 +151,7 @@ func (e *entry) guardAgainst(bad badCase) {
 		}
 		return poly.Atom(copies.Value(v))
 	}
-	ok := e.f.Bool(false)
+	ok := f.Bool(false)
 	for _, fact := range bad {
 		n, rest := fact.Substitute(compute).Constant()
 		ok = b.Or(ok, b.Lt(rest.Emit(b), b.Int(-n)))

@@ -82,6 +82,7 @@ func TestMarkIndependent(t *testing.T) {
 		{"unknown distance", `for i := range n { a[i] = a[i+m] }`, "i", "may"},
 		{"fields", `for i := 1; i < n; i++ { cells[i].n = cells[i-1].top }`, "I", ""},
 		{"branch", `for i := range n { if i > m { a[i] = a[m] } }`, "I", ""},
+		{"overflow test", `for i := range n { if x := int(idx[i]) * m; x > 0 && x+x < 0 { a[0] = a[0]/2 + b[i] } }`, "i", ""},
 		{"flat", `for i := range m { for j := range n { a[i*n+j] *= 2 } }`, "I J", ""},
 		{"flat, backwards", `for i := range m { for j := range n { a[i*n+n-1-j] = b[i*n+j] } }`, "I J", ""},
 		{"flat, padded", `for i := range m { for j := range n { for k := range s { a[(i*(n+2)+j+1)*s+k] *= 2 } } }`, "I J K", ""},

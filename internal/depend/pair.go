@@ -218,7 +218,8 @@ func (p *Pair) inStep(loop *ir.Op) bool {
 
 func (p *Pair) solve() {
 	s := p.scope
-	if s.fuel -= solverCost; s.fuel < 0 {
+	facts := len(s.Domain(p.A.block)) + len(s.Domain(p.B.block))
+	if s.fuel -= solverCost + facts*facts/solverCost; s.fuel < 0 {
 		p.plain = s.NewSystem()
 		return
 	}

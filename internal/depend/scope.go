@@ -24,15 +24,15 @@ type Analysis struct {
 	f       *ir.Func
 	alias   *alias.Analysis
 	guards  bool
-	guarded map[string]bool // the cases that emitted guards rule out
-	fuel    int             // what is left to spend on pairs
+	guarded map[guardKey]bool // the cases that emitted guards rule out
+	fuel    int               // what is left to spend on pairs
 }
 
 // Fuel keeps huge kernels near linear: once it is spent, any two accesses of
 // an array may meet. Looking at a pair costs 1.
 const (
 	initialFuel  = 100_000
-	fuelPerValue = 10
+	fuelPerValue = 4
 	solverCost   = 25
 )
 
@@ -40,7 +40,7 @@ const (
 // conditions that can be tested at entry: see [Scope.Commit].
 func Analyze(f *ir.Func, guards bool) *Analysis {
 	fuel := initialFuel + fuelPerValue*f.NumValues()
-	return &Analysis{f: f, alias: alias.Analyze(f), guards: guards, guarded: map[string]bool{}, fuel: fuel}
+	return &Analysis{f: f, alias: alias.Analyze(f), guards: guards, guarded: map[guardKey]bool{}, fuel: fuel}
 }
 
 // MayAlias reports whether accesses through p and q may touch the same array.
@@ -157,6 +157,9 @@ func isScanAlias(v *ir.Value) bool {
 	loop := CountedBy(v)
 	return loop != nil && loop.Index() != v
 }
+
+// IsCounter reports whether v is the counter of a loop.
+func IsCounter(v *ir.Value) bool { return CountedBy(v) != nil }
 
 // CountedBy returns the loop whose counter v is, or nil.
 func CountedBy(v *ir.Value) *ir.Op {

@@ -83,8 +83,7 @@ func (s *scheduler) planPack(loop, load *ir.Op) (*pack, error) {
 	p := &pack{load: load, nest: path[0]}
 	s.hoist(p.nest)
 	scope := s.deps.Within(p.nest)
-	isCounter := func(v *ir.Value) bool { return depend.CountedBy(v) != nil }
-	if !madeOf(p.nest, load.Args[0], isCounter, rereadable(scope)) || !madeOf(p.nest, load.Args[1], isCounter, rereadable(scope)) {
+	if !madeOf(p.nest, load.Args[0], depend.IsCounter, rereadable(scope)) || !madeOf(p.nest, load.Args[1], depend.IsCounter, rereadable(scope)) {
 		return nil, fmt.Errorf("the index of %s is not known before loop %s starts", load.Name, p.nest.Name)
 	}
 	if pair := scope.Find(scope.Accesses, scope.In(load), func(p *depend.Pair) bool { return p.Possible() }); pair != nil {

@@ -46,7 +46,7 @@ func isLeaf(loop *ir.Op) bool {
 func (s *scheduler) eachCore(tactic func(*core)) {
 	s.eachNest(func(nest *ir.Op) {
 		for _, leaf := range append(loopsIn(nest), nest) {
-			if position(leaf) < 0 || !isLeaf(leaf) {
+			if s.f.NumValues() > s.valueLimit || position(leaf) < 0 || !isLeaf(leaf) {
 				continue
 			}
 			if c := newCore(leaf); c != nil {

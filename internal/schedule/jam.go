@@ -51,8 +51,7 @@ func (j *jammer) pad(counters []*ir.Value, nonEmpty bool) {
 
 // paddable reports whether an iteration that stores nothing is harmless, and cheap to make so.
 func paddable(scope *depend.Scope, loop *ir.Op) bool {
-	isCounter := func(v *ir.Value) bool { return depend.CountedBy(v) != nil }
-	steady := func(v *ir.Value) bool { return madeOf(loop, v, isCounter, rereadable(scope)) }
+	steady := func(v *ir.Value) bool { return madeOf(loop, v, depend.IsCounter, rereadable(scope)) }
 	for op := range loop.Nested() {
 		switch {
 		case op.IsPure() || op.Code == ir.Yield:

@@ -4,6 +4,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
@@ -18,6 +19,13 @@ func (s *scheduler) renumberable(loop *ir.Op) error {
 		loop.Flags &^= ir.Exact | ir.Ordered
 	case loop.Code != ir.For:
 		return fmt.Errorf("loop %s is a reduction or a scan, whose shape fixes its result", loop.Name)
+	}
+	// No guard can vouch for bounds that are data, so keep their difference from wrapping.
+	if around := loopsAround(loop); around != nil && !loop.Args[1].Is(ir.Max) {
+		isData := func(v *ir.Value) bool { return !madeOf(around[0], v, depend.IsCounter, (*ir.Op).IsPure) }
+		if slices.ContainsFunc(loop.Args[:2], isData) {
+			s.before(loop, func(b *ir.Builder) { loop.Args[1] = b.Max(loop.Args[1], loop.Args[0]) })
+		}
 	}
 	scope := s.deps.Within(loop)
 	scope.ExpectModest()

@@ -15,14 +15,18 @@ import (
 	"github.com/weft-go/weft/internal/machine"
 )
 
+// maxGrowth, in values, is enough to block a dozen contractions.
+const maxGrowth = 5000
+
 type scheduler struct {
 	f       *ir.Func
 	machine machine.Machine
 	deps    *depend.Analysis
 
-	origins map[string][]ir.Pos // by stage: where the source stores to it
-	manual  map[string]bool     // the stages that a directive names
-	chosen  []choice            // by the strategy
+	origins    map[string][]ir.Pos // by stage: where the source stores to it
+	manual     map[string]bool     // the stages that a directive names
+	valueLimit int                 // past it, the strategy stops, as the code would take too long to compile
+	chosen     []choice            // by the strategy
 }
 
 // Apply carries out f's schedule directives, and schedules the other stages
@@ -47,6 +51,7 @@ func Apply(f *ir.Func, m machine.Machine, guards bool) error {
 			return err
 		}
 	}
+	s.valueLimit = f.NumValues() + maxGrowth
 	s.automate()
 	return nil
 }
