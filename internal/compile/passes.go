@@ -16,6 +16,7 @@ import (
 var passes = append([]pass{
 	{name: "clean", phase: Meaning, run: plain(opt.Clean)},
 	{name: "patterns", phase: Meaning, run: fallible(patterns.Recognize)},
+	{name: "promises", phase: Meaning, run: fallible(depend.CheckParallel)},
 	{name: "math", phase: Meaning, run: fallible(mathlib.Inline)},
 
 	{name: "assume", phase: Middle, run: assume},
@@ -58,7 +59,10 @@ func legalize(f *ir.Func, o Options) error {
 	return plain(func(f *ir.Func) { vector.Legalize(f, isaOf(o.Machine).Selects) })(f, o)
 }
 
-func markIndependent(f *ir.Func, o Options) error { return depend.MarkIndependent(f, guarding(o)) }
+func markIndependent(f *ir.Func, o Options) error {
+	depend.MarkIndependent(f, guarding(o))
+	return nil
+}
 
 func applySchedule(f *ir.Func, o Options) error { return schedule.Apply(f, o.Machine, guarding(o)) }
 

@@ -16,20 +16,35 @@ const shortLoop = 4
 
 // MarkIndependent sets the Independent flag on each counted loop whose
 // iterations do not depend on each other through memory, and remarks on the
-// others. With guards, it may add Guards. It fails if a loop marked
-// //weft:parallel has a dependence that can be proved.
-func MarkIndependent(f *ir.Func, guards bool) error {
+// others. With guards, it may add Guards.
+func MarkIndependent(f *ir.Func, guards bool) {
 	a, uses := Analyze(f, guards), f.UseCounts()
-	var loops []*ir.Op
-	for op := range f.Body.All() {
-		if op.Code.IsCounted() {
-			loops = append(loops, op)
+	for _, loop := range slices.Collect(f.Body.All()) {
+		if loop.Code.IsCounted() {
+			j := judge{Scope: a.Within(loop), loop: loop, uses: uses}
+			j.decide()
 		}
 	}
-	for _, loop := range loops {
+}
+
+// CheckParallel fails if a loop marked //weft:parallel surely has a dependence.
+// It is for code that is not yet optimised, so that what is refused does not
+// depend on what happens to be folded.
+func CheckParallel(f *ir.Func) error {
+	a, uses := Analyze(f, false), f.UseCounts()
+	for loop := range f.Body.All() {
+		if !loop.Code.IsCounted() || !loop.Has(ir.Parallel) {
+			continue
+		}
 		j := judge{Scope: a.Within(loop), loop: loop, uses: uses}
-		if err := j.decide(); err != nil {
-			return err
+		for _, array := range j.arrays() {
+			// Clean may already have folded an update, such as x *= 0, to a store of a constant.
+			folded := func(a *Access) bool {
+				return a.Op.Code == ir.Store && a.Op.Stored().IsConst() && !j.Varies(a.Op.Args[1])
+			}
+			if p := j.sureDependence(slices.DeleteFunc(array, folded)); p != nil {
+				return ir.Errorf(loop.Pos, "loop is marked //weft:parallel, but %s", p.Explain(loop))
+			}
 		}
 	}
 	return nil
@@ -58,28 +73,20 @@ type judge struct {
 	converting []*update
 }
 
-func (j *judge) decide() error {
+func (j *judge) decide() {
 	loop := j.loop
 	loop.Flags &^= ir.Independent
 	trips, constant := j.Trips(loop).Int()
 	j.assumes = j.assumes && !j.ordered() && (!constant || trips > shortLoop)
-	var obstacle *Pair
 	for _, array := range j.arrays() {
-		if err := j.checkPromise(array); err != nil {
-			return err
+		if p := j.obstacle(array); p != nil {
+			j.remark(p)
+			return
 		}
-		if obstacle == nil {
-			obstacle = j.obstacle(array)
-		}
-	}
-	if obstacle != nil {
-		j.remark(obstacle)
-		return nil
 	}
 	j.Commit()
 	convert(j.f, j.converting)
 	loop.Flags |= ir.Independent
-	return nil
 }
 
 // ordered reports whether the loop must run in order whatever it does to memory.
@@ -117,9 +124,9 @@ func (j *judge) overlaps(array []*Access) bool {
 
 func (j *judge) carried(p *Pair) bool { return p.Carried(j.loop) }
 
-// checkPromise refuses a parallel loop that surely has a dependence.
-func (j *judge) checkPromise(array []*Access) error {
-	if !j.loop.Has(ir.Parallel) || j.overlaps(array) || j.loop.Effects()&ir.Jumps != 0 {
+// sureDependence returns one that the loop has whatever its arguments, updates apart, or nil.
+func (j *judge) sureDependence(array []*Access) *Pair {
+	if j.loop.Effects()&ir.Jumps != 0 {
 		return nil
 	}
 	updating := map[*ir.Op]bool{}
@@ -134,10 +141,10 @@ func (j *judge) checkPromise(array []*Access) error {
 	if p == nil {
 		p = j.Find(others, array, certain)
 	}
-	if p == nil || j.fuel < 0 {
+	if j.fuel < 0 {
 		return nil
 	}
-	return ir.Errorf(j.loop.Pos, "loop is marked //weft:parallel, but %s", p.Explain(j.loop))
+	return p
 }
 
 // obstacle returns a dependence through array that keeps the loop in order, or nil.
@@ -146,11 +153,17 @@ func (j *judge) obstacle(array []*Access) *Pair {
 	var updaters []*Access
 	for _, a := range array {
 		if u := j.asUpdate(a); u != nil {
-			updates, updaters = append(updates, u), append(updaters, a)
+			updates = append(updates, u)
+		}
+		if j.modifies(a) {
+			updaters = append(updaters, a)
 		}
 	}
 	doubted := array
 	if j.loop.Has(ir.Parallel) && !j.overlaps(array) && !j.filtersInPlace(array) {
+		if p := j.sureDependence(array); p != nil {
+			return p
+		}
 		doubted = updaters
 	}
 	assumed := j.assumed

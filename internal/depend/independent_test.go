@@ -59,7 +59,9 @@ func count(f *ir.Func, code ir.Code) (n int) {
 func summarize(f *ir.Func, guards, remarks int) summary {
 	var words []string
 	for op := range f.Body.All() {
-		if op.Has(ir.Independent) {
+		if op.Name == "" {
+			continue // the optimiser's own
+		} else if op.Has(ir.Independent) {
 			words = append(words, strings.ToUpper(op.Name))
 		} else if op.Code.IsCounted() {
 			words = append(words, op.Name)
@@ -110,6 +112,11 @@ func TestMarkIndependent(t *testing.T) {
 		{"mixed fields", `PAR for i := range n { c := &cells[idx[i]]; c.w += a[i] * b[i]; c.n++; c.top = max(c.top, h[i]) }`, "I update update update", ""},
 		{"mixed operators", `PAR for i := range n { h[idx[i]]++; h[idx[i+1]] ^= 5 }`, "i", ""},
 		{"update that is read", `PAR for i := range n { h[idx[i]]++; a[i] = float32(h[idx[i]]) }`, "i", ""},
+		{"product", `PAR for i := range n { h[idx[i]] *= 2 }`, "I update", ""},
+		{"product as a shift", `PAR for i := range n { h[idx[i]] <<= 1 }`, "i", ""},
+		{"update that folds to a constant", `PAR for i := range n { h[3] *= idx[i] &^ idx[i] }`, "i", ""},
+		{"marked, at most one trip", `PAR for i := range min(n, 1) { a[i] = b[i] / a[i] }`, "i", ""},
+		{"marked, hash of one cell", `PAR for i := range n { h[0] = h[0]*31 + idx[i] }`, "", "//weft:parallel, but h[0]"},
 		{"unique update", `PAR for i := range n { h[2*i]++ }`, "I", ""},
 		{"affine integer update", `PAR for i := range n { h[i/2] += idx[i] }`, "I update", ""},
 		{"affine float update", `PAR for i := range m { for j := range n { a[j] += b[i*n+j] } }`, "i J", "float updates keep their order"},

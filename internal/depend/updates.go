@@ -71,6 +71,27 @@ func (s *Scope) asUpdate(a *Access) *update {
 	return trace(last, 0)
 }
 
+// modifies reports whether a may be an update in the source. Exact rewrites can
+// have changed its shape: x *= 2 is now a shift.
+func (s *Scope) modifies(a *Access) bool {
+	if a.Op.Code != ir.Store {
+		return false
+	}
+	steps := 4 * maxSteps
+	var fromCell func(v *ir.Value) bool
+	fromCell = func(v *ir.Value) bool {
+		if steps--; steps < 0 || v.Def == nil {
+			return false
+		}
+		if v.Is(ir.Load) {
+			return s.SameCell(s.access(v.Def), a)
+		}
+		rewritten := v.Is(ir.Neg) || v.Def.Code.IsArithmetic() && !v.Type.IsFloat()
+		return rewritten && slices.ContainsFunc(v.Def.Args, fromCell)
+	}
+	return s.asUpdate(a) != nil || fromCell(a.Op.Stored())
+}
+
 // SameCell reports whether a and b have one address and type, as their text shows.
 func (s *Scope) SameCell(a, b *Access) bool {
 	x, y := a.Base, b.Base
