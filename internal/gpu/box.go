@@ -15,10 +15,11 @@ type box []span
 
 type span struct{ start, count *ir.Value }
 
-func (x box) volume(b *ir.Builder) *ir.Value {
+// cappedVolume emits the points in x, or maxThreads if there are more.
+func (x box) cappedVolume(b *ir.Builder) *ir.Value {
 	volume := b.Int(1)
 	for _, s := range x {
-		volume = b.Mul(volume, s.count)
+		volume = b.WithInt(ir.Min, b.Mul(volume, b.WithInt(ir.Min, s.count, maxThreads)), maxThreads)
 	}
 	return volume
 }

@@ -11,11 +11,14 @@ import (
 // Facts are what one compilation of a task assumes about its arguments. The
 // zero value assumes nothing.
 type Facts struct {
-	// Small says that every offset in an array, and every I64 argument, fits in 32 bits.
+	// Small says that every offset in an array fits in 32 bits.
 	Small bool
-	// Zeros holds, for each argument, how many of its low bits are zero.
-	Zeros string
+	// Arguments holds, for each, how many of its low bits are zero, and the bit fits.
+	Arguments string
 }
+
+// fits marks an I64 argument that fits in 32 bits.
+const fits = 0x80
 
 // maxDisplacement bounds the constant that an access adds to its address.
 const maxDisplacement = 1 << 20
@@ -23,8 +26,7 @@ const maxDisplacement = 1 << 20
 // An Observer finds the facts about a task's arguments. It ignores those that
 // would not change the code, so that there are few variants.
 type Observer struct {
-	wanted   []byte // by argument, the most zeros that can matter
-	integers []int  // the I64 arguments
+	wanted []byte // by argument, the best facts that can matter
 }
 
 // NewObserver returns the observer for a task.
@@ -33,11 +35,6 @@ func NewObserver(task *ir.Func) *Observer {
 	want := func(v *ir.Value, zeros int) {
 		if v.Is(ir.Param) && zeros > 0 {
 			o.wanted[v.Def.Imm/8] = max(o.wanted[v.Def.Imm/8], byte(zeros))
-		}
-	}
-	for op := range task.Body.All() {
-		if op.Code == ir.Param && op.Result().Type == ir.I64 {
-			o.integers = append(o.integers, int(op.Imm/8))
 		}
 	}
 	for _, r := range findRuns(task) {
@@ -50,20 +47,25 @@ func NewObserver(task *ir.Func) *Observer {
 			}
 		}
 	}
+	for op := range task.Body.All() {
+		if op.Code == ir.Param && op.Result().Type == ir.I64 {
+			o.wanted[op.Imm/8] |= fits
+		}
+	}
 	return o
 }
 
 // Observe returns the facts about a launch, given the bytes in the largest array that it can reach.
 func (o *Observer) Observe(args []uint64, largest uint64) Facts {
-	small := largest < math.MaxInt32-2*maxDisplacement
-	for _, k := range o.integers {
-		small = small && int64(args[k]) == int64(int32(args[k]))
-	}
-	zeros := make([]byte, 0, MaxArguments)
+	known := make([]byte, 0, MaxArguments)
 	for k, wanted := range o.wanted {
-		zeros = append(zeros, min(wanted, byte(bits.TrailingZeros64(args[k]))))
+		fact := min(wanted&^fits, byte(bits.TrailingZeros64(args[k])))
+		if int64(args[k]) == int64(int32(args[k])) {
+			fact |= wanted & fits
+		}
+		known = append(known, fact)
 	}
-	return Facts{small, string(zeros)}
+	return Facts{largest < math.MaxInt32-4*maxDisplacement, string(known)}
 }
 
 // Best returns the facts about small, aligned arrays whose sizes are round numbers.
@@ -83,11 +85,15 @@ func (facts Facts) alignment(base *ir.Value, offset poly.Poly) int64 {
 }
 
 func (facts Facts) zeros(v *ir.Value) int {
-	switch {
-	case v.Is(ir.Alloc):
+	if v.Is(ir.Alloc) {
 		return wideZeros
-	case v.Is(ir.Param) && facts.Zeros != "":
-		return int(facts.Zeros[v.Def.Imm/8])
 	}
-	return 0
+	return int(facts.about(v) &^ fits)
+}
+
+func (facts Facts) about(v *ir.Value) byte {
+	if !v.Is(ir.Param) || facts.Arguments == "" {
+		return 0
+	}
+	return facts.Arguments[v.Def.Imm/8]
 }

@@ -11,6 +11,8 @@
 package gpu
 
 import (
+	"slices"
+
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
@@ -38,9 +40,13 @@ type lowering struct {
 	following map[[2]*ir.Value]bool // remembers follows
 }
 
+func newLowering(f *ir.Func, m machine.Machine) *lowering {
+	return &lowering{Machine: m, f: f, aliases: alias.Analyze(f), polys: poly.Cache{}, following: map[[2]*ir.Value]bool{}}
+}
+
 // Lower replaces each Offload in f by grids for the machine m.
 func Lower(f *ir.Func, m machine.Machine) {
-	l := &lowering{Machine: m, f: f, aliases: alias.Analyze(f), polys: poly.Cache{}, following: map[[2]*ir.Value]bool{}}
+	l := newLowering(f, m)
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if op.Code != ir.Offload {
 			return nil, false
@@ -76,7 +82,7 @@ func (l *lowering) single(code *ir.Block) tuple {
 	}
 	b.Scope(nil, func(*ir.Op) tuple {
 		l.grid(b.Int(1), 1, func(thread) {
-			l.attempt(code.Parent, b.Int(0), nil, func() tuple {
+			l.attempt(code.Parent, func() *ir.Value { return b.Int(0) }, nil, func() tuple {
 				for k, v := range b.Inline(code) {
 					b.Store(results, offset(k), storable(b, v))
 				}
@@ -123,12 +129,13 @@ func (l *lowering) grid(threads *ir.Value, size int64, body func(thread)) {
 
 // attempt emits what body emits, which is a copy of code in source. If that can
 // fault, the fault is raised later, and the results are the fallbacks.
-func (l *lowering) attempt(source *ir.Op, position *ir.Value, fallbacks tuple, body func() tuple) (results tuple, failed *ir.Value) {
+func (l *lowering) attempt(source *ir.Op, position func() *ir.Value, fallbacks tuple, body func() tuple) (results tuple, failed *ir.Value) {
 	if !mayFault(source) {
 		return body(), l.f.Bool(false)
 	}
-	op := l.b.Emit(ir.Attempt, append([]ir.Type{ir.Bool}, ir.Types(fallbacks)...), append(tuple{position}, fallbacks...)...)
+	op := l.b.Emit(ir.Attempt, append([]ir.Type{ir.Bool}, ir.Types(fallbacks)...), slices.Clone(fallbacks)...)
 	l.b.Region(op, nil, func(tuple) tuple { return body() })
+	l.b.Region(op, nil, func(tuple) tuple { return tuple{position()} })
 	return op.Results[1:], op.Results[0]
 }
 
@@ -182,19 +189,6 @@ func (l *lowering) zeros(like tuple) tuple {
 	return zeros
 }
 
-// Serialize turns the reductions and scans that are still within one thread into plain loops.
-func Serialize(f *ir.Func) {
-	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code != ir.Reduce && op.Code != ir.Scan || enclosing(op, ir.Grid) == nil {
-			return nil, false
-		}
-		if op.Code == ir.Reduce && op.Has(ir.Independent) && !op.Has(ir.Exact|ir.Ordered) && op.Effects()&^ir.Reads == 0 {
-			return laneByLane(b, op), true
-		}
-		return reduce.Serial(b, op), true
-	})
-}
-
 // enclosing returns the innermost operation around op that has the given code, or nil.
 func enclosing(op *ir.Op, code ir.Code) *ir.Op {
 	for op = op.Parent(); op != nil && op.Code != code; {
@@ -213,6 +207,11 @@ func find(op *ir.Op, matches func(*ir.Op) bool) (found []*ir.Op) {
 		}
 	}
 	return found
+}
+
+// without returns a view of block, to be copied, that lacks the operations that match.
+func without(block *ir.Block, matches func(*ir.Op) bool) *ir.Block {
+	return &ir.Block{Params: block.Params, Ops: slices.DeleteFunc(slices.Clone(block.Ops), matches)}
 }
 
 func isLoop(op *ir.Op) bool { return op.Code.IsLoop() }

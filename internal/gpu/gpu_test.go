@@ -130,10 +130,10 @@ func assemble(t *testing.T, d *simulator.Driver) {
 	}
 	dir, seen := t.TempDir(), map[string]bool{}
 	for _, task := range d.Loaded {
-		if seen[task.IR.Name] {
+		if seen[task.Text] {
 			continue
 		}
-		seen[task.IR.Name] = true
+		seen[task.Text] = true
 		file := filepath.Join(dir, "task.ptx")
 		if err := os.WriteFile(file, []byte(task.Text), 0o600); err != nil {
 			t.Fatal(err)

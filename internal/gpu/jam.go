@@ -24,6 +24,8 @@ type points struct {
 	// If valid is set, a point that is not valid repeats the first, which is.
 	// Its loads and stores are harmless, as they too are the first's.
 	valid tuple
+	// counter emits the only counter of point k again. Points that may fault need it.
+	counter func(k *ir.Value) *ir.Value
 }
 
 // jammable reports whether iterations of a region can be jammed. Checks must
@@ -74,16 +76,14 @@ func (l *lowering) batch(source *ir.Op, region *ir.Block, p points, fallbacks tu
 	position func(k *ir.Value) *ir.Value, finish func(*jam) tuple) (results tuple, failed *ir.Value) {
 	b := l.b
 	run := func(p points, refuse func()) tuple {
-		j := l.newJam(source, p)
-		j.region, j.late, j.refuse = region, dependents(region), refuse
-		j.ops(slices.DeleteFunc(slices.Clone(region.Ops), func(op *ir.Op) bool { return j.late[op] }))
+		j := l.start(source, region, p, refuse)
 		if finish == nil {
 			return nil
 		}
 		return finish(j)
 	}
 	if len(p.values) == 1 || !mayFault(source) {
-		return l.attempt(source, position(b.Int(0)), fallbacks, func() tuple { return run(p, nil) })
+		return l.attempt(source, func() *ir.Value { return position(b.Int(0)) }, fallbacks, func() tuple { return run(p, nil) })
 	}
 	whole := b.Scope(append(ir.Types(fallbacks), ir.Bool), func(whole *ir.Op) tuple {
 		b.Scope(nil, func(hopeful *ir.Op) tuple {
@@ -105,12 +105,8 @@ func (l *lowering) replay(source *ir.Op, region *ir.Block, p points, position fu
 		}
 	}
 	b.Each(b.Int(0), b.Int(int64(len(p.values))), func(k *ir.Value) {
-		point := p.values[0]
-		for i, other := range p.values[1:] {
-			point = l.choose(b.Eq(k, b.Int(int64(i+1))), other, point)
-		}
-		l.attempt(source, position(k), nil, func() tuple {
-			j := l.newJam(source, points{indices: p.indices, values: []tuple{point}})
+		l.attempt(source, func() *ir.Value { return position(k) }, nil, func() tuple {
+			j := l.newJam(source, points{indices: p.indices, values: []tuple{{p.counter(k)}}})
 			j.ops(slices.DeleteFunc(slices.Clone(region.Ops[:last+1]), func(op *ir.Op) bool { return late[op] }))
 			return nil
 		})
@@ -154,6 +150,14 @@ func (l *lowering) newJam(source *ir.Op, p points) *jam {
 	return j
 }
 
+// start emits, for each of the points, all of a region that needs no accumulator.
+func (l *lowering) start(source *ir.Op, region *ir.Block, p points, refuse func()) *jam {
+	j := l.newJam(source, p)
+	j.region, j.late, j.refuse = region, dependents(region), refuse
+	j.ops(slices.DeleteFunc(slices.Clone(region.Ops), func(op *ir.Op) bool { return j.late[op] }))
+	return j
+}
+
 // rest emits what remains of copy k, given its accumulators, and returns what it yields.
 func (j *jam) rest(k int, accumulators tuple) tuple {
 	c := j.copies[k]
@@ -178,12 +182,37 @@ func (j *jam) ops(ops []*ir.Op) {
 			j.loop(op, func(initial tuple, step func(i *ir.Value, carried tuple) tuple) tuple {
 				return j.b.For(bounds[0], bounds[1], initial, step).Results
 			})
+		case op.Code == ir.If && len(j.copies) > 1 && j.agree(op.Args) && op.Effects()&^ir.Reads == 0:
+			arm := func(k int) func() tuple { return func() tuple { return j.block(op.Regions[k]) } }
+			j.scatter(op.Results, j.b.If(j.copies[0].Value(op.Args[0]), arm(0), arm(1)))
 		default:
-			for k := range j.copies {
+			for _, k := range j.order(op) {
 				j.copy(k, op)
 			}
 		}
 	}
+}
+
+// order lists the copies. For a Store, those that write neighbours come together, so that they can merge.
+func (j *jam) order(op *ir.Op) []int {
+	order, rows := make([]int, len(j.copies)), make([]string, len(j.copies))
+	for k, c := range j.copies {
+		if order[k] = k; op.Code == ir.Store && len(j.copies) > 1 {
+			_, row := j.polys.Of(c.Value(op.Args[1])).Constant()
+			rows[k] = row.String()
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Index(rows, rows[a]) - slices.Index(rows, rows[b]) })
+	return order
+}
+
+// block jams a nested block, and returns what the copies yield.
+func (j *jam) block(block *ir.Block) tuple {
+	outer := j.known
+	j.known = maps.Clone(outer)
+	j.ops(block.Ops)
+	j.known = outer
+	return j.gather(block.Terminator().Args)
 }
 
 func (j *jam) copy(k int, op *ir.Op) {
@@ -233,15 +262,11 @@ func (j *jam) check(op *ir.Op) {
 func (j *jam) loop(op *ir.Op, drive func(initial tuple, step func(i *ir.Value, carried tuple) tuple) tuple) {
 	initial, params := op.Carried()
 	results := drive(j.gather(initial), func(i *ir.Value, carried tuple) tuple {
-		outer := j.known
-		j.known = maps.Clone(outer)
 		for _, c := range j.copies {
 			c.Bind(op.Body().Params[:1], i)
 		}
 		j.scatter(params, carried)
-		j.ops(op.Body().Ops)
-		j.known = outer
-		return j.gather(op.Body().Terminator().Args)
+		return j.block(op.Body())
 	})
 	j.scatter(op.Results, results)
 }

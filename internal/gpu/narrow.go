@@ -11,14 +11,14 @@ import (
 )
 
 // Anchor writes each address as a pointer, which neighbouring accesses share,
-// and a constant.
+// and a short displacement.
 func Anchor(task *ir.Func, facts Facts) {
 	type place struct {
 		block  *ir.Block
 		base   *ir.Value
 		offset string
 	}
-	polys, anchors := poly.Cache{}, map[place]*ir.Value{}
+	polys, table, anchors := poly.Cache{}, ranges.Analyze(task), map[place]*ir.Value{}
 	ir.Rewrite(task, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if !isAccess(op) {
 			return nil, false
@@ -28,13 +28,33 @@ func Anchor(task *ir.Func, facts Facts) {
 		if displacement < -maxDisplacement || displacement > maxDisplacement {
 			displacement, rest = 0, offset
 		}
-		at := place{b.Block, base, rest.String()}
-		if anchors[at] == nil {
-			anchors[at] = anchor(b, base, rest, facts.Small || SpaceOf(base) != Global)
+		chooser := shortStep(rest, table)
+		step, rest := rest.Partition(func(v *ir.Value) bool { return v == chooser })
+		for _, part := range []poly.Poly{rest, step} {
+			at := place{b.Block, base, part.String()}
+			if anchors[at] == nil {
+				anchors[at] = anchor(b, base, part, facts.Small || SpaceOf(base) != Global)
+			}
+			base = anchors[at]
 		}
-		op.Args[0], op.Args[1] = anchors[at], b.Int(displacement)
+		op.Args[0], op.Args[1] = base, b.Int(displacement)
 		return nil, false
 	})
+}
+
+// shortStep returns an atom that chooses among a few nearby places, if offset has one.
+func shortStep(offset poly.Poly, table ranges.Table) *ir.Value {
+	for _, term := range offset {
+		if len(term.Atoms) != 1 || !term.Atoms[0].Is(ir.Convert) || !term.Atoms[0].Arg(0).Is(ir.Select) {
+			continue
+		}
+		v := term.Atoms[0]
+		coef, _, _ := offset.Linear(v)
+		if n, constant := coef.Int(); constant && n > 0 && table.Of(v).Within(ranges.Range{Lo: 0, Hi: maxDisplacement / n}) {
+			return v
+		}
+	}
+	return nil
 }
 
 func anchor(b *ir.Builder, base *ir.Value, offset poly.Poly, small bool) *ir.Value {
@@ -56,7 +76,7 @@ func anchor(b *ir.Builder, base *ir.Value, offset poly.Poly, small bool) *ir.Val
 // Narrow computes in 32 bits what has no need of more.
 func Narrow(task *ir.Func, facts Facts) {
 	ir.Rewrite(task, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if facts.Small && op.Code == ir.Param && op.Result().Type == ir.I64 {
+		if op.Code == ir.Param && facts.about(op.Result())&fits != 0 {
 			return tuple{b.Convert(ir.I64, b.Param(ir.I32, op.Imm))}, true
 		}
 		return nil, false
@@ -74,12 +94,17 @@ func isLong(t ir.Type) bool { return t == ir.I64 || t == ir.U64 }
 
 func (n narrower) fit(values ...*ir.Value) bool {
 	for _, v := range values {
-		extended := v.Type == ir.I64 && v.Is(ir.Convert) && v.Arg(0).Type == ir.I32
+		extended := v.Type == ir.I32 || v.Type == ir.I64 && v.Is(ir.Convert) && v.Arg(0).Type == ir.I32
 		if r := n.ranges.Of(v); !extended && (!r.Ordered(v.Type) || !r.Fits(ir.I32)) {
 			return false
 		}
 	}
 	return true
+}
+
+// extendsSign reports whether v is a U64 whose bits are those of an I64 that fits.
+func (n narrower) extendsSign(v *ir.Value) bool {
+	return v.Type == ir.U64 && (n.fit(v) || v.Is(ir.Convert) && v.Arg(0).Type.IsSigned() && n.fit(v.Arg(0)))
 }
 
 func (n narrower) low(b *ir.Builder, values ...*ir.Value) tuple {
@@ -116,6 +141,10 @@ func (n narrower) rule(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
 		if n.fit(op.Args...) {
 			return tuple{b.Value(op.Code, t, n.low(b, op.Args...)...)}, true
+		}
+		if x, y := op.Args[0], op.Args[1]; n.extendsSign(x) && n.extendsSign(y) { // which keeps the unsigned order too
+			lows := n.low(b, x, y)
+			return tuple{b.Compare(op.Code, b.Convert(ir.U32, lows[0]), b.Convert(ir.U32, lows[1]))}, true
 		}
 	case ir.Min, ir.Max, ir.Div, ir.Rem, ir.Shr, ir.Shl:
 		if op.Code == ir.Shl && op.Args[1].IsConst() && op.Args[1].Bits < 32 || n.fit(op.Args...) && n.fit(result) {

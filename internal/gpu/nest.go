@@ -58,7 +58,10 @@ func (n *nest) tiled(whole box, t tiling) {
 	for a, s := range whole {
 		tiles[a] = span{s.start, b.WithInt(ir.Div, s.count, t.copies[a])}
 	}
-	worthwhile := b.And(b.Le(b.Int(int64(n.Threads/sparseness)), n.cappedVolume(tiles)), t.bins.pay(b, n.cappedVolume(whole)))
+	worthwhile := b.And(b.Le(b.Int(int64(n.Threads/sparseness)), tiles.cappedVolume(b)), t.bins.pay(b, whole.cappedVolume(b)))
+	for a, side := range t.patch { // or most of its threads would idle
+		worthwhile = b.And(worthwhile, b.Le(b.Int(side/8), tiles[a].count))
+	}
 	if t.staged != nil {
 		worthwhile = b.And(worthwhile, b.Le(b.Int(stageDepth), reduce.Trips(b, t.staged.Args[0], t.staged.Args[1])))
 	}
@@ -88,15 +91,6 @@ func (n *nest) untiled(points box) {
 // sparseness is how many times fewer threads than the device holds still keep it usefully busy.
 const sparseness = 64
 
-// cappedVolume emits the points in x, or maxThreads if there are more.
-func (n *nest) cappedVolume(x box) *ir.Value {
-	b, volume := n.b, n.b.Int(1)
-	for _, s := range x {
-		volume = b.WithInt(ir.Min, b.Mul(volume, b.WithInt(ir.Min, s.count, maxThreads)), maxThreads)
-	}
-	return volume
-}
-
 // launch runs a box of tiles.
 func (n *nest) launch(tiles box, t tiling) {
 	b := n.b
@@ -110,9 +104,8 @@ func (n *nest) launch(tiles box, t tiling) {
 				return
 			}
 			n.when(inside, func() {
-				rank := part.position(b, offsets)
 				n.batch(n.inner, n.inner.Body(), n.points(part, offsets, t.copies), nil, func(k *ir.Value) *ir.Value {
-					return b.Add(b.WithInt(ir.Mul, rank, product(t.copies)), k)
+					return b.Add(b.WithInt(ir.Mul, part.position(b, offsets), product(t.copies)), k)
 				}, nil)
 			})
 		}
@@ -120,7 +113,11 @@ func (n *nest) launch(tiles box, t tiling) {
 			n.privatized(t.bins, y.numbered, product(t.copies), tile)
 			return
 		}
-		n.grid(y.numbered, groupSize, func(th thread) { tile(th.global) })
+		size := int64(groupSize)
+		if product(t.patch) == 1 && product(t.copies) >= warpSize { // such threads take so many registers that finer groups fit better
+			size /= 2
+		}
+		n.grid(y.numbered, size, func(th thread) { tile(th.global) })
 	})
 }
 
@@ -146,6 +143,7 @@ func (n *nest) corner(part box, offsets tuple, copies []int64) tuple {
 func (n *nest) points(part box, offsets tuple, copies []int64) points {
 	corner := n.corner(part, offsets, copies)
 	p := points{indices: n.indices(), values: []tuple{nil}}
+	p.counter = func(k *ir.Value) *ir.Value { return n.b.Add(corner[0], k) }
 	for a, count := range copies {
 		along := make(tuple, count)
 		for k := range along {

@@ -33,14 +33,18 @@ func (l *lowering) reduction(op *ir.Op) tuple {
 	l.f.Remarkf(op.Pos, "runs on the GPU as a reduction by the fixed tree")
 	b.Each(b.Int(0), spans, func(k *ir.Value) {
 		start, end := reduce.Span(b, lo, hi, k, perSpan)
-		op, count := op, reduce.Spans(b, b.Sub(end, start), chunk)
+		inSpan := b.Sub(end, start)
+		op, count := op, reduce.Spans(b, inSpan, chunk)
 		if heavy != nil {
-			op = l.precompute(op, heavy, start, end)
+			parts := newFission(op, heavy)
+			producer, consumer := l.distribute(op, parts, reduce.NewArray(b, "terms", parts.crossing, inSpan), start, end)
+			l.nest(producer)
+			op = consumer
 		}
 		l.teamGrid(count, groupSize, func(t team, group *ir.Value) {
 			t.position = func(i *ir.Value) *ir.Value { return b.Sub(i, start) }
-			from, to := reduce.Span(b, start, end, group, b.Int(chunk))
-			total := t.reduce(op, op, from, to, b.Int(1))
+			from, length := piece(b, start, inSpan, group, chunk)
+			total := t.reduce(op, op, from, length, b.Int(1))
 			b.When(t.leads(), func() { totals.Store(b.Add(k, group), total) })
 		})
 		l.combineTotals(op, totals, k, count)
@@ -81,17 +85,23 @@ func (l *lowering) combineTotals(op *ir.Op, totals reduce.Array, first, count *i
 // beforehand, or nil. The fixed tree has one lane for 32 iterations, which is too
 // little parallelism when each iteration is a loop.
 func heavyPart(op *ir.Op) []*ir.Op {
-	ops := op.Body().Ops
-	long := func(op *ir.Op) bool { return isLoop(op) && !isShort(op) }
-	if find(op, long) == nil {
+	if find(op, isLongLoop) == nil {
 		return nil
 	}
 	if op.Has(ir.Exact) {
-		return ops
+		return op.Body().Ops
 	}
-	late := dependents(op.Body())
+	return earlyPart(op)
+}
+
+func isLongLoop(op *ir.Op) bool { return isLoop(op) && !isShort(op) }
+
+// earlyPart returns the operations of a Reduce's body that need no accumulator,
+// or nil unless the others are mere arithmetic.
+func earlyPart(op *ir.Op) []*ir.Op {
+	ops, late := op.Body().Ops, dependents(op.Body())
 	for _, inner := range ops {
-		if late[inner] && (inner.Effects() != 0 || long(inner) || find(inner, long) != nil ||
+		if late[inner] && (inner.Effects() != 0 || isLongLoop(inner) || find(inner, isLongLoop) != nil ||
 			slices.Contains(ir.Types(append(inner.Captures(), inner.Args...)), ir.Ptr)) {
 			return nil
 		}
@@ -99,43 +109,46 @@ func heavyPart(op *ir.Op) []*ir.Op {
 	return slices.DeleteFunc(slices.Clone(ops), func(op *ir.Op) bool { return late[op] || op.Code == ir.Yield })
 }
 
-// precompute runs the heavy part of iterations start..end as a nest, and returns
-// a Reduce that does the rest with the values that it left in memory.
-func (l *lowering) precompute(op *ir.Op, heavy []*ir.Op, start, end *ir.Value) *ir.Op {
-	b, body := l.b, op.Body()
-	light := slices.DeleteFunc(slices.Clone(body.Ops), func(op *ir.Op) bool { return slices.Contains(heavy, op) })
-	crossing := body.Terminator().Args
-	if len(light) > 0 {
-		crossing = usedBy(light, heavy)
+// A fission is a Reduce's body in two parts. With nothing in the second, the
+// first runs from the identities and the second combines.
+type fission struct {
+	first, second []*ir.Op
+	crossing      tuple
+}
+
+func newFission(op *ir.Op, first []*ir.Op) fission {
+	body := op.Body()
+	second := slices.DeleteFunc(slices.Clone(body.Ops), func(op *ir.Op) bool { return slices.Contains(first, op) })
+	if len(second) == 0 {
+		return fission{first[:len(first)-1], nil, body.Terminator().Args}
 	}
-	values := reduce.NewArray(b, "terms", crossing, b.Sub(end, start))
-	producer := l.detached(func() *ir.Op {
+	return fission{first, second, usedBy(second, first)}
+}
+
+// distribute returns two detached loops over start..end: a For that leaves the
+// crossing values in memory, and a Reduce that does the rest with them.
+func (l *lowering) distribute(op *ir.Op, parts fission, values reduce.Array, start, end *ir.Value) (producer, consumer *ir.Op) {
+	b, body := l.b, op.Body()
+	producer = l.detached(func() *ir.Op {
 		return b.Each(start, end, func(i *ir.Value) {
 			c := ir.NewCloner(b)
-			c.Bind(body.Params, append(tuple{i}, reduce.Identities(op)...)...)
-			for _, inner := range heavy {
-				if inner.Code != ir.Yield {
-					c.Op(inner)
-				}
-			}
-			values.Store(b.Sub(i, start), c.Values(crossing))
+			c.Inline(&ir.Block{Params: body.Params, Ops: parts.first}, append(tuple{i}, reduce.Identities(op)...)...)
+			values.Store(b.Sub(i, start), c.Values(parts.crossing))
 		})
 	})
 	producer.Flags, producer.Pos = ir.Independent, op.Pos
-	l.nest(producer)
-
-	consumer := &ir.Op{Code: ir.Reduce, Flags: op.Flags, Args: op.Args, Results: op.Results, Block: b.Block, Pos: op.Pos}
+	consumer = &ir.Op{Code: ir.Reduce, Flags: op.Flags, Args: op.Args, Results: op.Results, Block: b.Block, Pos: op.Pos}
 	b.Region(consumer, ir.Types(body.Params), func(params tuple) tuple {
 		loaded := values.Load(b.Sub(params[0], start))
-		if len(light) == 0 {
+		if parts.second == nil {
 			return reduce.Combine(b, op, params[1:], loaded)
 		}
 		c := ir.NewCloner(b)
-		c.Bind(crossing, loaded...)
-		return c.Inline(&ir.Block{Params: body.Params, Ops: light}, params...)
+		c.Bind(parts.crossing, loaded...)
+		return c.Inline(&ir.Block{Params: body.Params, Ops: parts.second}, params...)
 	})
 	consumer.Regions = append(consumer.Regions, op.Regions[1])
-	return consumer
+	return producer, consumer
 }
 
 // usedBy lists the results of definers that users use.

@@ -1,8 +1,7 @@
 package gpu
 
 // This file gives each point of a nest, here called a row, a team of threads
-// for its inner Independent loops. The host picks the team's size. Where rows
-// differ in length, small teams pass the long ones on to larger teams.
+// for its inner Independent loops. The host picks the team's size.
 
 import (
 	"slices"
@@ -18,7 +17,13 @@ const (
 	shortRow  = 64
 	mediumRow = 8192
 
-	shortTeam = ir.ReduceLanes / batchSize
+	// Rows that are passed over more than once get larger teams, so that those
+	// in progress fit the caches.
+	cachedRow = 512
+	sharedRow = 2048 // its terms may pass through shared memory
+
+	sharingTeam = 128
+	shortTeam   = ir.ReduceLanes / batchSize
 )
 
 // teamLoops lists the loops in block that a team can share. It reports too
@@ -64,9 +69,9 @@ func isTeamPath(op *ir.Op) bool {
 
 func (n *nest) withTeams(whole box, loops []*ir.Op) {
 	b, no := n.b, n.f.Bool(false)
-	rows := n.cappedVolume(whole)
-	few := b.Lt(rows, b.Int(int64(n.Threads/8)))
-	alone, short, long := no, no, no
+	count := whole.cappedVolume(b)
+	few := b.Lt(count, b.Int(int64(n.Threads/8)))
+	alone, short, long, revisited, shared := no, no, no, no, no
 	if n.suitsThreads(loops) {
 		alone = b.Not(few)
 	}
@@ -77,15 +82,26 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 	if length := n.longest(loops); length != nil {
 		alone = b.Or(alone, b.Le(length, b.Int(tinyRow)))
 		short = b.And(n.f.Bool(shrinkable), b.Le(length, b.Int(shortRow)))
-		long = b.And(n.f.Bool(resizable), b.And(b.Lt(b.Int(mediumRow), length), b.Lt(rows, b.Int(int64(n.Threads/warpSize)))))
+		long = b.And(n.f.Bool(resizable), b.And(b.Lt(b.Int(mediumRow), length), b.Lt(count, b.Int(int64(n.Threads/warpSize)))))
+		revisited = b.And(n.f.Bool(resizable && len(loops) > 1), b.Lt(b.Int(cachedRow), length))
+		shared = b.And(revisited, b.Le(length, b.Int(sharedRow)))
 	}
 	teams := func(size int64) func() { return func() { n.launchTeams(whole, size) } }
+	choices := []struct {
+		when *ir.Value
+		size int64
+	}{{short, shortTeam}, {long, int64(n.GroupThreads)}, {shared, sharingTeam}, {revisited, groupSize}}
+	launch := teams(warpSize)
+	for _, choice := range slices.Backward(choices) {
+		otherwise := launch
+		launch = func() { n.either(choice.when, teams(choice.size), otherwise) }
+	}
 	n.either(alone, func() { n.launch(whole, n.plain()) }, func() {
 		if shrinkable && n.isUneven(loops) {
 			n.balanced(whole)
 			return
 		}
-		n.either(short, teams(shortTeam), func() { n.either(long, teams(int64(n.GroupThreads)), teams(warpSize)) })
+		launch()
 	})
 }
 
@@ -127,8 +143,8 @@ func (n *nest) isUneven(loops []*ir.Op) bool {
 // teamGrid emits a grid of count teams. Body gets each team's number.
 func (l *lowering) teamGrid(count *ir.Value, size int64, body func(t team, number *ir.Value)) {
 	group := size
-	if l.Warp > 0 {
-		group = max(size, groupSize)
+	if size <= int64(l.Warp) {
+		group = 2 * warpSize // small, as a group is not replaced until its slowest team is done
 	}
 	l.grid(l.b.WithInt(ir.Mul, count, size), group, func(th thread) {
 		t, number := team{lowering: l, size: group, lane: th.local}.part(size)
@@ -141,175 +157,22 @@ func (l *lowering) teamGrid(count *ir.Value, size int64, body func(t team, numbe
 	})
 }
 
-func (n *nest) coverRows(whole box, size int64, visit func(y layout)) {
+// rows are the points of one launch.
+type rows struct {
+	layout
+	positions *ir.Value // that each has for its faults
+}
+
+func (n *nest) coverRows(whole box, size int64, visit func(y rows)) {
 	b := n.b
 	n.cover(whole, b.WithInt(ir.Max, b.WithInt(ir.Div, n.threadLimit(n.inner), size), 1), func(part box) {
-		visit(newLayout(b, part, n.order, n.plain().patch))
+		y := newLayout(b, part, n.order, n.plain().patch)
+		visit(rows{y, b.Apply(ir.Shr, b.Int(1<<ir.AttemptBits), log2(b, y.numbered))})
 	})
 }
 
 func (n *nest) launchTeams(whole box, size int64) {
-	n.coverRows(whole, size, func(y layout) {
+	n.coverRows(whole, size, func(y rows) {
 		n.teamGrid(y.numbered, size, func(t team, number *ir.Value) { n.row(t, y, number, nil) })
 	})
-}
-
-// balanced runs short rows at once, and lists the others for two more grids.
-func (n *nest) balanced(whole box) {
-	b, sizes := n.b, []int64{warpSize, int64(n.GroupThreads)}
-	n.coverRows(whole, shortTeam, func(y layout) {
-		counts := b.Alloc("row counts", 4, b.Int(8), 0)
-		lists := b.Alloc("long rows", 4, b.WithInt(ir.Mul, y.numbered, 8), ir.Uninitialized)
-		entry := func(list, k *ir.Value) *ir.Value { return b.WithInt(ir.Mul, b.Add(b.Mul(list, y.numbered), k), 4) }
-		n.teamGrid(y.numbered, shortTeam, func(t team, number *ir.Value) {
-			b.Scope(nil, func(row *ir.Op) tuple {
-				n.row(t, y, number, func(length *ir.Value) {
-					b.When(b.Lt(b.Int(shortRow), length), func() {
-						b.When(t.leads(), func() {
-							list := b.Convert(ir.I64, b.Lt(b.Int(mediumRow), length))
-							k := atomic(b, ir.Add, counts, b.WithInt(ir.Mul, list, 4), n.f.Int(ir.I32, 1))
-							b.Store(lists, entry(list, b.Convert(ir.I64, k)), b.Convert(ir.I32, number))
-						})
-						b.Break(row)
-					})
-				})
-				return nil
-			})
-		})
-		for list, size := range sizes {
-			teams := b.WithInt(ir.Min, y.numbered, max(int64(n.Threads)/size, 1))
-			n.teamGrid(teams, size, func(t team, first *ir.Value) {
-				count := b.Convert(ir.I64, b.Load(ir.I32, counts, b.Int(4*int64(list))))
-				b.Each(b.Int(0), ceilDiv(b, reduce.Trips(b, first, count), teams), func(round *ir.Value) {
-					number := b.Load(ir.I32, lists, entry(b.Int(int64(list)), b.Add(first, b.Mul(round, teams))))
-					n.row(t, y, b.Convert(ir.I64, number), nil)
-				})
-			})
-		}
-	})
-}
-
-// row emits one row for a team. Gate, if set, sees its length before anything is written.
-func (n *nest) row(t team, y layout, number *ir.Value, gate func(length *ir.Value)) {
-	b := n.b
-	offsets, _ := y.point(b, number)
-	r := rowRunner{team: t, cloner: ir.NewCloner(b), failed: n.f.Bool(false), gate: gate}
-	r.cloner.Bind(n.indices(), n.corner(y.box, offsets, n.plain().copies)...)
-	r.place = func(offset *ir.Value) *ir.Value {
-		room := b.Sub(b.Int(ir.AttemptBits), log2(b, y.numbered))
-		last := b.WithInt(ir.Sub, b.Apply(ir.Shl, b.Int(1), room), 1)
-		return b.Add(b.Apply(ir.Shl, y.position(b, offsets), room), b.Min(offset, last))
-	}
-	r.block(n.inner.Body(), n.f.Bool(true))
-}
-
-// A rowRunner emits code for a team. All its threads repeat what only reads, and
-// the first does what writes. No barrier stands in a branch, which some drivers
-// get wrong: code that is not to run is turned off, one operation at a time.
-type rowRunner struct {
-	team
-	cloner  *ir.Cloner
-	place   func(offset *ir.Value) *ir.Value // the position of a fault within the row
-	gate    func(length *ir.Value)
-	failed  *ir.Value
-	pending ir.Effects // since the last barrier
-}
-
-func (r *rowRunner) block(block *ir.Block, reached *ir.Value) (yields tuple) {
-	b, c := r.b, r.cloner
-	for _, op := range block.Ops[:len(block.Ops)-1] {
-		b.Pos = op.Pos
-		if op.IsPure() {
-			c.Op(op)
-			continue
-		}
-		switch active := b.And(reached, b.Not(r.failed)); {
-		case isTeamLoop(op):
-			c.Bind(op.Results, r.share(op, active)...)
-		case !isTeamPath(op):
-			c.Bind(op.Results, r.repeat(op, active)...)
-		case op.Code == ir.For:
-			c.Bind(op.Results, r.serialLoop(op, active)...)
-		default:
-			cond := c.Value(op.Args[0])
-			then := r.block(op.Regions[0], b.And(reached, cond))
-			c.Bind(op.Results, r.choose(cond, then, r.block(op.Regions[1], b.And(reached, b.Not(cond))))...)
-		}
-	}
-	return c.Values(block.Terminator().Args)
-}
-
-// order emits a barrier if op could race with what came before it.
-func (r *rowRunner) order(op *ir.Op) {
-	effects := op.Effects() & (ir.Reads | ir.Writes)
-	if effects != 0 && r.pending != 0 && (effects|r.pending)&ir.Writes != 0 {
-		barrier(r.b, r.size)
-		r.pending = 0
-	}
-	r.pending |= effects
-}
-
-func (r *rowRunner) repeat(op *ir.Op, active *ir.Value) tuple {
-	r.order(op)
-	writes, zeros := op.Effects()&ir.Writes != 0, r.zeros(op.Results)
-	if writes {
-		active = r.b.And(active, r.leads())
-	}
-	results := r.provided(active, append(zeros, r.f.Bool(false)), func() tuple {
-		results, failed := r.attempt(op, r.place(r.b.Int(0)), zeros, func() tuple { return r.cloner.Op(op).Results })
-		return append(slices.Clip(results), failed)
-	})
-	if !mayFault(op) {
-		results = results[:len(zeros)]
-	}
-	if writes {
-		results = r.broadcast(results)
-	}
-	return r.noteFailure(op, results)
-}
-
-// noteFailure takes the flag, if there is one, off the end of op's results.
-func (r *rowRunner) noteFailure(op *ir.Op, results tuple) tuple {
-	n := len(op.Results)
-	if len(results) > n {
-		r.failed = r.b.Or(r.failed, results[n])
-	}
-	return results[:n]
-}
-
-func (r *rowRunner) serialLoop(op *ir.Op, active *ir.Value) tuple {
-	b, args := r.b, r.cloner.Values(op.Args)
-	initial := args[2:]
-	if mayFault(op) {
-		initial = append(initial, r.failed)
-	}
-	before, failed := r.pending|op.Effects()&(ir.Reads|ir.Writes), r.failed
-	loop := b.For(args[0], b.Select(active, args[1], args[0]), initial, func(i *ir.Value, carried tuple) tuple {
-		r.pending = before
-		r.cloner.Bind(op.Body().Params, append(tuple{i}, r.noteFailure(op, carried)...)...)
-		return append(r.block(op.Body(), active), r.failed)[:len(initial)]
-	})
-	r.pending, r.failed = before, failed
-	return r.noteFailure(op, loop.Results)
-}
-
-func (r *rowRunner) share(source *ir.Op, active *ir.Value) tuple {
-	b := r.b
-	op := r.detached(func() *ir.Op { return r.cloner.Op(source) })
-	lo, hi := op.Args[0], b.Select(active, op.Args[1], op.Args[0])
-	if r.gate != nil {
-		r.gate(reduce.Trips(b, lo, hi))
-		r.gate = nil
-	}
-	r.order(op)
-	t := r.team
-	t.position = func(i *ir.Value) *ir.Value { return r.place(b.Sub(i, lo)) }
-	if op.Code == ir.Scan {
-		return r.noteFailure(op, t.scanRow(op, lo, hi))
-	}
-	var blocks *ir.Value
-	if t.size < warpSize {
-		blocks = b.Int(1)
-	}
-	return r.noteFailure(op, t.broadcast(t.reduce(op, t.monoid(op), lo, hi, blocks)))
 }

@@ -69,23 +69,18 @@ func (l *lowering) chainTotals(op *ir.Op, totals reduce.Array, count *ir.Value, 
 
 // chain adds up totals from..to in order, showing visit the sum before each.
 func (l *lowering) chain(op *ir.Op, totals reduce.Array, from, to *ir.Value, sum tuple, visit func(k *ir.Value, before tuple)) tuple {
-	const batch = 4 * batchSize
 	b := l.b
-	whole := b.WithInt(ir.Div, reduce.Trips(b, from, to), batch)
-	add := func(first *ir.Value, count int, sum tuple) tuple {
-		terms := make([]tuple, count)
-		for k := range terms {
-			terms[k] = totals.Load(b.WithInt(ir.Add, first, int64(k)))
+	return l.inBatches(reduce.Trips(b, from, to), 4*batchSize, sum, func(steps, sum tuple) tuple {
+		terms := make([]tuple, len(steps))
+		for k, step := range steps {
+			terms[k] = totals.Load(b.Add(from, step))
 		}
-		for k, term := range terms {
-			visit(b.WithInt(ir.Add, first, int64(k)), sum)
-			sum = reduce.Combine(b, op, sum, term)
+		for k, step := range steps {
+			visit(b.Add(from, step), sum)
+			sum = reduce.Combine(b, op, sum, terms[k])
 		}
 		return sum
-	}
-	at := func(k *ir.Value) *ir.Value { return b.Add(from, b.WithInt(ir.Mul, k, batch)) }
-	sum = b.For(b.Int(0), whole, sum, func(k *ir.Value, sum tuple) tuple { return add(at(k), batch, sum) }).Results
-	return b.For(at(whole), to, sum, func(k *ir.Value, sum tuple) tuple { return add(k, 1, sum) }).Results
+	})
 }
 
 // sklansky emits the inclusive scan of x across the team.
@@ -105,7 +100,7 @@ func (t team) terms(op *ir.Op, i, hi *ir.Value, count int64) (terms []tuple, fai
 	b, region, identities := t.b, op.Regions[2], reduce.Identities(op)
 	none := slices.Clip(slices.Repeat(identities, int(count)))
 	all := t.provided(b.Lt(i, hi), append(none, t.f.Bool(false)), func() tuple {
-		p := t.strided(region, i, hi, count)
+		p := t.strided(region, i, b.Sub(hi, i), count)
 		position := func(*ir.Value) *ir.Value { return t.position(i) }
 		all, failed := t.batch(termsOf(op), region, p, none, position, func(j *jam) (all tuple) {
 			for k, valid := range p.valid {
@@ -168,7 +163,7 @@ func (t team) scanBody(op *ir.Op, i, hi *ir.Value, blocks, groups, within tuple,
 		before = reduce.Combine(b, op, blocks, t.choose(t.leads(), groups, t.from(b.WithInt(ir.Sub, t.lane, 1), within)))
 	}
 	return t.provided(b.And(b.Lt(i, hi), b.Not(failed)), tuple{failed}, func() tuple {
-		_, failed := t.attempt(op, t.position(i), nil, func() tuple {
+		_, failed := t.attempt(op, func() *ir.Value { return t.position(i) }, nil, func() tuple {
 			return b.Inline(op.Body(), slices.Concat(tuple{i}, before, reduce.Combine(b, op, blocks, within))...)
 		})
 		return tuple{failed}

@@ -70,10 +70,11 @@ func (n *nest) scatter(whole box, bursts []burst) {
 		n.grid(y.numbered, groupSize, func(th thread) {
 			offsets, inside := y.point(b, th.global)
 			pending := n.provided(inside, none, func() tuple {
-				pending, _ := n.attempt(n.inner, part.position(b, offsets), none, func() tuple {
+				pending, _ := n.attempt(n.inner, func() *ir.Value { return part.position(b, offsets) }, none, func() tuple {
 					c := ir.NewCloner(b)
-					c.Bind(n.indices(), n.corner(part, offsets, n.plain().copies)...)
-					c.Inline(&ir.Block{Ops: slices.DeleteFunc(slices.Clone(n.inner.Body().Ops), func(op *ir.Op) bool { return slices.Contains(deferred, op) })})
+					point := n.corner(part, offsets, n.plain().copies)
+					c.Bind(n.indices(), point...)
+					c.Inline(without(n.inner.Body(), func(op *ir.Op) bool { return slices.Contains(deferred, op) }), point[len(point)-1])
 					return operandsOf(b, c, bursts)
 				})
 				return pending

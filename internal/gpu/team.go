@@ -66,31 +66,32 @@ func inFlight(op *ir.Op, region *ir.Block) int64 {
 	return batchSize
 }
 
-// strided lists count iterations from i < hi on, a team's size apart.
-func (t team) strided(region *ir.Block, i, hi *ir.Value, count int64) points {
+// strided lists count iterations, a team's size apart, among those that remain from i on.
+func (t team) strided(region *ir.Block, i, remaining *ir.Value, count int64) points {
 	b := t.b
+	left := b.Convert(ir.I32, b.WithInt(ir.Min, remaining, count*t.size))
+	step := func(k *ir.Value) *ir.Value { return b.Convert(ir.I32, b.WithInt(ir.Mul, k, t.size)) }
 	p := points{indices: region.Params[:1], values: []tuple{{i}}, valid: tuple{t.f.Bool(true)}}
-	left := b.Convert(ir.I32, b.WithInt(ir.Min, b.Sub(hi, i), count*t.size))
+	p.counter = func(k *ir.Value) *ir.Value {
+		return b.Add(i, b.Convert(ir.I64, b.Select(b.Lt(step(k), left), step(k), t.f.Zero(ir.I32))))
+	}
 	for k := int64(1); k < count; k++ {
-		step := t.f.Int(ir.I32, k*t.size)
-		valid := b.Lt(step, left)
-		p.values = append(p.values, tuple{b.Add(i, b.Convert(ir.I64, b.Select(valid, step, t.f.Zero(ir.I32))))})
-		p.valid = append(p.valid, valid)
+		p.values, p.valid = append(p.values, tuple{p.counter(b.Int(k))}), append(p.valid, b.Lt(step(b.Int(k)), left))
 	}
 	return p
 }
 
-// sweep emits iterations lo..hi of a For or Reduce, dealt out to the lanes in
+// sweep emits iterations of a For or Reduce from lo on, dealt out to the lanes in
 // turn. A thread deals its own out to the given number of accumulators.
-func (t team) sweep(op *ir.Op, lo, hi *ir.Value, held int) (accumulators []tuple, failed *ir.Value) {
+func (t team) sweep(op *ir.Op, lo, trips *ir.Value, held int) (accumulators []tuple, failed *ir.Value) {
 	b, n, count := t.b, len(op.Results), inFlight(op, op.Body())
 	initial := slices.Repeat(reduce.Identities(op), held)
-	first := b.Add(lo, t.lane)
-	rounds := reduce.Spans(b, reduce.Trips(b, first, hi), count*t.size)
+	rounds := reduce.Spans(b, b.Sub(trips, t.lane), count*t.size)
 	results := b.Scope(append(ir.Types(initial), ir.Bool), func(whole *ir.Op) tuple {
 		loop := b.For(b.Int(0), rounds, initial, func(round *ir.Value, carried tuple) tuple {
-			i := b.Add(first, b.WithInt(ir.Mul, round, count*t.size))
-			p := t.strided(op.Body(), i, hi, count)
+			done := b.Add(t.lane, b.WithInt(ir.Mul, round, count*t.size))
+			i := b.Add(lo, done)
+			p := t.strided(op.Body(), i, b.Sub(trips, done), count)
 			position := func(k *ir.Value) *ir.Value { return t.position(b.Add(i, b.WithInt(ir.Mul, k, t.size))) }
 			next, failed := t.batch(op, op.Body(), p, carried, position, func(j *jam) tuple {
 				next := slices.Clone(carried)
@@ -147,28 +148,35 @@ func blockShape(op *ir.Op) (lanes, iterations int64) {
 
 func anyOrder(op *ir.Op) bool { return op.Code == ir.For || op.Has(ir.Exact) && !op.Has(ir.Ordered) }
 
-// reduce emits iterations lo..hi of op, and gives lane 0 their total under m.
+// reduce emits iterations of op from lo on, and gives lane 0 their total under m.
 // The team splits into crews, which take one block at a time and this many in
 // all, a power of two; with nil, it is as many as it takes.
-func (t team) reduce(op, m *ir.Op, lo, hi, blocksPerCrew *ir.Value) tuple {
+func (t team) reduce(op, m *ir.Op, lo, trips, blocksPerCrew *ir.Value) tuple {
 	b := t.b
 	lanes, iterations := blockShape(op)
 	crew, number := t.part(min(lanes, t.size))
 	if anyOrder(op) {
-		accumulators, failed := t.sweep(op, lo, hi, 1)
+		accumulators, failed := t.sweep(op, lo, trips, 1)
 		return t.pairwise(m, crew.size, crew.halves(m, accumulators, failed))
 	}
 	if blocksPerCrew == nil {
-		blocksPerCrew = reduce.Spans(b, reduce.Trips(b, lo, hi), iterations*t.size/crew.size)
+		blocksPerCrew = reduce.Spans(b, trips, iterations*t.size/crew.size)
 		if crew.size < t.size {
 			blocksPerCrew = b.Apply(ir.Shl, b.Int(1), log2(b, b.WithInt(ir.Max, blocksPerCrew, 1)))
 		}
 	}
 	return t.pairwise(m, crew.size, reduce.Pairwise(b, m, blocksPerCrew, func(k *ir.Value) tuple {
-		start, end := reduce.Span(b, lo, hi, b.Add(b.Mul(number, blocksPerCrew), k), b.Int(iterations))
-		accumulators, failed := crew.sweep(op, start, end, int(lanes/crew.size))
+		start, count := piece(b, lo, trips, b.Add(b.Mul(number, blocksPerCrew), k), iterations)
+		accumulators, failed := crew.sweep(op, start, count, int(lanes/crew.size))
 		return crew.halves(m, accumulators, failed)
 	}))
+}
+
+// piece emits where piece k of some iterations starts, and its length, which is
+// plainly small and is zero past the end.
+func piece(b *ir.Builder, lo, trips, k *ir.Value, size int64) (start, count *ir.Value) {
+	done := b.WithInt(ir.Mul, k, size)
+	return b.Add(lo, done), b.WithInt(ir.Max, b.WithInt(ir.Min, b.Sub(trips, done), size), 0)
 }
 
 // halves folds the lanes of a block by halves: first those within a thread.
@@ -195,24 +203,4 @@ func (t team) pairwise(m *ir.Op, apart int64, total tuple) tuple {
 		total = reduce.Combine(t.b, m, total, near.from(t.b.WithInt(ir.Add, near.lane, apart), total))
 	}
 	return total
-}
-
-// laneByLane emits a Reduce in one thread, for a body that may run in any order.
-// One lane is finished before the next begins, so that it can stay in registers.
-// Folding by halves is combining pairwise, with the lanes' numbers reversed.
-func laneByLane(b *ir.Builder, op *ir.Op) tuple {
-	return reduce.Blocks(b, op, func(start, end *ir.Value) tuple {
-		levels := log2(b, b.WithInt(ir.Min, b.Sub(end, start), ir.ReduceLanes))
-		return reduce.Pairwise(b, op, b.Apply(ir.Shl, b.Int(1), levels), func(k *ir.Value) tuple {
-			lane := b.Int(0)
-			for bit := int64(1); bit < ir.ReduceLanes; bit *= 2 {
-				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Compare(ir.Ne, b.WithInt(ir.And, k, bit), b.Int(0))))
-			}
-			first := b.Add(start, b.Apply(ir.Shr, lane, b.Sub(log2(b, b.Int(ir.ReduceLanes)), levels)))
-			steps := b.Convert(ir.I32, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes))
-			return b.For(b.Int(0), b.Convert(ir.I64, steps), reduce.Identities(op), func(step *ir.Value, acc tuple) tuple {
-				return reduce.Step(b, op, b.Add(first, b.WithInt(ir.Mul, step, ir.ReduceLanes)), acc)
-			}).Results
-		})
-	})
 }

@@ -21,7 +21,9 @@ type tiling struct {
 	staged *ir.Op  // the inner loop whose loads go through shared memory
 }
 
-func (t tiling) isPlain() bool { return product(t.copies) == 1 && t.bins == nil }
+func (t tiling) isPlain() bool {
+	return product(t.copies) == 1 && product(t.patch) == 1 && t.bins == nil
+}
 
 func (t tiling) String() string {
 	s := "a thread for each iteration"
@@ -38,10 +40,11 @@ func (t tiling) String() string {
 }
 
 const (
-	maxJammed  = 1 << 13 // operations in all the copies of a point
-	maxStream  = 1 << 10 // the same, where the copies share nothing but wide accesses
-	tileSide   = 8       // of a register tile: 64 accumulators leave room for 16 warps on a multiprocessor
-	closeBytes = 64      // in a stride that still shares cache lines between neighbours
+	maxJammed    = 1 << 14 // operations in all the copies of a point
+	maxStream    = 1 << 10 // the same, where the copies share nothing but wide accesses
+	tileSide     = 8       // of a register tile: 64 accumulators leave room for 16 warps on a multiprocessor
+	largeStencil = 12      // accesses
+	closeBytes   = 64      // in a stride that still shares cache lines between neighbours
 )
 
 func (n *nest) plain() tiling {
@@ -144,6 +147,11 @@ func (n *nest) bestAxis(axes []int, accesses []*ir.Op, counts func(*ir.Op, strid
 func (n *nest) chooseTiling() tiling {
 	t := n.plain()
 	t.bins = n.chooseBins()
+	if len(n.loops) > 1 && !mayFault(n.inner) && find(n.inner, isUnpredictable) != nil {
+		// Points that are near in both directions are the likeliest to take as long.
+		t.patch[n.order[0]], t.patch[n.order[1]] = 8, warpSize/8
+		return t
+	}
 	// Strips would be out of order, which decides between faults.
 	if jammable(n.inner.Body()) && n.findBursts() == nil && (len(n.loops) == 1 || !mayFault(n.inner)) {
 		accesses := find(n.inner, isAccess)
@@ -158,6 +166,11 @@ func (n *nest) chooseTiling() tiling {
 		}
 	}
 	return t
+}
+
+// isUnpredictable reports whether op is a loop that ends when its data say so.
+func isUnpredictable(op *ir.Op) bool {
+	return op.Code == ir.Loop || op.Code == ir.For && op.Effects()&ir.Jumps != 0
 }
 
 // perWideAccess returns how many of the smallest elements fill a wide access.
@@ -188,6 +201,10 @@ func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
 	if ok {
 		t.copies[y] = tileSide
 	}
+	// A large stencil has stages in it, whose work neighbours in a row share too.
+	if x, slides := n.stencilAxis(n.order[:1], accesses); slides && len(accesses) > largeStencil {
+		t.copies[x], ok = min(perWideAccess(accesses), tileSide), true
+	}
 	return ok
 }
 
@@ -216,7 +233,7 @@ func (n *nest) tileTransposition(t *tiling, accesses []*ir.Op) bool {
 	})
 	if ok {
 		side := min(perWideAccess(accesses), tileSide)
-		t.copies[x], t.copies[y], t.patch[x], t.patch[y] = side, side, 8, groupSize/8
+		t.copies[x], t.copies[y], t.patch[x], t.patch[y] = side, side, 4, groupSize/4
 	}
 	return ok
 }
@@ -245,6 +262,7 @@ func (n *nest) tileContraction(t *tiling, accesses []*ir.Op) {
 	others := slices.DeleteFunc(slices.Clone(n.order[1:]), func(a int) bool { return a == y })
 	if z, ok := n.stencilAxis(others, moving(x)); ok {
 		t.copies[z] = tileSide
+		n.order = append([]int{x, y}, others...) // so those loads are still in the cache
 	} else if _, ok := n.bestAxis([]int{x}, moving(y), same); ok {
 		t.copies[x], t.patch[x], t.patch[y] = tileSide, patchSide, patchSide
 		t.staged = n.stageable(x, y)

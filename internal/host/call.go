@@ -67,6 +67,10 @@ func (c *call) intercept(op *ir.Op, args, results []uint64) (done bool, err erro
 		results[0], err = c.alloc(op, args[0])
 	case ir.Reclaim:
 		err = c.reclaim(args)
+	case ir.Insist:
+		if args[0] == 0 {
+			err = ir.ErrGuard
+		}
 	case ir.Result:
 		c.results = append(c.results, result{op, args[0]})
 	case ir.Store, ir.Update:

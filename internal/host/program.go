@@ -18,11 +18,14 @@ type program struct {
 	options compile.Options
 	buffers []*ir.Buffer // the source's
 	units   []int        // by buffer: the size of the smallest write to it, or 0
-	tasks   tasks
+
+	// These grow as launches need them, with the device's turn held.
+	tasks  map[*ir.Op]*task
+	loaded functions
 }
 
-// tasks are compiled as launches need them, with the device's turn held.
-type tasks map[*ir.Op]*task
+// functions are kept by their text, which different tasks may share.
+type functions map[string]Function
 
 type task struct {
 	*compile.Task
@@ -39,18 +42,17 @@ func (d *Device) Compile(source *ir.Func, o compile.Options) (engine.Program, er
 	if err != nil {
 		return nil, err
 	}
-	p := &program{device: d, host: host, options: o, buffers: source.Buffers, units: writeUnits(source), tasks: tasks{}}
-	runtime.AddCleanup(p, func(all tasks) {
+	p := &program{device: d, host: host, options: o, buffers: source.Buffers, units: writeUnits(source)}
+	p.tasks, p.loaded = map[*ir.Op]*task{}, functions{}
+	runtime.AddCleanup(p, func(all functions) {
 		go func() { _ = d.do(all.unload) }() // nobody is left to hear of an error
-	}, p.tasks)
+	}, p.loaded)
 	return p, nil
 }
 
-func (all tasks) unload() (err error) {
-	for _, t := range all {
-		for _, function := range t.variants {
-			err = errors.Join(err, function.Unload())
-		}
+func (all functions) unload() (err error) {
+	for _, function := range all {
+		err = errors.Join(err, function.Unload())
 	}
 	return err
 }
@@ -82,7 +84,7 @@ func (p *program) function(launch *ir.Op, args []uint64, largest uint64) (Functi
 	}
 	facts := t.Observe(args, largest)
 	if t.variants[facts] == nil && len(t.variants) >= maxVariants {
-		facts.Zeros = ""
+		facts.Arguments = ""
 	}
 	if function := t.variants[facts]; function != nil {
 		return function, nil
@@ -91,11 +93,15 @@ func (p *program) function(launch *ir.Op, args []uint64, largest uint64) (Functi
 	if err != nil {
 		return nil, err
 	}
-	function, err := p.device.driver.Load(f, text)
-	if err == nil {
-		t.variants[facts] = function
+	if p.loaded[text] == nil {
+		function, err := p.device.driver.Load(f, text)
+		if err != nil {
+			return nil, err
+		}
+		p.loaded[text] = function
 	}
-	return function, err
+	t.variants[facts] = p.loaded[text]
+	return p.loaded[text], nil
 }
 
 // Run makes one call. The record may move with the stack, so the call works on a copy.

@@ -44,7 +44,7 @@ func carriedPointers(op *ir.Op) []*ir.Value {
 
 func outline(host *ir.Builder, grid *ir.Op, aliases *alias.Analysis) {
 	f := host.Func
-	task, index := f.NewTask(fmt.Sprintf("%s_%d", f.Name, len(f.Tasks)))
+	task, index := f.NewTask(fmt.Sprintf("%s_%d", f.Name, grid.Pos.Line))
 	task.Pos = grid.Pos
 	args := append([]*ir.Value{grid.Args[0]}, slices.DeleteFunc(grid.Captures(), func(v *ir.Value) bool { return v == grid.Args[0] })...)
 	b := ir.NewBuilder(task)

@@ -20,14 +20,12 @@ import (
 // Split marks the parts of f that run on the device.
 func Split(f *ir.Func) {
 	s := &splitter{placer: newPlacer(f), f: f, uses: f.UseCounts(), written: alias.Written(f)}
-	// A guard must precede every effect, and a launch is one.
-	guarded := 0
-	for i, op := range f.Body.Ops {
+	for op := range f.Body.All() {
 		if op.Code == ir.Guard {
-			guarded = i + 1
+			op.Code = ir.Insist
 		}
 	}
-	s.block(f.Body, guarded)
+	s.block(f.Body)
 }
 
 type splitter struct {
@@ -37,10 +35,10 @@ type splitter struct {
 	written []bool
 }
 
-// block divides the operations of a host block from number first on.
-func (s *splitter) block(block *ir.Block, first int) {
-	ops := slices.Clone(block.Ops[first:])
-	block.Ops = block.Ops[:first]
+// block divides the operations of a host block.
+func (s *splitter) block(block *ir.Block) {
+	ops := block.Ops
+	block.Ops = nil
 	b := &ir.Builder{Func: s.f, Block: block}
 	var serial stretch
 	for i, op := range ops {
@@ -53,7 +51,7 @@ func (s *splitter) block(block *ir.Block, first int) {
 			s.flush(b, &serial)
 			block.Append(op)
 			for _, region := range op.Regions {
-				s.block(region, 0)
+				s.block(region)
 			}
 		case (op.IsPure() || op.Code == ir.Alloc) && !serial.feeds(op), len(serial.ops) == 0 && s.isCheap(op):
 			block.Append(op)

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/weft-go/weft/internal/gpu"
@@ -44,7 +45,12 @@ var spellings = map[ir.Code]spelling{
 var spaces = [...]string{gpu.Global: "global", gpu.Shared: "shared", gpu.Private: "local"}
 
 func (p *printer) instruction(op *ir.Op) {
-	if s, ok := spellings[op.Code]; ok && !p.wideningProduct(op) {
+	s, regular := spellings[op.Code]
+	switch {
+	case op.Code == ir.Addr && isScaledIndex(op.Args[1]):
+		offset := op.Args[1]
+		p.emit("mad.wide.s32", op.Result(), offset.Arg(0).Arg(0), offset.Arg(1).Bits, op.Args[0])
+	case regular:
 		t, name := op.Args[0].Type, s.integer
 		if t.IsFloat() {
 			name = s.float
@@ -54,25 +60,17 @@ func (p *printer) instruction(op *ir.Op) {
 			operands = append(operands, arg)
 		}
 		p.emit(strings.ReplaceAll(strings.ReplaceAll(name, "T", numberType(t)), "B", bitsType(t)), operands...)
-	} else if !ok && op.Code.IsArithmetic() {
+	case op.Code.IsArithmetic():
 		p.irregular(op, op.Result(), op.Args[0])
-	} else if !ok {
+	default:
 		p.effect(op)
 	}
 }
 
-// wideningProduct emits an index times the size of an element, if that is what op is.
-func (p *printer) wideningProduct(op *ir.Op) bool {
-	if op.Code != ir.Mul || op.Result().Type != ir.I64 {
-		return false
-	}
-	x := op.Args[0]
-	n, constant := op.Args[1].Int()
-	if !constant || n != int64(int32(n)) || !x.Is(ir.Convert) || x.Arg(0).Type != ir.I32 {
-		return false
-	}
-	p.emit("mul.wide.s32", op.Result(), x.Arg(0), n)
-	return true
+// isScaledIndex reports whether an offset is an I32 times the size of an element.
+func isScaledIndex(offset *ir.Value) bool {
+	return offset.Is(ir.Mul) && offset.Arg(1).IsConst() && offset.Arg(1).Bits <= math.MaxInt32 &&
+		offset.Arg(0).Is(ir.Convert) && offset.Arg(0).Arg(0).Type == ir.I32
 }
 
 func (p *printer) irregular(op *ir.Op, result, x *ir.Value) {
@@ -176,6 +174,9 @@ func (p *printer) access(op *ir.Op) {
 	switch op.Code {
 	case ir.Load, ir.LoadWide:
 		if gpu.SpaceOf(base) == gpu.Global && p.unchanging(base) {
+			if op.Has(ir.Streaming) {
+				space += ".cs"
+			}
 			space += ".nc"
 		}
 		p.emit("ld."+space+typed(op.Results), p.registers(op.Results), address)

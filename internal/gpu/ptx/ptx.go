@@ -72,8 +72,31 @@ func (c Capability) print(task *ir.Func, threads int) string {
 	case c >= Volta:
 		header = ".version 6.0\n.target sm_70"
 	}
-	return fmt.Sprintf("%s\n.address_size 64\n\n.visible .entry %s(.param .align 8 .b8 args[%d])\n.maxntid %d, 1, 1\n{\n"+
-		"\t.reg .b32 %%t;\n%s%s\tret;\n}\n", header, gpu.EntryName(task), task.RecordSize, threads, &p.declarations, &p.code)
+	return fmt.Sprintf("%s\n.address_size 64\n\n.visible .entry %s(.param .align 8 .b8 args[%d])\n.maxntid %d, 1, 1\n%s{\n"+
+		"\t.reg .b32 %%t;\n%s%s\tret;\n}\n", header, gpu.EntryName(task), task.RecordSize, threads, registerLimit(task, threads), &p.declarations, &p.code)
+}
+
+// registerLimit stops the assembler from spending so many registers around a
+// register tile that too few warps fit on a multiprocessor. A larger tile needs them.
+func registerLimit(task *ir.Func, threads int) string {
+	const (
+		usefulThreads        = 512 // which have 128 registers each
+		smallTile, largeTile = 32, 80
+	)
+	carried := 0
+	for op := range task.Body.All() {
+		if op.Code == ir.Loop {
+			words := 0
+			for _, v := range op.Args {
+				words += (v.Type.Size() + 3) / 4
+			}
+			carried = max(carried, words)
+		}
+	}
+	if carried < smallTile || carried > largeTile || threads >= usefulThreads {
+		return ""
+	}
+	return fmt.Sprintf(".minnctapersm %d\n", usefulThreads/threads)
 }
 
 // emit writes an instruction. Operands that are values become their registers.

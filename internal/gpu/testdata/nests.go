@@ -133,3 +133,22 @@ func splat(at []int32, cells []cell) {
 		}
 	}
 }
+
+//weft:kernel
+//test:inputs out[h*w]; limit < 40
+//test:also w == 20; h == 9; limit == 37
+func search(out []int32, w, h, limit int) {
+	//weft:parallel
+	for y := range h {
+		for x := range w {
+			v, n := uint32(x*y+1), 0
+			for ; n < limit; n++ {
+				if v%29 == 0 {
+					break
+				}
+				v = v*5 + uint32(n)
+			}
+			out[y*w+x] = int32(v) + int32(n)
+		}
+	}
+}

@@ -5,6 +5,7 @@ package p
 //test:shape exchange barrier
 //test:also n == 3; m == 1100
 //test:also n == 9; m == 40
+//test:also n == 1; m == 2100
 func normalize(in, out, tops []float32, n, m int) {
 	//weft:parallel
 	for i := range n {

@@ -1,0 +1,128 @@
+package gpu
+
+// This file shapes the loops that stay within one thread.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/reduce"
+)
+
+const (
+	laneBatch = 4  // iterations of a lane in flight
+	smallLoop = 24 // operations in a loop that spends much of its time on counting
+)
+
+// Serialize turns the reductions and scans within a thread into plain loops. It
+// also takes most of the tests out of small searches.
+func Serialize(f *ir.Func, m machine.Machine) {
+	l := newLowering(f, m)
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if !op.Code.IsCounted() || enclosing(op, ir.Grid) == nil {
+			return nil, false
+		}
+		switch l.b = b; {
+		case op.Code == ir.For && isSearch(op):
+			l.runAhead(op)
+			return nil, false
+		case op.Code == ir.For:
+			return nil, false
+		case op.Code == ir.Reduce && op.Has(ir.Independent) && !op.Has(ir.Exact|ir.Ordered) && op.Effects()&^ir.Reads == 0:
+			return l.laneByLane(op), true
+		}
+		return reduce.Serial(b, op), true
+	})
+}
+
+// isSearch reports whether loop is only a little arithmetic, with tests that leave it.
+func isSearch(loop *ir.Op) bool {
+	ops := loop.Body().Ops
+	return loop.Effects() == ir.Jumps && size(loop) <= smallLoop && ops[len(ops)-1].Code == ir.Yield &&
+		!slices.ContainsFunc(ops[:len(ops)-1], func(op *ir.Op) bool { return !op.IsPure() && !isExit(op) })
+}
+
+func isExit(op *ir.Op) bool {
+	return op.Code == ir.If && len(op.Results) == 0 && op.Regions[0].Terminator().Code == ir.Break &&
+		op.Regions[1].Ops[0].Code == ir.Yield
+}
+
+// runAhead does batches of a search's iterations with one test for each, up to
+// the batch that would leave. The loop itself then starts there.
+func (l *lowering) runAhead(loop *ir.Op) {
+	b, lo, initial := l.b, loop.Args[0], loop.Args[2:]
+	batches := b.Apply(ir.Shr, reduce.Trips(b, lo, loop.Args[1]), log2(b, b.Int(batchSize)))
+	start := func(batch *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, batch, batchSize)) }
+	reached := b.Scope(append([]ir.Type{ir.I64}, ir.Types(initial)...), func(ahead *ir.Op) tuple {
+		all := b.For(b.Int(0), batches, initial, func(batch *ir.Value, before tuple) tuple {
+			leaves, carried := l.f.Bool(false), before
+			for k := range int64(batchSize) {
+				c := ir.NewCloner(b)
+				carried = c.Inline(without(loop.Body(), isExit), append(tuple{b.WithInt(ir.Add, start(batch), k)}, carried...)...)
+				for _, exit := range loop.Body().Ops {
+					if isExit(exit) {
+						leaves = b.Or(leaves, c.Value(exit.Args[0]))
+					}
+				}
+			}
+			b.When(leaves, func() { b.Break(ahead, append(tuple{batch}, before...)...) })
+			return carried
+		})
+		return append(tuple{batches}, all.Results...)
+	}).Results
+	// The bound changes nothing, but shows how small the counter is.
+	loop.Args[0] = b.Max(b.Min(start(reached[0]), loop.Args[1]), lo)
+	copy(initial, reached[1:])
+}
+
+// inBatches emits a loop over the steps below count >= 0, size at a time, and then one by one.
+func (l *lowering) inBatches(count *ir.Value, size int64, carried tuple, run func(steps, carried tuple) tuple) tuple {
+	b, done := l.b, l.b.Int(0)
+	if size > 1 {
+		batches := b.Apply(ir.Shr, count, log2(b, b.Int(size)))
+		carried = b.For(b.Int(0), batches, carried, func(batch *ir.Value, carried tuple) tuple {
+			steps := make(tuple, size)
+			for k := range steps {
+				steps[k] = b.WithInt(ir.Add, b.WithInt(ir.Mul, batch, size), int64(k))
+			}
+			return run(steps, carried)
+		}).Results
+		done = b.WithInt(ir.Mul, batches, size)
+	}
+	return b.For(done, count, carried, func(step *ir.Value, carried tuple) tuple { return run(tuple{step}, carried) }).Results
+}
+
+// laneByLane emits a Reduce in one thread, for a body that may run in any order.
+// One lane is finished before the next begins, so that it can stay in registers.
+// Folding by halves is combining pairwise, with the lanes' numbers reversed.
+func (l *lowering) laneByLane(op *ir.Op) tuple {
+	b := l.b
+	return reduce.Blocks(b, op, func(start, end *ir.Value) tuple {
+		levels := log2(b, b.WithInt(ir.Min, b.Sub(end, start), ir.ReduceLanes))
+		return reduce.Pairwise(b, op, b.Apply(ir.Shl, b.Int(1), levels), func(k *ir.Value) tuple {
+			lane := b.Int(0)
+			for bit := int64(1); bit < ir.ReduceLanes; bit *= 2 {
+				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Compare(ir.Ne, b.WithInt(ir.And, k, bit), b.Int(0))))
+			}
+			return l.lane(op, b.Add(start, b.Apply(ir.Shr, lane, b.Sub(log2(b, b.Int(ir.ReduceLanes)), levels))), end)
+		})
+	})
+}
+
+// lane emits the iterations of a block's lane, the first of which is given.
+func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
+	b := l.b
+	count := b.WithInt(ir.And, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes), 1<<16-1) // which shows that it is small
+	return l.inBatches(count, min(inFlight(op, op.Body()), laneBatch), reduce.Identities(op), func(steps, total tuple) tuple {
+		p := points{indices: tuple{op.Index()}}
+		for _, step := range steps {
+			p.values = append(p.values, tuple{b.Add(first, b.WithInt(ir.Mul, step, ir.ReduceLanes))})
+		}
+		j := l.start(op, op.Body(), p, nil)
+		for k := range steps {
+			total = j.rest(k, total)
+		}
+		return total
+	})
+}

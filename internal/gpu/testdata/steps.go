@@ -1,0 +1,36 @@
+package p
+
+func relax(dst, src []float32, n, m int) {
+	//weft:parallel
+	for i := 1; i < n-1; i++ {
+		for j := 1; j < m-1; j++ {
+			dst[i*m+j] = src[i*m+j] - src[i*m+j-1] + src[i*m+j+1] - src[(i-1)*m+j]*0.5 + src[(i+1)*m+j]
+		}
+	}
+}
+
+//weft:kernel
+//test:inputs a[n*m]; b[n*m]; steps < 3
+//test:also n == 66; m == 68; steps == 6
+//test:shape spare
+func sweeps(a, b []float32, n, m, steps int) {
+	for range steps {
+		relax(b, a, n, m)
+		relax(a, b, n, m)
+	}
+}
+
+//weft:kernel
+//test:inputs e[n+2]; h[n+2]; c[n+2]; steps < 3
+//test:also n == 4101; steps == 10
+//test:shape spare
+func leapfrog(e, h, c []int32, n, steps int) {
+	for t := range steps {
+		for i := 1; i <= n; i++ {
+			h[i] += c[i] * (e[i+1] - e[i])
+		}
+		for i := 1; i <= n; i++ {
+			e[i] += h[i] - h[i-1] + int32(t)
+		}
+	}
+}

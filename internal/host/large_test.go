@@ -1,0 +1,45 @@
+package host_test
+
+import (
+	"math/bits"
+	"testing"
+
+	"github.com/weft-go/weft/internal/engine"
+)
+
+// TestLoopsThatTakeSeveralLaunches needs a real GPU to be quick.
+func TestLoopsThatTakeSeveralLaunches(t *testing.T) {
+	backend, err := engine.Open("cuda")
+	if err != nil {
+		t.Skip(err)
+	}
+	type record struct{ n, result int }
+	for name, c := range map[string]struct {
+		body    string
+		n, want int
+	}{
+		"offsets past 32 bits": {`a := make([]uint8, n*n)
+			//weft:parallel
+			for i := range n { for j := range n { a[i*n+j] = uint8(i&1 + j&1) } }
+			for _, v := range a { r += int(v) }
+			r += int(a[n*n-1])`, 50001, 2 * 25000 * 50001},
+		"a reduction": {"for i := range n { r += i & 3 }", 5<<30 + 2, 6*(5<<28) + 1},
+		"a scan": {`a := make([]uint8, n)
+			//weft:parallel
+			for i := range a { r += i & 1; a[i] = uint8(r) }
+			r += int(a[n-3])`, 1<<31 + 12, 1<<30 + 6 + 5},
+		"much scratch": {`out := make([]int, n)
+			//weft:parallel
+			for i := range out {
+				t := make([]int, n)
+				for j := 1; j < n; j += j { t[j] = t[j/2] + i }
+				for j := 1; j < n; j += j { out[i] = max(out[i], t[j]) }
+			}
+			for _, v := range out { r += v }`, 20000, bits.Len(20000) * 19999 * 20000 / 2},
+	} {
+		r := &record{n: c.n}
+		if err := kernel[record](t, backend, "func f(n int) (r int) {\n"+c.body+"\nreturn }")(r); err != nil || r.result != c.want {
+			t.Errorf("%s: got %d, %v; want %d", name, r.result, err, c.want)
+		}
+	}
+}
