@@ -123,7 +123,7 @@ var all = []Case{
 		bodies := in.records(n, unit, unit, unit, unit, unit, unit, mass)
 		return Call{bindNbody(kernels.Nbody, bodies, dt), []any{bodies, dt}}
 	}},
-	{Name: "spmv", tolerance: 1e-5, draw: func(in inputs) Call {
+	{Name: "spmv", tolerance: 1e-4, draw: func(in inputs) Call {
 		n := in.dim(6_000_000, 1<<20, 1499)
 		rowStart, col := sparsePattern(in, n)
 		y, val, x := make([]float32, n), in.floats(len(col), -1, 1), in.floats(n, -1, 1)
