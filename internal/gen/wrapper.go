@@ -3,7 +3,7 @@ package gen
 // This file writes the function that users call. It fills in a call record on
 // its stack, and falls back on the original if the run time says so:
 //
-//	func Dot(x []float32, y []float32) float32 {
+//	func Dot(x, y []float32) float32 {
 //		var call struct { x, y []float32; result float32 }
 //		call.x, call.y = x, y
 //		if weftDot.Call(unsafe.Pointer(&call), nil) {
