@@ -84,7 +84,7 @@ func (s *Sources) Hash(names []string) (string, error) {
 	return hex.EncodeToString(sum([]byte(strings.Join(digests, "")))), nil
 }
 
-// UsersOf, before a name, stands for every declaration that mentions it.
+// UsersOf is a prefix for a name, which then stands for every declaration that mentions it.
 const UsersOf = "&"
 
 func users(index map[string][]*declaration, name string) (found []*declaration) {
