@@ -18,7 +18,7 @@ type frame struct {
 	pool    *framePool
 	bytes   []byte
 	record  []byte
-	launch  launch
+	launch  *launch
 
 	// The collector cannot see pointers in bytes, so these keep arrays alive.
 	scratch    map[int][]byte // by slot; kept from call to call
@@ -42,7 +42,7 @@ func (p *nativeProgram) frameFrom(pool *framePool) *frame {
 	if f := pool.get(); f != nil {
 		return f
 	}
-	f := &frame{program: p, pool: pool, bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
+	f := &frame{program: p, pool: pool, launch: new(launch), bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
 	*f.word(native.FrameRecord) = address(f.record)
 	return f
 }

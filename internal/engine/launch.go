@@ -34,9 +34,11 @@ type launch struct {
 func (l *launch) run(host *frame, task int) error {
 	p := host.program
 	arg := func(offset int) int64 { return int64(*host.word(offset)) }
-	l.program, l.entry, l.args = p, p.entries[1+task], host.bytes[cpu.FrameTaskArgs:][:p.argsSize]
-	l.fault = nil
-	l.faultAt.Store(math.MaxInt64)
+	if l.entry != p.entries[1+task] || l.fault != nil { // an idle write would take the line from the workers' caches
+		l.program, l.entry, l.args = p, p.entries[1+task], host.bytes[cpu.FrameTaskArgs:][:p.argsSize]
+		l.fault = nil
+		l.faultAt.Store(math.MaxInt64)
+	}
 	if !pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), arg(argCycles), p.threads) {
 		return host.run(l.entry) // a task's slots lie apart from the host part's
 	}

@@ -93,7 +93,9 @@ func (p *Pool) Run(job Job, lo, hi, grain, cycles int64, threads int) bool {
 	for i := range p.claims {
 		c := &p.claims[i]
 		c.end, c.chunk = lo+min(share*grain, hi-lo), (share+chunks-1)/chunks*grain
-		c.all, c.current, c.tried = p.claims, i, 0
+		if c.all, c.current, c.tried = p.claims, i, 0; chunks == 1 && i > 0 {
+			c.all, c.current = p.claims[i:i+1], 0 // there is nothing to help with, and looking takes time
+		}
 		c.next.Store(lo)
 		lo = c.end
 	}
