@@ -5,7 +5,8 @@ package cpu
 //	load p, (y*w + i)*4 + 8  =>  q = addr p, y*w*4;  load q, i*4 + 8
 //	load p, i*n*4            =>  load p, k, where the loop adds n*4 to k
 //
-// A later clean-up moves q out of the loop.
+// A later clean-up moves q out of the loop. Where that would make more pointers
+// than there are registers, each access instead steps on from the one before.
 
 import (
 	"slices"
@@ -25,20 +26,26 @@ type addresser struct {
 	polys    poly.Cache
 	aliases  *alias.Analysis
 	counters map[*ir.Op][]counter
+	walks    map[walk]*step
 }
 
 // ShapeAddresses is the pass.
 func ShapeAddresses(f *ir.Func) {
-	a := addresser{poly.Cache{}, alias.Analyze(f), map[*ir.Op][]counter{}}
+	a := addresser{polys: poly.Cache{}, aliases: alias.Analyze(f), counters: map[*ir.Op][]counter{}}
+	a.walks = a.findWalks(f)
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		switch op.Code {
-		case ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress, ir.Prefetch:
+		if IsAddressed(op) {
 			a.access(b, op)
-		case ir.For:
+		} else if op.Code == ir.For {
 			a.addCounters(b, op)
 		}
 		return nil, false
 	})
+}
+
+// IsAddressed reports whether op's first arguments are a base and an offset.
+func IsAddressed(op *ir.Op) bool {
+	return slices.Contains([]ir.Code{ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress, ir.Prefetch}, op.Code)
 }
 
 // mayBeCollected reports whether only the kernel's own pointer keeps the array
@@ -47,25 +54,91 @@ func (a *addresser) mayBeCollected(ptr *ir.Value) bool {
 	return slices.ContainsFunc(a.aliases.Origins(ptr), func(v *ir.Value) bool { return v.Is(ir.Alloc) && v.Def.Has(ir.Escapes) })
 }
 
-func (a *addresser) access(b *ir.Builder, op *ir.Op) {
+func innermostLoop(op *ir.Op) *ir.Op {
 	loop := op.Parent()
 	for loop != nil && !loop.Code.IsLoop() {
 		loop = loop.Parent()
 	}
+	return loop
+}
+
+// maxPointers is how many pointers into one array a block keeps.
+const maxPointers = 8
+
+// A walk is the accesses of one block to one array.
+type walk struct {
+	block *ir.Block
+	base  *ir.Value
+}
+
+// A step is where a walk has got to.
+type step struct {
+	pointer *ir.Value
+	offset  poly.Poly
+}
+
+// findWalks returns those that visit many places whose distances are not constant.
+func (a *addresser) findWalks(f *ir.Func) map[walk]*step {
+	places, walks := map[walk][]poly.Poly{}, map[walk]*step{}
+	for op := range f.Body.All() {
+		if !IsAddressed(op) || innermostLoop(op) == nil {
+			continue
+		}
+		w := walk{op.Block, op.Args[0]}
+		if _, offset := a.polys.Of(op.Args[1]).Constant(); walks[w] == nil && !slices.ContainsFunc(places[w], offset.Equal) {
+			if places[w] = append(places[w], offset); len(places[w]) > maxPointers && isEven(places[w]) && !a.mayBeCollected(w.base) {
+				walks[w] = &step{}
+			}
+		}
+	}
+	return walks
+}
+
+// isEven reports whether the latest places are evenly spaced.
+func isEven(places []poly.Poly) bool {
+	last := places[len(places)-3:]
+	return last[2].Sub(last[1]).Equal(last[1].Sub(last[0]))
+}
+
+// stepTo emits the pointer for an offset. The first step of a walk is left to the caller.
+func (s *step) stepTo(b *ir.Builder, offset poly.Poly, first func() *ir.Value) *ir.Value {
+	if s.pointer == nil {
+		s.pointer = first()
+	} else if distance := offset.Sub(s.offset); len(distance) > 0 {
+		s.pointer = b.Value(ir.Addr, ir.Ptr, s.pointer, distance.Emit(b))
+	}
+	s.offset = offset
+	return s.pointer
+}
+
+func (a *addresser) access(b *ir.Builder, op *ir.Op) {
+	loop := innermostLoop(op)
 	if loop == nil {
 		return
 	}
 	disp, offset := a.polys.Of(op.Args[1]).Constant()
-	varying, fixed := offset.Partition(loop.Defines)
-	index := a.index(b, loop, varying)
-	switch base := op.Args[0]; {
-	case len(fixed) == 0:
-	case loop.Defines(base) || a.mayBeCollected(base):
-		index = b.Add(index, fixed.Emit(b))
-	default:
-		op.Args[0] = b.Value(ir.Addr, ir.Ptr, base, fixed.Emit(b))
+	if s := a.walks[walk{op.Block, op.Args[0]}]; s != nil {
+		op.Args[0] = s.stepTo(b, offset, func() *ir.Value {
+			base, index := a.split(b, loop, op.Args[0], offset)
+			return b.Value(ir.Addr, ir.Ptr, base, index)
+		})
+		op.Args[1] = b.Int(disp)
+		return
 	}
-	op.Args[1] = b.Add(index, b.Int(disp))
+	base, index := a.split(b, loop, op.Args[0], offset)
+	op.Args[0], op.Args[1] = base, b.Add(index, b.Int(disp))
+}
+
+// split moves the part of an offset that the loop does not change into the pointer.
+func (a *addresser) split(b *ir.Builder, loop *ir.Op, base *ir.Value, offset poly.Poly) (pointer, index *ir.Value) {
+	varying, fixed := offset.Partition(loop.Defines)
+	switch index = a.index(b, loop, varying); {
+	case len(fixed) == 0:
+		return base, index
+	case loop.Defines(base) || a.mayBeCollected(base):
+		return base, b.Add(index, fixed.Emit(b))
+	}
+	return b.Value(ir.Addr, ir.Ptr, base, fixed.Emit(b)), index
 }
 
 func (a *addresser) index(b *ir.Builder, loop *ir.Op, varying poly.Poly) *ir.Value {

@@ -119,6 +119,43 @@ func straighten(f *Func) {
 			b.Insts = b.Insts[:n-1]
 		}
 	}
+	copyJumpTargets(f)
+}
+
+// copyJumpTargets replaces a jump within a loop by the few instructions that it
+// leads to, up to the next branch. That branch then does the jumping, so a loop
+// that tests at its top takes one branch an iteration. Blocks lose their
+// meaning, so this comes last.
+func copyJumpTargets(f *Func) {
+	const mostCopied = 6
+	tails := map[*Block][]Inst{}
+	for _, b := range f.Blocks {
+		n := len(b.Insts)
+		if n == 0 || b.Insts[n-1].Kind != Jump || b.Weight < loopWeight*armWeight*armWeight {
+			continue
+		}
+		var tail []Inst
+		for at, steps := b.Insts[n-1].Target, 0; steps < mostCopied && at != nil; steps++ {
+			if tail = append(tail, at.Insts...); len(tail) > mostCopied || slices.ContainsFunc(tail, func(in Inst) bool { return in.losesRegisters() }) {
+				break
+			}
+			next := f.successors(at)
+			if len(next) == 2 {
+				last := &tail[len(tail)-1]
+				if next[1].Weight >= next[0].Weight {
+					last.Imm, last.Target, next[1] = last.Imm^1, next[1], next[0]
+				}
+				tails[b] = append(tail, Inst{Kind: Jump, Target: next[1]})
+				break
+			}
+			if at = nil; len(next) == 1 {
+				at, tail = next[0], slices.DeleteFunc(tail, func(in Inst) bool { return in.Kind == Jump })
+			}
+		}
+	}
+	for b, tail := range tails {
+		b.Insts = slices.Concat(b.Insts[:len(b.Insts)-1], tail)
+	}
 }
 
 // destination follows empty blocks and lone jumps.

@@ -23,7 +23,7 @@ const (
 // Plan sets Lanes on the loops to vectorise, and clears it on all others. It
 // follows a schedule's choice where that is possible.
 func Plan(f *ir.Func, m machine.Machine, selects Selects) {
-	p := planner{target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}}
+	p := planner{f, target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}}
 	p.block(f.Body)
 	conditionStreams(f, m)
 	for op := range f.Body.All() {
@@ -34,6 +34,7 @@ func Plan(f *ir.Func, m machine.Machine, selects Selects) {
 }
 
 type planner struct {
+	f *ir.Func
 	target
 	verdicts map[*ir.Op]string
 }
@@ -76,16 +77,23 @@ func runs(op *ir.Op, region *ir.Block) float64 {
 func (p *planner) loop(op *ir.Op, scalar outcome) outcome {
 	asked := op.Lanes
 	op.Lanes = 0
-	if asked == 1 || scalar.forced && asked == 0 || scalar.levels > maxInnerLevels && asked == 0 || !op.Has(ir.Independent) {
+	if asked == 1 || scalar.forced && asked == 0 || scalar.levels > maxInnerLevels && asked == 0 || !op.Has(ir.Independent) && !isSearch(op) {
 		return scalar // package depend has said what is wrong with a loop that is not independent
 	}
-	a, why := analyzeIfPossible(op)
+	subject := op
+	if isSearch(op) {
+		subject = scout(p.f, op)
+	}
+	a, why := analyzeIfPossible(subject)
 	if why != "" {
 		p.verdicts[op] = "loop stays scalar: " + why
 		return scalar
 	}
 	v := p.newVectorizer(a)
 	lanes := v.chooseLanes(asked)
+	if subject != op {
+		lanes = v.narrow // the scalar loop goes over the last vector again
+	}
 	cycles := v.cycles(lanes)
 	if scalar.levels > 0 {
 		cycles *= outerPenalty

@@ -53,6 +53,10 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 		if !op.Code.IsCounted() || op.Lanes <= 1 {
 			return nil, false
 		}
+		if isSearch(op) {
+			t.newVectorizer(normalize(f, scout(f, op))).skip(b, op)
+			return nil, false
+		}
 		switch v := t.newVectorizer(normalize(f, op)); op.Code {
 		case ir.Reduce:
 			return v.reduction(b), true

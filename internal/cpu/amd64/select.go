@@ -168,8 +168,7 @@ func (s *selector) setFlags(name string, size int, imm int64, srcs ...reg) {
 }
 
 func (s *selector) Select(op *ir.Op) {
-	switch op.Code {
-	case ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress, ir.Prefetch:
+	if cpu.IsAddressed(op) {
 		s.access(op)
 		return
 	}

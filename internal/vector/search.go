@@ -1,0 +1,75 @@
+package vector
+
+// This file speeds up loops that only read and may end early. Vectors skip the
+// iterations in which nothing happens, and the scalar loop takes over from the
+// first vector in which something might:
+//
+//	for i in lo..hi { if a[i] != b[i] { return i } }
+//	=>  for start in lo..hi by lanes { if any(a[start:] != b[start:]) { break } }
+//	    for i in start..hi { ... as before ... }
+//
+// Lanes past the one that ends the loop run too. A load that is not safe for
+// them still has its check, which here only ends the skipping.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+func isSearch(loop *ir.Op) bool {
+	effects := loop.Effects()
+	return loop.Code == ir.For && len(loop.Results) == 0 && effects&ir.Jumps != 0 &&
+		effects&(ir.Writes|ir.Allocates) == 0 && !hasLoop(loop) && effects&ir.Spins == 0
+}
+
+// scout returns a Reduce, outside the function, that finds whether any iteration
+// of a search would leave or fault.
+func scout(f *ir.Func, loop *ir.Op) *ir.Op {
+	b := &ir.Builder{Func: f, Block: &ir.Block{Parent: loop.Block.Parent}, Pos: loop.Pos}
+	copied, flag := b.Emit(ir.Reduce, []ir.Type{ir.Bool}, loop.Args[0], loop.Args[1], f.Bool(false)), []ir.Type{ir.Bool}
+	copied.Imm, copied.Flags, copied.Lanes, copied.Name = 1, ir.Exact, loop.Lanes, loop.Name
+	b.Region(copied, []ir.Type{ir.I64, ir.Bool}, func(params []*ir.Value) []*ir.Value {
+		return one(b.Or(params[1], b.Scope(flag, func(*ir.Op) []*ir.Value {
+			b.Inline(loop.Body(), params[0])
+			return one(f.Bool(false))
+		}).Result()))
+	})
+	b.Region(copied, slices.Repeat(flag, 2), func(params []*ir.Value) []*ir.Value { return one(b.Or(params[0], params[1])) })
+	scope := copied.Body().Ops[0]
+	stopAtEvents(f, scope, scope.Body())
+	return copied
+}
+
+func stopAtEvents(f *ir.Func, scope *ir.Op, block *ir.Block) {
+	b, ops := &ir.Builder{Func: f, Block: block}, block.Ops
+	block.Ops = nil
+	for _, op := range ops {
+		switch b.Pos = op.Pos; {
+		case op.Code == ir.Bounds:
+			outside := b.Le(b.Convert(ir.U64, op.Args[1]), b.Convert(ir.U64, op.Args[0]))
+			b.When(outside, func() { b.Break(scope, f.Bool(true)) })
+		case op.Code == ir.Check:
+			b.When(b.Not(op.Args[0]), func() { b.Break(scope, f.Bool(true)) })
+		case op.Code == ir.Break && !scope.Encloses(op.Target.Block):
+			b.Break(scope, f.Bool(true))
+		default:
+			block.Append(op)
+			for _, region := range op.Regions {
+				stopAtEvents(f, scope, region)
+			}
+		}
+	}
+}
+
+// skip emits the vector steps of a scout, and moves the search's start past them.
+func (v *vectorizer) skip(b *ir.Builder, search *ir.Op) {
+	start := b.Scope([]ir.Type{ir.I64}, func(scope *ir.Op) []*ir.Value {
+		end, _ := v.wholeSteps(b, v.loop.Lanes, search.Args[0], search.Args[1], nil, func(w *widener, _ []*ir.Value) []*ir.Value {
+			b.When(b.Value(ir.Any, ir.Bool, w.region(v.loop.Body(), w.noLanes())[0]), func() { b.Break(scope, w.index) })
+			return nil
+		})
+		return one(end)
+	})
+	search.Args, search.Lanes = slices.Concat(start.Results, search.Args[1:]), 0
+}
