@@ -76,3 +76,6 @@ func (s *Scope) open(fact poly.Poly, depth int) []poly.Poly {
 	}
 	return []poly.Poly{fact}
 }
+
+// Open returns facts that together say what fact does, with fewer minima, maxima and quotients.
+func (s *Scope) Open(fact poly.Poly) []poly.Poly { return s.open(fact, maxOpened) }

@@ -49,6 +49,15 @@ func commands() []command {
 		{"pivot", "i", func(s *scheduler, o operands) error { return s.pivot(o.loops[0]) }},
 		{"partition", "i, j", func(s *scheduler, o operands) error { return s.partition(o.loops[0], o.loops[1]) }},
 		{"cache", "slice, i", (*scheduler).cache},
+		{"skew", "i, j, by", func(s *scheduler, o operands) error { return s.skew(o.loops[0], o.loops[1], o.numbers[0]) }},
+		{"strips", "i, n", func(s *scheduler, o operands) error { return s.strips(o.loops[0], o.numbers[0]) }},
+		{"unflatten", "i, stage, at", func(s *scheduler, o operands) error { return s.unflatten(o.loops[0], o.loops[1]) }},
+		{"time_tile", "i, n, m, [n]", (*scheduler).timeTile},
+		{"peel", "i", func(s *scheduler, o operands) error { return s.peel(o.loops[0]) }},
+		{"fuse", "stage, at", (*scheduler).fuse},
+		{"inline", "", (*scheduler).inline},
+		{"compute_at", "stage, at", (*scheduler).computeAt},
+		{"store_at", "stage, at", (*scheduler).storeAt},
 		{"gpu_tile", "i, j, n, m", func(*scheduler, operands) error { return errGPUOnly }},
 	}
 }
@@ -67,7 +76,7 @@ func commandNamed(name string) (command, bool) {
 // only checks the spelling.
 func (s *scheduler) follow(d ir.Directive) error {
 	target, calls, err := parseDirective(d)
-	for _, c := range calls {
+	for _, c := range storageFirst(calls) {
 		if err := s.obey(c, target == "cpu" && !s.machine.GPU); err != nil {
 			return err
 		}

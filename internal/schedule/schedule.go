@@ -27,6 +27,7 @@ type scheduler struct {
 	manual     map[string]bool     // the stages that a directive names
 	valueLimit int                 // past it, the strategy stops, as the code would take too long to compile
 	chosen     []choice            // by the strategy
+	storage    map[string]*ir.Op   // by stage: the loop that store_at has named
 }
 
 // Apply carries out f's schedule directives, and schedules the other stages
@@ -38,8 +39,9 @@ func Apply(f *ir.Func, m machine.Machine, guards bool) error {
 	if !guards {
 		return nil
 	}
-	s := &scheduler{f: f, machine: m, deps: depend.Analyze(f, guards), manual: map[string]bool{}}
+	s := &scheduler{f: f, machine: m, deps: depend.Analyze(f, guards), manual: map[string]bool{}, storage: map[string]*ir.Op{}}
 	s.nameStagesAndLoops()
+	s.markFilled()
 	for _, d := range f.Directives {
 		if d.Name != "schedule" {
 			continue

@@ -14,9 +14,11 @@ import (
 // automate runs the tactics in order, and reports what they chose.
 func (s *scheduler) automate() {
 	s.eachNest(s.joinChannels)
+	s.fusePipelines()
 	if s.machine.GPU {
 		return // its back end maps loops itself
 	}
+	s.eachNest(s.scheduleStencils)
 	s.eachNest(s.splitAtPivots)
 	s.eachCore(s.separateSums)
 	s.eachCore(s.blockTriangle)

@@ -40,7 +40,13 @@ func loopTree(f *ir.Func) string {
 // Each kernel in the file must get the schedule in its "want" comment, give
 // the same code when that is pasted back, and keep its results.
 func TestStrategy(t *testing.T) {
-	source, err := os.ReadFile("testdata/strategy.go")
+	for _, file := range []string{"strategy", "pipelines", "iterated"} {
+		testStrategyOn(t, "testdata/"+file+".go")
+	}
+}
+
+func testStrategyOn(t *testing.T, path string) {
+	source, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}

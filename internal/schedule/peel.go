@@ -1,0 +1,185 @@
+package schedule
+
+// This file splits the borders off a loop, so that the interior needs neither
+// their tests nor their clamped or wrapped indices, and reads whole vectors:
+//
+//	for x in 0..w { a[max(x-1, 0)] + a[(x+1)%w] }
+//	=>  for x in 1..w-1 { a[x-1] + a[x+1] }; for the other x { as before }
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// An interior is the iterations of a loop in which some operations are simple.
+type interior struct {
+	*depend.Scope
+	loop   *ir.Op
+	facts  []poly.Poly // bounds on the counter
+	simple map[*ir.Op]poly.Poly
+}
+
+func (s *scheduler) peel(loop *ir.Op) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	if err := s.independent(loop); err != nil {
+		return err
+	}
+	in := s.interiorOf(loop)
+	if in == nil {
+		return fmt.Errorf("nothing in loop %s tests, clamps or wraps %[1]s near its bounds", loop.Name)
+	}
+	s.after(loop, in.emitBorders(s))
+	for _, op := range slices.Collect(loop.Nested()) {
+		if value, ok := in.simple[op]; ok {
+			s.replace(op, func(b *ir.Builder) []*ir.Value {
+				if op.Result().Type == ir.Bool {
+					return []*ir.Value{b.Func.Bool(len(value) > 0)}
+				}
+				return []*ir.Value{value.Emit(b)}
+			})
+		}
+	}
+	return nil
+}
+
+// emitBorders narrows the loop to the interior, and returns what emits the rest.
+func (in *interior) emitBorders(s *scheduler) func(b *ir.Builder) {
+	loop := in.loop
+	lo, hi := loop.Args[0], loop.Args[1]
+	s.before(loop, func(b *ir.Builder) {
+		from, to := limits(b, in.facts, loop.Index(), poly.Atom)
+		if from != nil {
+			loop.Args[0] = b.Max(lo, from)
+		}
+		if to != nil {
+			loop.Args[1] = b.Min(hi, to)
+		}
+	})
+	return func(b *ir.Builder) {
+		from, to := b.Min(loop.Args[0], hi), b.Max(loop.Args[0], loop.Args[1])
+		sides := b.Each(b.Int(0), b.Int(2), func(side *ir.Value) {
+			first := b.Eq(side, b.Int(0))
+			bounds := []*ir.Value{b.Select(first, lo, to), b.Select(first, from, hi)}
+			border := ir.NewCloner(b).Op(loop)
+			border.Args, border.Lanes, border.Flags = bounds, 1, ir.Independent
+			rename(border, loop.Name+"_border", loopsAround(loop))
+		})
+		rename(sides, loop.Name+"_side", loopsAround(loop))
+	}
+}
+
+// interiorOf returns nil if no operation of loop is simpler away from its bounds.
+func (s *scheduler) interiorOf(loop *ir.Op) *interior {
+	in := &interior{Scope: s.deps.Within(loop), loop: loop, simple: map[*ir.Op]poly.Poly{}}
+	for op := range loop.Nested() {
+		if len(op.Args) == 2 && op.Args[0].Type == ir.I64 && op.IsPure() {
+			in.simplify(op)
+		}
+	}
+	if len(in.simple) == 0 {
+		return nil
+	}
+	return in
+}
+
+// valueOf returns the polynomial that v has in the interior.
+func (in *interior) valueOf(v *ir.Value) poly.Poly {
+	return in.Poly(v).Substitute(func(atom *ir.Value) poly.Poly {
+		if value, ok := in.simple[atom.Def]; ok {
+			return value
+		}
+		return poly.Atom(atom)
+	})
+}
+
+func (in *interior) moves(p poly.Poly) bool {
+	return p.Mentions(func(v *ir.Value) bool { return v == in.loop.Index() })
+}
+
+// simplify narrows the interior to where op has a simple value. A true comparison has the value 1.
+func (in *interior) simplify(op *ir.Op) {
+	x, y := in.valueOf(op.Args[0]), in.valueOf(op.Args[1])
+	if in.moves(x) == in.moves(y) {
+		return
+	}
+	switch op.Code {
+	case ir.Min, ir.Max:
+		if in.moves(y) {
+			x, y = y, x
+		}
+		if slack := y.Sub(x); op.Code == ir.Min {
+			in.assume(op, x, slack)
+		} else {
+			in.assume(op, x, slack.Scale(-1))
+		}
+	case ir.Rem:
+		if len(y) == 0 || in.moves(y) {
+			return
+		}
+		turns, rest := depend.Divide(x, y)
+		if n, constant := turns.Int(); constant && n >= 0 {
+			in.assume(op, rest, rest, depend.Below(rest, y))
+		}
+	case ir.Lt:
+		_ = in.assume(op, one, depend.Below(x, y)) || in.assume(op, nil, x.Sub(y))
+	case ir.Le:
+		_ = in.assume(op, one, y.Sub(x)) || in.assume(op, nil, depend.Below(y, x))
+	case ir.Eq:
+		_ = in.assume(op, nil, depend.Below(x, y)) || in.assume(op, nil, depend.Below(y, x))
+	case ir.Ne:
+		_ = in.assume(op, one, depend.Below(x, y)) || in.assume(op, one, depend.Below(y, x))
+	}
+}
+
+// assume gives op a value where the facts hold, unless that would leave out more than a border.
+func (in *interior) assume(op *ir.Op, value poly.Poly, facts ...poly.Poly) bool {
+	var bounds []poly.Poly
+	for _, fact := range facts {
+		worst := upperLimits(in.Scope, in.loop, op, fact.Scale(-1))
+		if len(worst) == 0 || !in.isBorder(worst[0].Scale(-1)) {
+			return false
+		}
+		bounds = append(bounds, worst[0].Scale(-1))
+	}
+	for _, bound := range bounds {
+		in.facts = tighten(in.facts, bound)
+	}
+	in.simple[op] = value
+	return true
+}
+
+// tighten adds fact to facts, in place of one that differs from it by a constant.
+func tighten(facts []poly.Poly, fact poly.Poly) []poly.Poly {
+	for i, other := range facts {
+		if more, alike := other.Sub(fact).Int(); alike {
+			facts[i] = other.Sub(poly.Const(max(more, 0)))
+			return facts
+		}
+	}
+	return append(facts, fact)
+}
+
+// maxBorder is the most iterations at an end of a loop that count as its border.
+const maxBorder = 16
+
+// isBorder reports whether fact bounds the counter just inside one of the loop's own bounds.
+// The radius of an inner loop may come on top.
+func (in *interior) isBorder(fact poly.Poly) bool {
+	step, _ := factor(fact, in.loop.Index())
+	own, _ := in.Bounds(in.loop)
+	foreign := func(v *ir.Value) bool {
+		return !slices.ContainsFunc(loopsIn(in.loop), func(inner *ir.Op) bool {
+			return !in.loop.Defines(v) && in.Trips(inner).Mentions(func(u *ir.Value) bool { return u == v })
+		})
+	}
+	return step*step == 1 && slices.ContainsFunc(own, func(bound poly.Poly) bool {
+		width, radius := bound.Sub(fact).Constant()
+		return -maxNumber < width && width <= maxBorder && !radius.Mentions(foreign)
+	})
+}

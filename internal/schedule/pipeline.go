@@ -1,0 +1,255 @@
+package schedule
+
+// This tactic fuses pipelines: nests that hand arrays on to one another.
+//
+//  1. Flat loops get the rows of their neighbours.
+//  2. A producer is inlined if computing a cell at each read costs less than storing it.
+//  3. Neighbours that walk the same arrays in step become one nest.
+//  4. The remaining producers move into their consumer. It runs in strips, one
+//     to a thread, and a window of each producer's rows slides down the strip.
+//
+// A consumer takes a few rows at a time, jammed, so that they share what they read.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+const (
+	// maxStages keeps the analysis of a huge kernel near linear.
+	maxStages = 48
+	// stripRows is so many that the rows which two strips both compute hardly count.
+	stripRows = 128
+	// flatTileBytes is the part of each array that a pipeline without rows works on at a time.
+	flatTileBytes = 4096
+	// maxFusedSize is the most operations in a body that was made of several.
+	maxFusedSize = 1000
+)
+
+func (s *scheduler) fusePipelines() {
+	var blocks []*ir.Block
+	for op := range s.f.Body.All() {
+		if op.Code == ir.Yield && len(s.stagesOf(op.Block)) > 1 {
+			blocks = append(blocks, op.Block)
+		}
+	}
+	for _, block := range blocks[:min(len(blocks), maxStages)] {
+		s.shareRows(block)
+		for _, nest := range s.stagesOf(block) {
+			s.inlineIfCheap(nest)
+		}
+		s.fuseNeighbours(block)
+		if !s.machine.GPU {
+			for _, nest := range slices.Backward(s.stagesOf(block)) {
+				s.gatherProducers(block, nest)
+			}
+		}
+	}
+}
+
+// stagesOf returns the long loops of block that no directive has dealt with.
+func (s *scheduler) stagesOf(block *ir.Block) (nests []*ir.Op) {
+	for _, op := range block.Ops {
+		if op.Code.IsCounted() && !isShort(op) && len(nests) < maxStages && !s.isManual(op) {
+			nests = append(nests, op)
+		}
+	}
+	return nests
+}
+
+// longLoops returns the loops within op that are not short, parents first.
+func longLoops(op *ir.Op) []*ir.Op { return slices.DeleteFunc(loopsIn(op), isShort) }
+
+// spine returns nest and its long loops, if they are free and each directly holds the next.
+func spine(nest *ir.Op) []*ir.Op {
+	loops := append([]*ir.Op{nest}, longLoops(nest)...)
+	for k, loop := range loops {
+		if !isFree(loop) || k > 0 && loop.Parent() != loops[k-1] {
+			return nil
+		}
+	}
+	return loops
+}
+
+// temporariesOf returns one store for each temporary that nest writes.
+func temporariesOf(nest *ir.Op) (stores []*ir.Op) {
+	for op := range nest.Nested() {
+		if isWrite(op) && isTemporary(op.Args[0]) && !nest.Defines(op.Args[0]) &&
+			!slices.ContainsFunc(stores, func(other *ir.Op) bool { return other.Args[0] == op.Args[0] }) {
+			stores = append(stores, op)
+		}
+	}
+	return stores
+}
+
+func isTemporary(base *ir.Value) bool { return base.Is(ir.Alloc) && !base.Def.Has(ir.Escapes) }
+
+// touches reports whether nest accesses an array that passes the test.
+func touches(nest *ir.Op, test func(base *ir.Value) bool) bool {
+	for op := range nest.Nested() {
+		if (op.Code == ir.Load || isWrite(op)) && test(op.Args[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+// share reports whether two nests access one array that passes the test.
+func share(nest, other *ir.Op, test func(base *ir.Value) bool) bool {
+	bases := map[*ir.Value]bool{}
+	touches(nest, func(base *ir.Value) bool { bases[base] = test(base); return false })
+	return touches(other, func(base *ir.Value) bool { return bases[base] })
+}
+
+// shareRows unflattens each loop that shares a temporary with a deeper nest.
+func (s *scheduler) shareRows(block *ir.Block) {
+	for changed := true; changed; {
+		changed = false
+		nests := s.stagesOf(block)
+		for k := range nests {
+			for _, other := range nests {
+				if loop := s.takeRows(nests[k], other); loop != nil {
+					nests[k], changed = ancestorIn(block, loop), true
+				}
+			}
+		}
+	}
+}
+
+// takeRows splits nest's innermost loop as other's at that depth, and returns it, or nil.
+func (s *scheduler) takeRows(nest, other *ir.Op) *ir.Op {
+	if nest == other || position(other) < 0 {
+		return nil
+	}
+	mine, theirs, store := spine(nest), spine(other), storeIn(nest)
+	if mine == nil || len(theirs) <= len(mine) || store == nil || !share(nest, other, isTemporary) {
+		return nil
+	}
+	flat := mine[len(mine)-1]
+	if model := storeIn(theirs[len(mine)-1]); model != nil && flat.Encloses(store.Block) && s.issue(store, "unflatten", flat, model, theirs[len(mine)-1]) {
+		return flat
+	}
+	return nil
+}
+
+// fuseNeighbours merges nests with the same bounds that share an array, if all their loops stay independent.
+func (s *scheduler) fuseNeighbours(block *ir.Block) {
+	var first *ir.Op
+	for _, nest := range s.stagesOf(block) {
+		if first == nil || !s.fuseIfFree(first, nest) {
+			first = nest
+		}
+	}
+}
+
+func (s *scheduler) fuseIfFree(first, second *ir.Op) bool {
+	firsts, seconds := spine(first), spine(second)
+	if firsts == nil || len(firsts) != len(seconds) || size(first)+size(second) > maxFusedSize {
+		return false
+	}
+	deepest := firsts[len(firsts)-1]
+	model, store := storeIn(deepest), storeIn(seconds[len(seconds)-1])
+	if model == nil || store == nil || !s.machine.GPU && !worthFusing(first, second) {
+		return false
+	}
+	scope := s.deps.Within(first, second)
+	for k, loop := range firsts {
+		for side := range 2 {
+			if !scope.Poly(loop.Args[side]).Equal(scope.Poly(seconds[k].Args[side])) {
+				return false
+			}
+		}
+	}
+	for _, a := range scope.Accesses {
+		for _, leaf := range []*ir.Op{deepest, seconds[len(seconds)-1]} {
+			if step, _, _ := a.Offset.Linear(leaf.Index()); step.Mentions(func(*ir.Value) bool { return true }) {
+				return false // it walks down columns, which other tactics deal with
+			}
+		}
+	}
+	f, err := s.planFusion(deepest, store)
+	if err != nil {
+		return false
+	}
+	for level := range firsts {
+		if !f.staysIndependent(level) {
+			return false
+		}
+	}
+	return s.issue(store, "fuse", model, deepest)
+}
+
+// worthFusing is false for nests that share no array, and where a producer would be tied to an output.
+func worthFusing(first, second *ir.Op) bool {
+	if share(first, second, func(base *ir.Value) bool { return !isTemporary(base) }) || share(first, second, isTemporary) {
+		return (temporariesOf(first) == nil) == (temporariesOf(second) == nil)
+	}
+	return false
+}
+
+// gatherProducers computes within sink the temporaries that only it reads, then those that only they read.
+func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
+	loops := spine(sink)
+	if sink.Block != block || loops == nil || storeIn(loops[len(loops)-1]) == nil {
+		return
+	}
+	store := storeIn(loops[len(loops)-1])
+	if len(loops) == 1 && slices.ContainsFunc(loopsAround(sink), isFree) {
+		return // one row of many, which is in the cache already
+	}
+	var steps *ir.Op // the loop in which producers are computed
+	for _, nest := range slices.Backward(s.stagesOf(block)) {
+		top := ancestorIn(block, sink)
+		stores := temporariesOf(nest)
+		if position(nest) >= position(top) || stores == nil || spine(nest) == nil || !share(nest, top, isTemporary) {
+			continue
+		}
+		if steps == nil {
+			if steps = s.makeRoom(store, sink, stores[0]); steps == nil {
+				continue
+			}
+		}
+		s.placeProducer(stores[0], store, steps, len(loops) > 1)
+	}
+	if len(loops) > 1 && steps != nil && steps != sink {
+		s.issue(store, "unroll", sink)
+	}
+	if steps != nil {
+		s.peelBorders(ancestorIn(block, steps))
+	}
+}
+
+// makeRoom splits sink, if the producer can move into it, and returns the loop that it should move to.
+func (s *scheduler) makeRoom(store, sink, producer *ir.Op) *ir.Op {
+	p, err := s.planPlacement(producer, sink)
+	if err != nil || p.checkSlides() != nil {
+		return nil
+	}
+	if len(spine(sink)) == 1 {
+		s.issue(store, "split", sink, flatTileBytes/store.AccessType().Size())
+		return sink.Parent()
+	}
+	rows := s.rowsToJam(sink)
+	s.issue(store, "strips", sink, stripRows)
+	if rows == 1 {
+		return sink
+	}
+	s.issue(store, "split", sink, rows)
+	return sink.Parent()
+}
+
+func (s *scheduler) placeProducer(producer, consumer, steps *ir.Op, slides bool) {
+	p, err := s.planPlacement(producer, steps)
+	if err != nil || p.windows[p.nest] == nil {
+		return
+	}
+	if _, fixed := p.windows[p.nest].length.Int(); !fixed {
+		return
+	}
+	if slides && p.checkSlides() == nil {
+		s.issue(producer, "store_at", consumer, steps.Parent())
+	}
+	s.issue(producer, "compute_at", consumer, steps)
+	s.manual[sliceName(consumer)] = true
+}

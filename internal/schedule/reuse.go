@@ -1,0 +1,200 @@
+package schedule
+
+// This file is the cost model of stencils: how often a nest reads each cell of
+// an array, and what a cell costs to compute. Costs are in vector instructions.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+const (
+	// storageCost is what it takes to store a cell and to bring it back into the first cache.
+	storageCost = 4
+	// divisionCost is also that of a square root.
+	divisionCost = 8
+	// maxRecomputed is the most that a GPU thread computes again, rather than wait for memory.
+	maxRecomputed = 300
+	// maxTaps is the most cells of a stencil that are told apart.
+	maxTaps = 512
+	// stencilRows is how many rows of a stencil are jammed, if their code stays within maxJammedCost.
+	stencilRows   = 4
+	maxJammedCost = 400
+)
+
+// inlineIfCheap inlines the temporaries of nest, if that pays for all of them.
+func (s *scheduler) inlineIfCheap(nest *ir.Op) {
+	stores := temporariesOf(nest)
+	if stores == nil || spine(nest) == nil || nest.Effects()&ir.Faults != 0 {
+		return
+	}
+	var cells float64 // that are computed for each one that would be stored
+	for _, store := range stores {
+		t, err := s.temporaryOf(store)
+		if err != nil {
+			return
+		}
+		n, ok := s.demand(t)
+		if cells = max(cells, n); !ok {
+			return
+		}
+	}
+	each, arrays := bodyCost(nest)-float64(len(stores)), float64(len(stores))
+	budget := each + arrays*(storageCost+cells)
+	if s.machine.GPU {
+		budget = max(budget, maxRecomputed)
+	}
+	if cells*each <= budget && (cells <= 1 || size(nest) <= maxFusedSize/stencilRows) {
+		for _, store := range stores {
+			s.issue(store, "inline")
+		}
+	}
+}
+
+// bodyCost returns the cost of one point of nest.
+func bodyCost(nest *ir.Op) (total float64) {
+	polys := poly.Cache{}
+	for op := range nest.Nested() {
+		cost := 1.0
+		switch {
+		case op.Regions != nil, op.Code == ir.Yield, op.Code == ir.Bitcast:
+			continue
+		case len(op.Results) == 1 && isIndexType(op.Result().Type) && !polys.Of(op.Result()).Mentions(isData):
+			continue // part of an address
+		case op.Code == ir.Convert:
+			cost = 0.25
+		case op.Code == ir.Sqrt, (op.Code == ir.Div || op.Code == ir.Rem) && (op.Result().Type.IsFloat() || !op.Args[1].IsConst()):
+			cost = divisionCost
+		}
+		for _, loop := range loopsFrom(nest, op) {
+			if isShort(loop) {
+				cost *= float64(loop.Args[1].Bits - loop.Args[0].Bits)
+			}
+		}
+		total += cost
+	}
+	return total
+}
+
+// isData reports whether an atom is neither a counter, an argument nor a clamp.
+func isData(v *ir.Value) bool {
+	return depend.CountedBy(v) == nil && !v.Is(ir.Param) && !v.Is(ir.Min) && !v.Is(ir.Max)
+}
+
+// demand returns how many cells the readers of t would compute for each that t has, if they
+// computed their own. It fails if that has no bound, or they do not read along the rows.
+func (s *scheduler) demand(t *temporary) (cells float64, ok bool) {
+	dims := slices.DeleteFunc(slices.Clone(t.loops()), func(d dimension) bool { return isShort(d.loop) })
+	readers := map[*ir.Op]*stencil{}
+	for _, read := range t.reads {
+		reader := ancestorIn(t.nest.Block, read.op)
+		loops := slices.DeleteFunc(loopsFrom(t.nest, read.op), isShort)
+		if len(loops) != len(dims) || len(dims) != len(spine(t.nest)) || s.isManual(reader) {
+			return 0, false
+		}
+		if readers[reader] == nil {
+			readers[reader] = newStencil()
+		}
+		if !readers[reader].add(t.Scope, read.op, read.at[:len(dims)], loops) {
+			return 0, false
+		}
+	}
+	for reader, st := range readers {
+		if n := float64(len(st.taps)) / st.spacing; s.machine.GPU || len(spine(reader)) < 2 {
+			cells += n
+		} else {
+			cells += n * st.share(stencilRows)
+		}
+	}
+	return cells, true
+}
+
+// A stencil is the cells that one point of a nest reads.
+type stencil struct {
+	taps, rows map[string]bool
+	spacing    float64 // the cells that go by for each point
+}
+
+func newStencil() *stencil { return &stencil{taps: map[string]bool{}, rows: map[string]bool{}} }
+
+// add adds the cells of a read whose subscripts should each move with one of loops, in order.
+func (st *stencil) add(scope *depend.Scope, read *ir.Op, at []poly.Poly, loops []*ir.Op) bool {
+	at, st.spacing = slices.Clone(at), 1
+	for k, loop := range loops {
+		at[k] = unclamped(scope, at[k], scope.Varies)
+		step, rest := factor(at[k], loop.Index())
+		if step == 0 || rest.Mentions(func(v *ir.Value) bool {
+			counted := depend.CountedBy(v)
+			return scope.Varies(v) && (counted == nil || !isShort(counted))
+		}) {
+			return false
+		}
+		st.spacing *= float64(max(step, -step))
+	}
+	return st.enumerate(at, slices.DeleteFunc(loopsAround(read), func(loop *ir.Op) bool { return !isShort(loop) || !scope.Varies(loop.Index()) }))
+}
+
+func (st *stencil) enumerate(at []poly.Poly, short []*ir.Op) bool {
+	if len(short) == 0 {
+		st.taps[fmt.Sprint(at)], st.rows[at[0].String()] = true, true
+		return len(st.taps) <= maxTaps
+	}
+	counter, lo, hi := short[0].Index(), int64(short[0].Args[0].Bits), int64(short[0].Args[1].Bits)
+	for i := lo; i < hi; i++ {
+		fixed, moves := make([]poly.Poly, len(at)), false
+		for k := range at {
+			step, rest := factor(at[k], counter)
+			fixed[k], moves = rest.Add(poly.Const(step*i)), moves || step != 0
+		}
+		if !st.enumerate(fixed, short[1:]) {
+			return false
+		}
+		if !moves {
+			break
+		}
+	}
+	return true
+}
+
+// share returns the part of the taps that each of n jammed rows still reads.
+func (st *stencil) share(n int) float64 {
+	rows := max(len(st.rows), 1)
+	return float64(rows+n-1) / float64(rows*n)
+}
+
+// rowsToJam returns how many iterations of nest should run together, as each reads rows that the next does.
+func (s *scheduler) rowsToJam(nest *ir.Op) int {
+	loops := spine(nest)
+	if len(loops) < 2 || storeIn(nest) == nil || s.interiorOf(loops[len(loops)-1]) != nil || nest.Effects()&^(ir.Reads|ir.Writes) != 0 || !rectangular(nest, loops[len(loops)-1]) {
+		return 1
+	}
+	scope, arrays := s.deps.Within(nest), map[*ir.Value]*stencil{}
+	overlap := false
+	for _, a := range scope.Accesses {
+		stride, _, _ := a.Offset.Linear(nest.Index())
+		step, _, _ := a.Offset.Linear(loops[len(loops)-1].Index())
+		if _, along := step.Int(); !along || a.Op.Code == ir.Update {
+			return 1
+		}
+		if a.Writes() || len(stride) == 0 || stride.Mentions(scope.Varies) {
+			continue
+		}
+		if arrays[a.Base] == nil {
+			arrays[a.Base] = newStencil()
+		}
+		row, _ := depend.Divide(a.Offset, stride)
+		overlap = arrays[a.Base].add(scope, a.Op, []poly.Poly{row}, loops[:1]) && len(arrays[a.Base].rows) > 1 || overlap
+	}
+	n := stencilRows
+	for overlap && n > 1 && float64(n)*bodyCost(nest) > maxJammedCost {
+		n /= 2
+	}
+	if !overlap {
+		return 1
+	}
+	return n
+}

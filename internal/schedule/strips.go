@@ -1,0 +1,67 @@
+package schedule
+
+// This file splits a loop into strips of one length, which is chosen at run time
+// so that the threads get equally many. The order stays, so it is always legal:
+//
+//	for i in lo..hi  =>  for i0 in 0..strips { for i1 in lo+i0*length..min(hi, lo+(i0+1)*length) }
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// strips makes loop the inner of two. Its strips have from n up to 2n
+// iterations, or fewer if there would otherwise be idle threads.
+func (s *scheduler) strips(loop *ir.Op, n int64) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	lo, hi := loop.Args[0], loop.Args[1]
+	var length, count *ir.Value
+	s.before(loop, func(b *ir.Builder) {
+		trips := b.Max(b.Sub(hi, lo), b.Int(0))
+		length = b.Max(s.stripLength(b, trips, b.Int(n)), b.Int(min(n, minStrip)))
+		count = ceilDiv(b, trips, length)
+	})
+	s.enclose(loop, s.f.Int(ir.I64, 0), count, func(b *ir.Builder, strip *ir.Value) (from, to *ir.Value) {
+		start := b.Add(lo, b.Mul(strip, length))
+		// The analysis cannot multiply, so the maximum tells it that the strip starts within the loop.
+		return b.Max(start, lo), b.Min(b.Add(start, length), hi)
+	})
+	return nil
+}
+
+// enclose puts loop within a new one from lo to hi, and gives it the bounds that part emits there.
+func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Builder, i *ir.Value) (from, to *ir.Value)) {
+	name, relatives := loop.Name, append(loopsAround(loop), loopsIn(loop)...)
+	s.replace(loop, func(b *ir.Builder) []*ir.Value {
+		outer := b.For(lo, hi, loop.Args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+			from, to := part(b, i)
+			loop.Args = slices.Concat([]*ir.Value{from, to}, carried)
+			b.Block.Append(loop)
+			return loop.Results
+		})
+		likeLoop(outer, loop).Lanes = 0
+		loop.Flags &^= ir.Threaded
+		rename(outer, name+"0", relatives)
+		rename(loop, name+"1", relatives)
+		return outer.Results
+	})
+}
+
+// minStrip keeps what neighbouring strips both compute from outweighing the rest.
+const minStrip = 8
+
+// stripLength emits the length that cuts trips iterations into a multiple of
+// the threads' number of strips, of at least n if there are enough.
+func (s *scheduler) stripLength(b *ir.Builder, trips, n *ir.Value) *ir.Value {
+	threads := b.Int(int64(max(s.machine.Threads, 1)))
+	each := b.Max(b.Apply(ir.Div, trips, b.Mul(threads, n)), b.Int(1))
+	return ceilDiv(b, trips, b.Mul(threads, each))
+}
+
+// ceilDiv emits x/n rounded up, for x >= 0 and n > 0.
+func ceilDiv(b *ir.Builder, x, n *ir.Value) *ir.Value {
+	return b.Apply(ir.Div, b.Add(x, b.Sub(n, b.Int(1))), n)
+}

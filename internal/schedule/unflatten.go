@@ -1,0 +1,60 @@
+package schedule
+
+// This file gives a flat loop the rows that another nest sees in an array of
+// theirs. The order stays, so it is always legal:
+//
+//	for i in 0..h*w { t[i] }; for y { for x { t[y*w+x] } }
+//	=>  for i0 in 0..h { for i1 in 0..w { t[i0*w+i1] } }; ...
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// unflatten makes flat the inner of two loops. The outer one moves as rows does.
+func (s *scheduler) unflatten(flat, rows *ir.Op) error {
+	height, width := s.rowsOf(flat, rows)
+	if width == nil {
+		return fmt.Errorf("loop %s does not run through whole rows of a slice that loop %s steps through", flat.Name, rows.Name)
+	}
+	// With both negative, there would be cells but no rows.
+	scope := s.deps.Within(flat)
+	if !scope.Expect(flat.Block, width) {
+		return fmt.Errorf("the rows of loop %s may have a negative length", rows.Name)
+	}
+	if err := s.renumberable(flat); err != nil {
+		return err
+	}
+	scope.Commit()
+	var count, length, start *ir.Value
+	s.before(flat, func(b *ir.Builder) { count, length = height.Emit(b), width.Emit(b) })
+	s.enclose(flat, s.f.Int(ir.I64, 0), count, func(b *ir.Builder, row *ir.Value) (from, to *ir.Value) {
+		start = b.Add(flat.Args[0], b.Mul(row, length))
+		return b.Int(0), length
+	})
+	s.reindex(flat, func(b *ir.Builder, i *ir.Value) *ir.Value { return b.Add(start, i) })
+	return nil
+}
+
+// rowsOf factors flat's trips by how much faster rows moves through some array. It may return nils.
+func (s *scheduler) rowsOf(flat, rows *ir.Op) (height, width poly.Poly) {
+	mine, theirs := s.deps.Within(flat), s.deps.Within(rows)
+	for _, a := range mine.Accesses {
+		step, _, _ := a.Offset.Linear(flat.Index())
+		if n, constant := step.Int(); !constant || n <= 0 {
+			continue
+		}
+		for _, other := range theirs.Accesses {
+			stride, _, _ := other.Offset.Linear(rows.Index())
+			if width = quotient(stride, step); other.Base != a.Base || width == nil || width.Equal(one) {
+				continue
+			}
+			if height = quotient(mine.Trips(flat), width); height != nil && !height.Equal(one) {
+				return height, width
+			}
+		}
+	}
+	return nil, nil
+}
