@@ -65,8 +65,8 @@ func (s *simplifier) peelInvariants(op *ir.Op) {
 	}
 }
 
-// A count describes a Loop that goes on while from + gap <= to. One of the two is
-// the counting value as it starts, and the distance shrinks by step.
+// A count describes a Loop that goes on while from + gap <= to. Those are the values
+// as it starts, and the distance between them shrinks by step.
 type count struct {
 	test     int // in the body
 	exit     *ir.Block
@@ -97,32 +97,38 @@ func (s *simplifier) findCount(op *ir.Op) (c count, ok bool) {
 	return c, false
 }
 
-// measure fills in c for a test of x against y, of which one must count towards the other.
-func (s *simplifier) measure(op *ir.Op, c *count, x, y *ir.Value) bool {
-	counter, bound := x, y
-	if c.up = op.Defines(x); !c.up {
-		counter, bound = y, x
+// progress returns what v is in the first iteration of a Loop, and by what constant it then grows.
+func (s *simplifier) progress(op *ir.Op, v *ir.Value) (start *ir.Value, step int64, ok bool) {
+	if !op.Defines(v) {
+		return v, 0, true
 	}
 	for k, p := range op.Body().Params {
-		lead, follows := stepOf(op, counter, p)
-		step, steps := stepOf(op, op.Body().Terminator().Args[k], p)
-		if op.Defines(bound) || !follows && counter != p || !steps || len(step) > 1 || !step[0].value.IsConst() {
+		lead, follows := stepOf(op, v, p)
+		growth, grows := stepOf(op, op.Body().Terminator().Args[k], p)
+		if !follows && v != p || !grows || len(growth) > 1 || !growth[0].value.IsConst() || growth[0].code != ir.Add {
 			continue
 		}
-		start := op.Args[k]
+		start = op.Args[k]
 		for _, term := range lead {
 			start = s.value(term.code, p.Type, start, term.value)
 		}
-		c.from, c.to, c.step = start, bound, int64(p.Type.Signed().Normalize(step[0].value.Bits))
-		if !c.up {
-			c.from, c.to = bound, start
-		}
-		if c.up == (step[0].code == ir.Sub) {
-			c.step = -c.step
-		}
-		return 0 < c.step && c.step < 1<<31 && s.staysInRange(*c)
+		step = int64(p.Type.Signed().Normalize(growth[0].value.Bits))
+		return start, step, -1<<31 < step && step < 1<<31
 	}
-	return false
+	return nil, 0, false
+}
+
+// measure fills in c for a test of x against y, which must approach each other.
+func (s *simplifier) measure(op *ir.Op, c *count, x, y *ir.Value) bool {
+	from, rise, okX := s.progress(op, x)
+	to, fall, okY := s.progress(op, y)
+	c.from, c.to, c.step, c.up = from, to, rise-fall, rise > 0
+	if !okX || !okY || rise < 0 || fall > 0 || c.step == 0 {
+		return false
+	}
+	down := *c
+	down.up = false
+	return s.staysInRange(*c) && (fall == 0 || s.staysInRange(down))
 }
 
 // staysInRange reports whether the counting value fails the test before it wraps.

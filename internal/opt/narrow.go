@@ -19,12 +19,14 @@ import (
 
 type narrower struct {
 	b        *ir.Builder
-	ranges   ranges.Table
+	ranges   map[*ir.Op]*operands // of the operations that may change
 	demanded []uint8
-	offsets  []usage                 // by Value.ID
-	original map[*ir.Value]*ir.Value // of each replacement, for the tables
+	offsets  []usage // by Value.ID
 	polys    poly.Cache
 }
+
+// operands bounds an operation's last two arguments, where it stands, and its result.
+type operands struct{ x, y, result ranges.Range }
 
 // A usage says what part a value has in addressing.
 type usage uint8
@@ -35,10 +37,7 @@ const (
 )
 
 func narrow(f *ir.Func) {
-	n := &narrower{
-		ranges: ranges.Analyze(f), demanded: ranges.Demanded(f), offsets: make([]usage, f.NumValues()),
-		original: map[*ir.Value]*ir.Value{}, polys: poly.Cache{},
-	}
+	n := &narrower{ranges: map[*ir.Op]*operands{}, demanded: ranges.Demanded(f), offsets: make([]usage, f.NumValues()), polys: poly.Cache{}}
 	for op := range f.Body.All() {
 		if isAccess(op) {
 			n.markOffset(op.Args[1])
@@ -47,18 +46,35 @@ func narrow(f *ir.Func) {
 			n.markOffset(op.Args[0])
 		}
 	}
+	ranges.Walk(f, n.measure)
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		n.b = b
-		v := n.rewrite(op)
-		if v == nil {
+		if n.b = b; isAccess(op) && loopAround(op) != nil {
+			n.linearize(op)
+		}
+		if n.ranges[op] == nil {
 			return nil, false
 		}
-		if v.ID >= len(n.offsets) && !v.IsConst() {
-			n.original[v] = op.Result()
-		}
-		return []*ir.Value{v}, true
+		v := n.rewrite(op)
+		return []*ir.Value{v}, v != nil
 	})
 }
+
+func isDivision(op *ir.Op) bool {
+	return (op.Code == ir.Div || op.Code == ir.Rem) && op.Result().Type.IsInt()
+}
+
+func (n *narrower) measure(op *ir.Op, facts *ranges.Facts) {
+	if !op.Code.IsArithmetic() || n.offsets[op.Result().ID]&inOffset != 0 {
+		return
+	}
+	x, y := op.Args[max(len(op.Args)-2, 0)], op.Args[len(op.Args)-1]
+	if (y.Type.IsInt() || op.Result().Type.IsInt()) && (isDivision(op) || mayVectorize(loopAround(op))) {
+		n.ranges[op] = &operands{facts.Of(x), facts.Of(y), facts.Of(op.Result())}
+	}
+}
+
+// fits reports whether t holds the numbers of type own in r.
+func fits(r ranges.Range, own, t ir.Type) bool { return r.Ordered(own) && r.Fits(t) }
 
 // isPolynomial reports whether package poly looks into v.
 func isPolynomial(v *ir.Value) bool {
@@ -77,31 +93,9 @@ func (n *narrower) markOffset(v *ir.Value) {
 	}
 }
 
-// old returns the value that v replaces, or v.
-func (n *narrower) old(v *ir.Value) *ir.Value {
-	if old, ok := n.original[v]; ok {
-		return old
-	}
-	return v
-}
-
-func (n *narrower) rangeOf(v *ir.Value) ranges.Range { return n.ranges.Of(n.old(v)) }
-
-func (n *narrower) fits(v *ir.Value, t ir.Type) bool {
-	r := n.rangeOf(v)
-	return r.Ordered(v.Type) && r.Fits(t)
-}
-
 // rewrite returns what replaces op's result, or nil.
 func (n *narrower) rewrite(op *ir.Op) *ir.Value {
-	loop := loopAround(op)
-	if isAccess(op) && loop != nil {
-		n.linearize(op)
-	}
-	if !op.Code.IsArithmetic() || n.offsets[op.Result().ID]&inOffset != 0 {
-		return nil
-	}
-	t := op.Args[len(op.Args)-1].Type
+	loop, t := loopAround(op), op.Args[len(op.Args)-1].Type
 	if mayVectorize(loop) {
 		if v := n.conversion(op); v != nil {
 			return v
@@ -123,7 +117,7 @@ func mayVectorize(loop *ir.Op) bool {
 // linearize regroups an offset so that its invariant part can leave the loop and
 // its neighbours share the rest, unless a check needs the index as it is.
 func (n *narrower) linearize(access *ir.Op) {
-	if offset := n.old(access.Args[1]); isPolynomial(offset) && n.offsets[offset.ID]&checked == 0 {
+	if offset := access.Args[1]; offset.ID < len(n.offsets) && n.offsets[offset.ID] == inOffset {
 		access.Args[1] = n.polys.Of(access.Args[1]).Emit(n.b)
 	}
 }
@@ -131,7 +125,7 @@ func (n *narrower) linearize(access *ir.Op) {
 // emit returns op's result as computed in type t, or nil if op is best left alone.
 func (n *narrower) emit(op *ir.Op, t ir.Type, loop *ir.Op) *ir.Value {
 	last := op.Args[len(op.Args)-1]
-	divides := (op.Code == ir.Div || op.Code == ir.Rem) && t.IsInt() && (last.IsConst() || loop != nil && !loop.Defines(last))
+	divides := isDivision(op) && (last.IsConst() || loop != nil && !loop.Defines(last))
 	if t == last.Type && !divides {
 		return nil
 	}
@@ -143,7 +137,7 @@ func (n *narrower) emit(op *ir.Op, t ir.Type, loop *ir.Op) *ir.Value {
 	}
 	switch wide := op.Result().Type; {
 	case divides:
-		return n.b.Convert(wide, divide(n.b, op.Code, args[0], args[1], n.rangeOf(op.Args[0])))
+		return n.b.Convert(wide, divide(n.b, op.Code, args[0], args[1], n.ranges[op].x))
 	case wide == ir.Bool:
 		return n.b.Value(op.Code, wide, args...)
 	default:
@@ -153,20 +147,33 @@ func (n *narrower) emit(op *ir.Op, t ir.Type, loop *ir.Op) *ir.Value {
 
 // conversion goes between floats and integers by way of I32, which all vector units can.
 func (n *narrower) conversion(op *ir.Op) *ir.Value {
-	v, x := op.Result(), op.Args[0]
+	v, x, r := op.Result(), op.Args[0], n.ranges[op]
 	switch {
-	case op.Code == ir.Convert && v.Type.IsFloat() && x.Type.IsInt() && x.Type.Size() >= 4 && x.Type != ir.I32 && n.fits(x, ir.I32):
+	case op.Code == ir.Convert && v.Type.IsFloat() && x.Type.IsInt() && x.Type.Size() >= 4 && x.Type != ir.I32 && fits(r.x, x.Type, ir.I32):
 		return n.b.Convert(v.Type, n.b.Convert(ir.I32, x))
-	case v.Type == ir.I64 && n.fits(v, ir.I32) && n.isClampedFloat(v, 3):
+	case v.Type == ir.I64 && r.result.Fits(ir.I32) && n.isClampedFloat(v, 3):
 		return n.b.Convert(ir.I64, n.saturated(v))
 	}
 	return nil
 }
 
+// clampThreshold brings an invariant that is compared with a narrow value to just
+// outside that value's range, which changes no answer.
+func (n *narrower) clampThreshold(op, loop *ir.Op) {
+	sides := [2]*ranges.Range{&n.ranges[op].x, &n.ranges[op].y}
+	for i, threshold := range op.Args {
+		around, ok := sides[1-i].Add(ranges.Range{Lo: -1, Hi: 1})
+		if ok && around.Fits(ir.I32) && around.Fits(threshold.Type) && !loop.Defines(threshold) && !sides[i].Fits(ir.I16) {
+			op.Args[i], *sides[i] = n.b.WithInt(ir.Min, n.b.WithInt(ir.Max, threshold, around.Lo), around.Hi), around
+			return
+		}
+	}
+}
+
 // isClampedFloat reports whether v is a converted float, within Min and Max of what fits an I32.
 func (n *narrower) isClampedFloat(v *ir.Value, depth int) bool {
 	if v.Is(ir.Min) || v.Is(ir.Max) {
-		return depth > 0 && n.fits(v.Arg(1), ir.I32) && n.isClampedFloat(v.Arg(0), depth-1)
+		return depth > 0 && n.ranges[v.Def] != nil && n.ranges[v.Def].y.Fits(ir.I32) && n.isClampedFloat(v.Arg(0), depth-1)
 	}
 	return v.Is(ir.Convert) && v.Arg(0).Type.IsFloat()
 }
@@ -187,6 +194,9 @@ func (n *narrower) narrowest(op, loop *ir.Op) ir.Type {
 	}
 	for _, arg := range op.Args {
 		size = max(size, n.arrives(arg, loop, 4))
+	}
+	if op.Result().Type == ir.Bool && own.IsSigned() && 0 < size && size < own.Size() {
+		n.clampThreshold(op, loop)
 	}
 	switch {
 	case size == 0:
@@ -221,17 +231,16 @@ func (n *narrower) arrives(v *ir.Value, loop *ir.Op, depth int) int {
 
 // suffices reports whether op, done in type t, gives all that is needed of its result.
 func (n *narrower) suffices(op *ir.Op, t ir.Type) bool {
-	v, last := op.Result(), op.Args[len(op.Args)-1]
+	v, last, r := op.Result(), op.Args[len(op.Args)-1], n.ranges[op]
 	demanded := int(n.demanded[v.ID])
+	x, y, result := fits(r.x, last.Type, t), fits(r.y, last.Type, t), fits(r.result, v.Type, t)
 	switch code := op.Code; {
-	case ranges.KeepsLowBits(code), code == ir.Shl && n.fits(last, t):
-		return demanded <= t.Bits() && !t.IsSigned() || n.fits(v, t)
+	case ranges.KeepsLowBits(code), code == ir.Shl && y:
+		return demanded <= t.Bits() && !t.IsSigned() || result
 	case code == ir.Shr && last.IsConst() && last.Bits < 64 && demanded+int(last.Bits) <= t.Bits() && !t.IsSigned():
 		return true
-	case code == ir.Div, code == ir.Rem, code == ir.Shr, code == ir.Min, code == ir.Max:
-		return n.fits(op.Args[0], t) && n.fits(last, t) && n.fits(v, t)
-	case v.Type == ir.Bool:
-		return n.fits(op.Args[0], t) && n.fits(last, t)
+	case code == ir.Div, code == ir.Rem, code == ir.Shr, code == ir.Min, code == ir.Max, v.Type == ir.Bool:
+		return x && y && result
 	}
 	return false
 }

@@ -33,7 +33,7 @@ func HoistChecks(f *ir.Func) {
 		Optimize(f)
 	}
 	guards.Hoist(f)
-	removeDead(f)
+	Polish(f)
 }
 
 // HoistLoads moves out of scheduled loops what they need not repeat, effects included.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/ranges"
 )
 
 const (
@@ -15,11 +17,12 @@ const (
 )
 
 // Unroll fully unrolls small loops of constant length, innermost first, unless
-// a schedule has chosen them for lanes or threads.
+// a schedule has chosen them for lanes or threads, or they hold a loop that stays.
 func Unroll(f *ir.Func) {
+	counts := constantTrips(f)
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		trips, ok := unrollable(op)
-		if !ok {
+		trips, ok := counts[op]
+		if !ok || trips > 1 && (hasLoop(op) || trips*int64(size(op.Body())) > maxUnrolledSize) {
 			return nil, false
 		}
 		carried := op.Args[2:]
@@ -31,20 +34,27 @@ func Unroll(f *ir.Func) {
 	})
 }
 
-func unrollable(op *ir.Op) (trips int64, ok bool) {
-	serial := op.Code == ir.For || op.Code == ir.Reduce && op.Has(ir.Exact)
-	if !serial || op.Imm != 1 || op.Lanes > 1 || op.Has(ir.Threaded) || breaks(op.Body()) {
-		return 0, false
+// constantTrips finds the loops that may be unrolled, windows such as x-1 to x+1 included.
+func constantTrips(f *ir.Func) map[*ir.Op]int64 {
+	counts, polys, windows := map[*ir.Op]int64{}, poly.Cache{}, false
+	for op := range f.Body.All() {
+		serial := op.Code == ir.For || op.Code == ir.Reduce && op.Has(ir.Exact)
+		if !serial || op.Imm != 1 || op.Lanes > 1 || op.Has(ir.Threaded) || breaks(op.Body()) {
+			continue
+		}
+		if trips, ok := polys.Of(op.Args[1]).Sub(polys.Of(op.Args[0])).Int(); ok && uint64(trips) <= maxUnrolledTrips {
+			counts[op] = trips
+			windows = windows || !op.Args[0].IsConst() || int64(op.Args[1].Bits) < int64(op.Args[0].Bits)
+		}
 	}
-	lo, okLo := op.Args[0].Int()
-	hi, okHi := op.Args[1].Int()
-	if trips = hi - lo; !okLo || !okHi || hi < lo || uint64(trips) > maxUnrolledTrips {
-		return 0, false
+	if windows { // the upper bound may have wrapped
+		ranges.Walk(f, func(op *ir.Op, facts *ranges.Facts) {
+			if _, ok := counts[op]; ok && !facts.AtMost(op.Args[0], op.Args[1], 0) {
+				delete(counts, op)
+			}
+		})
 	}
-	if trips > 1 && hasLoop(op) { // the copies would gain nothing, and would hide a nest
-		return 0, false
-	}
-	return trips, trips <= 1 || trips*int64(size(op.Body())) <= maxUnrolledSize
+	return counts
 }
 
 // unrollSwaps makes each iteration of a loop such as

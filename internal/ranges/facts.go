@@ -87,7 +87,7 @@ func (f *Facts) of(v *ir.Value) Range {
 	if k := f.lookup(v); k.known {
 		return k.Range
 	}
-	if f.fuel--; f.fuel < 0 {
+	if f.fuel--; f.fuel < 0 || v.Type.IsFloat() {
 		return Full(v.Type)
 	}
 	r := f.derive(v)

@@ -15,15 +15,15 @@ type entry struct {
 	builder    *ir.Builder
 	computable map[*ir.Value]bool // of later values: whether they follow purely from earlier ones
 
-	sizes          map[*ir.Value]bool // what a valid call hardly makes negative
-	terms, factors group
+	sizes                   map[*ir.Value]bool // what a valid call hardly makes negative
+	terms, factors, weights group
 }
 
 func newEntry(p *placer) *entry {
 	return &entry{
 		placer: p, builder: &ir.Builder{Func: p.f, Block: &ir.Block{}, Pos: p.f.Pos},
 		computable: map[*ir.Value]bool{}, sizes: map[*ir.Value]bool{},
-		terms: group{bits: 61}, factors: group{bits: 30},
+		terms: group{bits: 61}, factors: group{bits: 30}, weights: group{bits: 21},
 	}
 }
 
@@ -61,7 +61,8 @@ func (e *entry) emit(clauses []clause) []*ir.Op {
 	}
 	tests := b.Block.Ops
 	b.Block.Ops = nil
-	e.emitLimit(&e.factors, &group{})
+	e.emitLimit(&e.weights, &group{})
+	e.emitLimit(&e.factors, &e.weights)
 	e.emitLimit(&e.terms, &e.factors)
 	return e.withOperands(slices.Concat(loops, b.Block.Ops, tests))
 }

@@ -25,13 +25,13 @@ type hoister struct {
 	*entry
 	counters map[*ir.Value]poly.Poly // each with its magnitude, or nil
 	rows     map[*ir.Value]row
-	least    map[string]*ir.Value // what emitLeast has made
+	emitted  map[string]*ir.Value // what has been computed at entry for the guards' sake
 	clauses  []clause
 	steps    int // left for the current check
 }
 
 func newHoister(p *placer, ops []*ir.Op) *hoister {
-	h := &hoister{entry: newEntry(p), counters: map[*ir.Value]poly.Poly{}, rows: map[*ir.Value]row{}, least: map[string]*ir.Value{}}
+	h := &hoister{entry: newEntry(p), counters: map[*ir.Value]poly.Poly{}, rows: map[*ir.Value]row{}, emitted: map[string]*ir.Value{}}
 	h.findSizes(&ir.Block{Ops: ops})
 	return h
 }
@@ -39,16 +39,23 @@ func newHoister(p *placer, ops []*ir.Op) *hoister {
 // findSizes notes the entry values that the loops in b count up to.
 func (h *hoister) findSizes(b *ir.Block) {
 	for op := range b.All() {
-		if !op.Code.IsCounted() || !op.Args[0].IsConst() || int64(op.Args[0].Bits) < 0 {
-			continue
+		if op.Code.IsCounted() {
+			h.noteSize(h.polys.Of(op.Args[1]).Sub(h.polys.Of(op.Args[0])), 4)
 		}
-		_, hi := h.polys.Of(op.Args[1]).Constant()
-		if slices.ContainsFunc(hi, func(t poly.Term) bool { return t.Coef < 0 }) {
-			continue
-		}
-		for _, t := range hi {
-			for _, atom := range t.Atoms {
-				h.sizes[atom] = h.has(atom)
+	}
+}
+
+// noteSize takes the atoms of p for sizes, if p grows with each.
+func (h *hoister) noteSize(p poly.Poly, depth int) {
+	_, p = p.Constant()
+	if depth == 0 || slices.ContainsFunc(p, func(t poly.Term) bool { return t.Coef < 0 }) {
+		return
+	}
+	for _, t := range p {
+		for _, atom := range t.Atoms {
+			h.sizes[atom] = h.has(atom)
+			if _, divides := ranges.Divisor(atom); divides || atom.Is(ir.Max) && atom.Arg(1).IsInt(0) {
+				h.noteSize(h.poly(atom.Arg(0)), depth-1)
 			}
 		}
 	}
@@ -73,7 +80,7 @@ func (h *hoister) sweep(ops []*ir.Op, c context) (kept []*ir.Op) {
 		for _, region := range op.Regions {
 			h.block(region, c)
 		}
-		if !c.inLoop || op.Code != ir.Bounds && op.Code != ir.Check || !h.hoist(op, c) {
+		if !c.inLoop || !h.hoist(op, c) {
 			kept = append(kept, op)
 		}
 		c = h.visit(op, c)
@@ -85,15 +92,29 @@ func (h *hoister) sweep(ops []*ir.Op, c context) (kept []*ir.Op) {
 func (h *hoister) visit(op *ir.Op, c context) context {
 	h.define(op.Results)
 	h.noteRow(op)
-	if op.Code == ir.Convert && op.Args[0].Type == ir.I64 && op.Result().Type.IsFloat() {
-		h.keepSmall(op.Args[0])
+	if c.inLoop {
+		h.invite(op)
 	}
 	h.facts.Pass(op)
 	return h.pass(op, c)
 }
 
-// hoist adds guards under which check holds, if it can.
-func (h *hoister) hoist(check *ir.Op, c context) bool {
+// hoist adds guards under which op passes, if it is a check and there are fair
+// ones. It reports whether op can go now.
+func (h *hoister) hoist(op *ir.Op, c context) bool {
+	switch {
+	case op.Code == ir.Check:
+		return h.require(c, func(d *domain) formula { return h.holds(op.Args[0], true, d) })
+	case op.Code != ir.Bounds:
+		return false
+	case isNarrowIndex(op.Args[0]) && h.hoistWidened(op, c):
+		return h.widened[op] == nil // otherwise it marks the place until widen
+	}
+	return h.require(c, func(d *domain) formula { return h.within(h.poly(op.Args[0]), op.Args[1], 1, d) })
+}
+
+// require adds guards for what claimIn says of each case of c, if it can.
+func (h *hoister) require(c context, claimIn func(*domain) formula) bool {
 	if c.vague > 0 || len(h.clauses) > maxGuards {
 		return false
 	}
@@ -101,7 +122,7 @@ func (h *hoister) hoist(check *ir.Op, c context) bool {
 	var clauses []clause
 	var magnitudes []poly.Poly
 	for _, d := range c.cases {
-		claim := h.claim(check, &d)
+		claim := claimIn(&d)
 		if !claim.possible() {
 			return false
 		}
@@ -123,19 +144,6 @@ func (h *hoister) hoist(check *ir.Op, c context) bool {
 	h.clauses = h.and(h.clauses, clauses)
 	h.limit(magnitudes...)
 	return true
-}
-
-// keepSmall lets a counter that is converted to a float be narrowed to 32
-// bits, as vector units seldom convert from 64.
-func (h *hoister) keepSmall(v *ir.Value) {
-	if p := h.polys.Of(v); p.Mentions(h.isCounter) && !h.facts.Of(v).Fits(ir.I32) {
-		magnitude, _ := h.magnitude(p)
-		for _, t := range magnitude {
-			if len(t.Atoms) == 1 {
-				h.factors.add(t.Atoms)
-			}
-		}
-	}
 }
 
 // poly returns the integer v as a polynomial, which is right modulo 2^64.

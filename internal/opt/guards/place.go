@@ -22,12 +22,20 @@ type placer struct {
 	passed  []bool // by Value.ID: whether the placer has gone by its definition
 	order   []int  // by Value.ID: when a hoister did
 	defined int
+	widened map[*ir.Op]poly.Poly // by Bounds: its narrow index
 }
 
 // Hoist replaces by Guards as many of the checks in f's loops as it can.
 func Hoist(f *ir.Func) {
 	p := &placer{f: f, polys: poly.Cache{}, passed: make([]bool, f.NumValues()), order: make([]int, f.NumValues())}
+	p.widened = map[*ir.Op]poly.Poly{}
+	for op := range f.Body.All() { // so that n and int(n) are one atom
+		if op.Code == ir.Convert && op.Result().Type == ir.I64 && op.Args[0].Type == ir.I32 {
+			p.polys[op.Result()] = poly.Atom(op.Args[0])
+		}
+	}
 	p.place(f.Body)
+	p.widen()
 }
 
 func (p *placer) place(b *ir.Block) {

@@ -58,10 +58,10 @@ func (h *hoister) overRows(p poly.Poly, counter *ir.Value, d *domain) formula {
 			key += fmt.Sprint("*", r.base().ID, r.shift, r.field)
 		}
 	}
-	if h.least[key] == nil {
-		h.least[key] = h.emitLeast(varying, counter, lo, hi)
+	if h.emitted[key] == nil {
+		h.emitted[key] = h.emitLeast(varying, counter, lo, hi)
 	}
-	return h.nonNegative(rest.Add(poly.Atom(h.least[key])), d)
+	return h.nonNegative(rest.Add(poly.Atom(h.emitted[key])), d)
 }
 
 // rowBounds returns entry values between which counter is, if it names a row.
