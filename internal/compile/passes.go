@@ -31,6 +31,7 @@ var passes = append([]pass{
 	{name: "narrow", phase: Middle, when: optimizing, run: plain(opt.Narrow)},
 
 	{name: "survivors", phase: Back, when: onCPU, run: plain(cpu.MarkSurvivors)},
+	{name: "frame", phase: Back, when: optimizingCPU, run: plain(cpu.BoundAllocs)},
 	{name: "lanes", phase: Back, when: optimizingCPU, run: planLanes},
 	{name: "threads", phase: Back, when: onCPU, run: splitThreads},
 	{name: "vectorize", phase: Back, when: onCPU, run: vectorize},

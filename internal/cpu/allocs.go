@@ -1,11 +1,14 @@
 package cpu
 
 // Each Alloc reuses its memory from one run to the next, which is much cheaper
-// than fresh pages. These two passes deal with what that would break.
+// than fresh pages. These passes deal with what that would break.
 
 import (
+	"sync"
+
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/ranges"
 )
 
 // MarkSurvivors sets Escapes on each Alloc whose memory may be carried into a
@@ -24,6 +27,20 @@ func MarkSurvivors(f *ir.Func) {
 				if origin.Is(ir.Alloc) && loop.Defines(origin) {
 					origin.Def.Flags |= ir.Escapes
 				}
+			}
+		}
+	}
+}
+
+// BoundAllocs gives a constant size to each Alloc that is sure to be small, so
+// that it lies in the frame.
+func BoundAllocs(f *ir.Func) {
+	const small = 2048 // bytes
+	analysis := sync.OnceValue(func() ranges.Table { return ranges.Analyze(f) })
+	for op := range f.Body.All() {
+		if op.Code == ir.Alloc && !op.Args[0].IsConst() && !op.Has(ir.Escapes) {
+			if size := analysis().Of(op.Args[0]); size.Hi <= small {
+				op.Args[0] = f.Int(ir.I64, max(size.Hi, 0))
 			}
 		}
 	}

@@ -8,96 +8,132 @@ import (
 	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/poly"
 )
 
 const (
 	unitBits      = 6
 	unitsPerCycle = 1 << unitBits      // work is an integer
 	negligible    = 20 * unitsPerCycle // beside a loop, this much is not worth the addition
+	mostLoops     = 1 << 8             // that many saturated loops in a row still have a sum that fits
 	saturation    = 1 << 30            // and stops growing about here, so that products cannot overflow
 )
 
-// fixedCounters is the sample, after the three below, that allows no counter.
-const fixedCounters = 3
-
-// An estimator evaluates loop bounds ahead of time. A bound that depends on
-// outer counters is tried with those at their start, middle and end.
+// An estimator evaluates loop bounds ahead of time. For a bound that depends on
+// outer counters, it takes the worst of their ranges.
 type estimator struct {
 	b       *ir.Builder
 	machine machine.Machine
 	ready   func(*ir.Value) bool // whether a value is defined where b emits
-	samples [fixedCounters + 1]map[*ir.Value]*ir.Value
+	polys   poly.Cache
+	copies  map[*ir.Value]*ir.Value
+	limits  map[limitKey]limit
 	// For an upper bound, what cannot be known is endless. Otherwise it is guessed.
 	upperBound bool
 }
 
-func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
-	e := &estimator{b: b, machine: m, ready: ready}
-	for i := range e.samples {
-		e.samples[i] = map[*ir.Value]*ir.Value{}
-	}
-	return e
+type limitKey struct {
+	v     *ir.Value
+	upper bool
 }
 
-// sample computes v early, or returns nil if it depends on memory or on a carried value.
-func (e *estimator) sample(k int, v *ir.Value) *ir.Value {
+type limit struct {
+	poly.Poly
+	known bool
+}
+
+func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
+	return &estimator{b: b, machine: m, ready: ready, polys: poly.Cache{}, copies: map[*ir.Value]*ir.Value{}, limits: map[limitKey]limit{}}
+}
+
+// early computes v now, or returns nil if it depends on memory or on a loop.
+func (e *estimator) early(v *ir.Value) *ir.Value {
 	if v.IsConst() || e.ready(v) {
 		return v
 	}
-	if early, ok := e.samples[k][v]; ok {
-		return early
+	copied, ok := e.copies[v]
+	if ok || v.Def == nil || !v.Def.Code.IsArithmetic() && !v.Is(ir.Param) {
+		return copied
 	}
-	e.samples[k][v] = e.compute(k, v)
-	return e.samples[k][v]
+	e.copies[v] = nil
+	cloner := ir.NewCloner(e.b)
+	for _, arg := range v.Def.Args {
+		if copied = e.early(arg); copied == nil {
+			return nil
+		}
+		cloner.Bind([]*ir.Value{arg}, copied)
+	}
+	e.copies[v] = cloner.Op(v.Def).Result()
+	return e.copies[v]
 }
 
-func (e *estimator) compute(k int, v *ir.Value) *ir.Value {
-	b, op := e.b, v.Def
-	if op == nil {
-		op = v.Block().Parent
-		if k == fixedCounters || !op.Code.IsCounted() || v != v.Block().Params[0] || v.Type != ir.I64 {
-			return nil
-		}
-	} else if v.Is(ir.Param) {
-		return ir.NewCloner(b).Op(op).Result()
-	} else if !op.Code.IsArithmetic() {
-		return nil
+// bound returns a limit of p. It takes factors to be positive, as sizes and strides are.
+func (e *estimator) bound(p poly.Poly, upper bool) limit {
+	sum := limit{known: true}
+	for _, term := range p {
+		sum.Poly = sum.Add(poly.Poly{term}.Substitute(func(atom *ir.Value) poly.Poly {
+			key := limitKey{atom, upper == (term.Coef > 0)}
+			l, ok := e.limits[key]
+			if !ok {
+				l = e.boundAtom(atom, key.upper)
+				e.limits[key] = l
+			}
+			sum.known = sum.known && l.known
+			return l.Poly
+		}))
 	}
-	args := slices.Clone(op.Args)
-	if v.Def == nil {
-		args = args[:2]
+	return sum
+}
+
+func (e *estimator) boundAtom(v *ir.Value, upper bool) limit {
+	if early := e.early(v); early != nil {
+		return limit{poly.Atom(early), true}
 	}
-	for i, arg := range args {
-		if args[i] = e.sample(k, arg); args[i] == nil {
-			return nil
-		}
+	of := func(v *ir.Value) limit { return e.bound(e.polys.Of(v), upper) }
+	apply := func(x, y poly.Poly) limit {
+		return limit{e.polys.Of(e.b.Apply(v.Def.Code, x.Emit(e.b), y.Emit(e.b))), true}
 	}
 	switch {
-	case v.Def != nil:
-		return b.Value(op.Code, v.Type, args...)
-	case k == 0:
-		return args[0]
-	case k == 1:
-		return b.WithInt(ir.Shr, b.Add(args[0], args[1]), 1)
+	case v.Def == nil:
+		if loop := v.Block().Parent; loop.Code.IsCounted() && v == v.Block().Params[0] && v.Type == ir.I64 {
+			return of(loop.Args[bit(upper)])
+		}
+	case v.Type != ir.I64:
+	case v.Is(ir.Min) || v.Is(ir.Max):
+		x, y := of(v.Arg(0)), of(v.Arg(1))
+		switch {
+		case x.known && y.known:
+			return apply(x.Poly, y.Poly)
+		case v.Is(ir.Min) == upper && x.known:
+			return x
+		case v.Is(ir.Min) == upper:
+			return y
+		}
+	case v.Is(ir.Shr) || v.Is(ir.Div):
+		if x, by := of(v.Arg(0)), e.early(v.Arg(1)); x.known && by != nil {
+			return apply(x.Poly, e.polys.Of(by))
+		}
 	}
-	return b.WithInt(ir.Sub, args[1], 1)
+	return limit{}
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func (e *estimator) trips(loop *ir.Op) *ir.Value {
-	b, most := e.b, e.b.Int(0)
-	var previous [2]*ir.Value
-	for k := range fixedCounters {
-		lo, hi := e.sample(k, loop.Args[0]), e.sample(k, loop.Args[1])
-		if lo == nil || hi == nil {
-			return e.unknown(cost.UnknownTrips)
-		}
-		if trips := b.Sub(hi, lo); k == 0 && trips.Is(ir.Param) && trips.Def.Has(ir.Length) {
-			return b.WithInt(ir.Min, trips, saturation)
-		} else if k == 0 || lo != previous[0] || hi != previous[1] {
-			most, previous = b.Max(most, trips), [2]*ir.Value{lo, hi}
-		}
+	most := e.bound(e.polys.Of(loop.Args[1]).Sub(e.polys.Of(loop.Args[0])), true)
+	if !most.known {
+		return e.unknown(cost.UnknownTrips)
 	}
-	return b.WithInt(ir.Min, most, saturation)
+	trips := most.Emit(e.b)
+	if trips.Def == nil || !trips.Def.Has(ir.Length) {
+		trips = e.b.WithInt(ir.Max, trips, 0)
+	}
+	return e.b.WithInt(ir.Min, trips, saturation)
 }
 
 // work returns the work in ops, which run with the given number of lanes to an instruction.
@@ -150,15 +186,12 @@ func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
 		return otherwise
 	}
 	if !isSmall(then) || !isSmall(otherwise) {
-		if cond := e.invariant(op.Args[0]); cond != nil {
+		if cond := e.early(op.Args[0]); cond != nil {
 			return e.b.Select(cond, then, otherwise)
 		}
 	}
 	return e.b.Add(then, otherwise)
 }
-
-// invariant computes v early, if it does not depend on a loop's counter either.
-func (e *estimator) invariant(v *ir.Value) *ir.Value { return e.sample(fixedCounters, v) }
 
 func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
 	const typicalSize = 4
@@ -171,9 +204,5 @@ func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
 }
 
 func (e *estimator) times(trips, work *ir.Value) *ir.Value {
-	product := e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
-	if work.IsConst() && work.Bits < 1<<20 {
-		return product
-	}
-	return e.b.WithInt(ir.Min, product, saturation*saturation>>10)
+	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation/mostLoops))
 }
