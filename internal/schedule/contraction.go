@@ -3,7 +3,7 @@ package schedule
 // This tactic blocks contractions: sums of products, such as matrix products and
 // convolutions, in which some operand is the same for every row of the result.
 //
-//	for each panel of columns, two vectors wide
+//	for each panel of columns, a few vectors wide
 //		pack the panel of the shared operand
 //		for each few rows, jammed
 //			for the columns, in vectors
@@ -20,11 +20,9 @@ import (
 )
 
 const (
-	// panelVectors is a panel's width. With two, few lanes idle at the edge, and
-	// there are still fewer loads than multiplications.
-	panelVectors = 2
-	// maxJammedRows is set by the general registers, as each row needs a pointer.
-	maxJammedRows = 8
+	// maxSums, in vector registers, hides the latency twice over. More rows
+	// would run out of general registers, as each needs a pointer.
+	maxSums = 16
 	// spareRegisters hold the operands.
 	spareRegisters = 4
 	// rowsPerPacking is how many rows make packing a panel cheap. Blocks of that
@@ -47,8 +45,8 @@ func (s *scheduler) blockContraction(c *core) {
 }
 
 func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
-	width, packed := panelVectors*s.lanes(c), []string(nil)
-	vector, lanes, most := columns, width, maxJammedRows
+	width, packed := s.panelWidth(c), []string(nil)
+	vector, lanes, most := columns, width, maxSums
 	if c.isShaped() {
 		vector, lanes, most = c.leaf, ir.ReduceLanes, jammedRows
 	}
@@ -70,13 +68,23 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		s.issue(c.store, "cache", slice, panels)
 	}
 	registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
-	if n := min((s.machine.VectorRegisters-spareRegisters)/registers, most); n > 1 {
+	if n := min(min(s.machine.VectorRegisters-spareRegisters, maxSums)/registers, most); n > 1 {
 		s.issue(c.store, "unroll", rows, n)
 	}
 	if blocks {
 		s.issue(c.store, "coalesce", panels.Parent(), panels)
 	}
 	return true
+}
+
+// panelWidth is two vectors: few lanes then idle at the edge, and there are
+// still fewer loads than multiplications. Of wide elements it is four, if
+// registers allow, which halves the traffic for the rows' operand.
+func (s *scheduler) panelWidth(c *core) int {
+	if s.lanes(c) <= 8 && s.machine.VectorRegisters >= 2*maxSums {
+		return 4 * s.lanes(c)
+	}
+	return 2 * s.lanes(c)
 }
 
 // shared returns the loads that move with columns and with a sum, but not with rows.
