@@ -119,21 +119,25 @@ func (s *scheduler) arrange(c *core, rows, columns *ir.Op) bool {
 		}
 		return 0
 	}
-	// Loops outside both of the two stay where they are, even if they sum.
-	loops := c.loops[min(slices.Index(c.loops, rows), slices.Index(c.loops, columns)):]
-	if outer := c.loops[:len(c.loops)-len(loops)]; len(outer) > 0 && !slices.ContainsFunc(loops, c.sums) {
-		loops = c.loops[slices.Index(c.loops, c.innermost(c.sums)):]
+	// Loops that are outside the two, and outside the innermost sum, stay where they are.
+	top := slices.IndexFunc(c.loops, func(loop *ir.Op) bool { return loop == rows || loop == columns || loop == c.innermost(c.sums) })
+	return s.order(c, c.loops[top:], rank) && s.isolate(c, rows, columns)
+}
+
+// sinkSums moves the loops that a core sums over inside those that are
+// parallel. On a GPU, the nest is then one launch and the sums are in registers.
+func (s *scheduler) sinkSums(c *core) {
+	top := slices.IndexFunc(c.loops, c.sums)
+	if top < 0 || !slices.ContainsFunc(c.loops[top:], isFree) {
+		return
 	}
-	ranks := map[*ir.Op]int{}
-	for _, loop := range loops {
-		ranks[loop] = rank(loop)
-	}
-	for k, loop := range loops {
-		for range k {
-			if outer := loop.Parent(); ranks[outer] > ranks[loop] && !s.lift(c, loop, outer) {
-				return false
-			}
+	rank := func(loop *ir.Op) int {
+		if isFree(loop) {
+			return 0
 		}
+		return 1
 	}
-	return s.isolate(c, rows, columns)
+	if s.attempt(c.leaf, func() bool { return s.order(c, c.loops[top:], rank) }) {
+		s.promoteWithin(loopsAround(c.store)[0])
+	}
 }

@@ -189,15 +189,33 @@ func (s *scheduler) lanes(c *core) int {
 	return max(s.machine.VectorBytes/widest, 1)
 }
 
+// order sorts nested loops by rank, lowest outermost.
+func (s *scheduler) order(c *core, loops []*ir.Op, rank func(*ir.Op) int) bool {
+	ranks := map[*ir.Op]int{} // as they are now: interchanges change what loops carry
+	for _, loop := range loops {
+		ranks[loop] = rank(loop)
+	}
+	for _, loop := range loops {
+		for ranks[loop.Parent()] > ranks[loop] {
+			if !s.lift(c, loop, loop.Parent()) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // lift moves loop outside past, first giving the loops between to the core alone.
+// It fails if that costs loop its freedom.
 func (s *scheduler) lift(c *core, loop, past *ir.Op) bool {
+	free := isFree(loop)
 	for past.Encloses(loop.Block) {
 		outer := loop.Parent()
 		if !s.isolate(c, outer, loop) || !s.issue(c.store, "interchange", outer, loop) {
 			return false
 		}
 	}
-	return true
+	return isFree(loop) || !free
 }
 
 // isolate cuts the other stages out of outer, the parent of inner.

@@ -16,7 +16,8 @@ func (s *scheduler) automate() {
 	s.eachNest(s.joinChannels)
 	s.fusePipelines()
 	if s.machine.GPU {
-		return // its back end maps loops itself
+		s.eachCore(s.sinkSums)
+		return // its back end does the rest
 	}
 	s.eachNest(s.scheduleStencils)
 	s.eachNest(s.splitAtPivots)
@@ -32,7 +33,6 @@ func (s *scheduler) automate() {
 	for _, op := range slices.Clone(s.f.Body.Ops) {
 		s.promoteWithin(op)
 	}
-
 	s.streamOutputs()
 	s.report()
 }

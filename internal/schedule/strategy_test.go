@@ -37,21 +37,26 @@ func loopTree(f *ir.Func) string {
 	return regexp.MustCompile(`%[\w.]+|\$\d+`).ReplaceAllString(text, "%")
 }
 
-// Each kernel in the file must get the schedule in its "want" comment, give
-// the same code when that is pasted back, and keep its results.
-func TestStrategy(t *testing.T) {
-	for _, file := range []string{"strategy", "pipelines", "iterated"} {
-		testStrategyOn(t, "testdata/"+file+".go")
-	}
-}
-
-func testStrategyOn(t *testing.T, path string) {
-	source, err := os.ReadFile(path)
+func testdata(t *testing.T, name string) string {
+	t.Helper()
+	source, err := os.ReadFile("testdata/" + name + ".go")
 	if err != nil {
 		t.Fatal(err)
 	}
-	wants := regexp.MustCompile(`(?m)^// want: ?(.*)$`).FindAllStringSubmatch(string(source), -1)
-	for i, k := range difftest.FromSource(t, string(source)) {
+	return string(source)
+}
+
+// Each kernel in the files must get the schedule in its "want" comment, give
+// the same code when that is pasted back, and keep its results.
+func TestStrategy(t *testing.T) {
+	for _, file := range []string{"strategy", "pipelines", "iterated"} {
+		testStrategyOn(t, testdata(t, file))
+	}
+}
+
+func testStrategyOn(t *testing.T, source string) {
+	wants := regexp.MustCompile(`(?m)^// want: ?(.*)$`).FindAllStringSubmatch(source, -1)
+	for i, k := range difftest.FromSource(t, source) {
 		t.Run(k.IR.Name, func(t *testing.T) {
 			automatic, err := compiled(k.IR, machine.AVX2)
 			if err != nil {
@@ -79,4 +84,21 @@ func native(t *testing.T) (configs []difftest.Config) {
 		}
 	}
 	return configs
+}
+
+func TestSumsGoInsideOnAGPU(t *testing.T) {
+	want := map[string]string{"addRows": "j(i)", "productInMemory": "i(j j(k))", "elimination": "k(i(j))"}
+	for _, k := range difftest.FromSource(t, testdata(t, "strategy")) {
+		if want[k.IR.Name] == "" {
+			continue
+		}
+		f, err := compiled(k.IR, machine.Machine{GPU: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := outline(f.Body); got != want[k.IR.Name] {
+			t.Errorf("%s: the loops are %s, want %s", k.IR.Name, got, want[k.IR.Name])
+		}
+		difftest.Test(t, k, difftest.Middle(machine.Machine{GPU: true}))
+	}
 }
