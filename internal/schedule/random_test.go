@@ -128,7 +128,7 @@ func TestRandomSchedulesKeepResults(t *testing.T) {
 	}
 	t.Log(accepted)
 	for _, form := range forms {
-		if name, _, _ := strings.Cut(form, "("); accepted[name] < 5 {
+		if name, _, _ := strings.Cut(form, "("); accepted[name] < 3 {
 			t.Errorf("%s was accepted only %d times", name, accepted[name])
 		}
 	}

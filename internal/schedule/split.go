@@ -20,26 +20,37 @@ func (s *scheduler) split(loop *ir.Op, n int64) error {
 	if err := s.renumberable(loop); err != nil {
 		return err
 	}
-	name, relatives := loop.Name, append(loopsAround(loop), loopsIn(loop)...)
-	onGrid := len(loopsAround(loop)) > 0 && !invariant(relatives[0], loop.Args[0]) && s.hasAffineBounds(relatives[0], loop)
-	s.replace(loop, func(b *ir.Builder) []*ir.Value {
-		lo, hi, origin, first := loop.Args[0], loop.Args[1], loop.Args[0], b.Int(0)
-		if onGrid {
+	lo, hi := loop.Args[0], loop.Args[1]
+	onGrid := s.startsAskew(loop)
+	var origin, first, end, start *ir.Value
+	s.before(loop, func(b *ir.Builder) {
+		if origin, first = lo, b.Int(0); onGrid {
 			origin, first = b.Int(0), depend.FloorDiv(b, lo, n)
 		}
-		end := depend.FloorDiv(b, b.Add(b.Sub(hi, origin), b.Int(n-1)), n)
-		outer := b.For(first, end, loop.Args[2:], func(tile *ir.Value, carried []*ir.Value) []*ir.Value {
-			start, from := b.Add(origin, b.Mul(tile, b.Int(n))), b.Int(0)
-			if onGrid {
-				from = b.Max(from, b.Sub(lo, start))
-			}
-			to := b.Int(n)
-			if !divides(n, lo, hi) {
-				to = b.Min(to, b.Sub(hi, start))
-			}
+		end = depend.FloorDiv(b, b.Add(b.Sub(hi, origin), b.Int(n-1)), n)
+	})
+	s.enclose(loop, first, end, func(b *ir.Builder, tile *ir.Value) (from, to *ir.Value) {
+		start, from, to = b.Add(origin, b.Mul(tile, b.Int(n))), b.Int(0), b.Int(n)
+		if onGrid {
+			from = b.Max(from, b.Sub(lo, start))
+		}
+		if !divides(n, lo, hi) {
+			to = b.Min(to, b.Sub(hi, start))
+		}
+		return from, to
+	})
+	s.reindex(loop, func(b *ir.Builder, i *ir.Value) *ir.Value { return b.Add(start, i) })
+	return nil
+}
+
+// enclose puts loop within a new one from lo to hi, and gives it the bounds that part emits there.
+func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Builder, i *ir.Value) (from, to *ir.Value)) {
+	name, relatives := loop.Name, append(loopsAround(loop), loopsIn(loop)...)
+	s.replace(loop, func(b *ir.Builder) []*ir.Value {
+		outer := b.For(lo, hi, loop.Args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+			from, to := part(b, i)
 			loop.Args = slices.Concat([]*ir.Value{from, to}, carried)
 			b.Block.Append(loop)
-			s.reindex(loop, func(b *ir.Builder, i *ir.Value) *ir.Value { return b.Add(start, i) })
 			return loop.Results
 		})
 		likeLoop(outer, loop).Lanes = 0
@@ -48,15 +59,19 @@ func (s *scheduler) split(loop *ir.Op, n int64) error {
 		rename(loop, name+"1", relatives)
 		return outer.Results
 	})
-	return nil
 }
 
 func divides(n int64, lo, hi *ir.Value) bool {
 	return lo.IsConst() && hi.IsConst() && int64(hi.Bits-lo.Bits)%n == 0
 }
 
-func (s *scheduler) hasAffineBounds(nest, loop *ir.Op) bool {
-	_, affine := s.deps.Within(nest).Bounds(loop)
+// startsAskew reports whether loop's lower bound is an affine function of outer counters.
+func (s *scheduler) startsAskew(loop *ir.Op) bool {
+	around := loopsAround(loop)
+	if around == nil || invariant(around[0], loop.Args[0]) {
+		return false
+	}
+	_, affine := s.deps.Within(around[0]).Bounds(loop)
 	return affine
 }
 

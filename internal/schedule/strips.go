@@ -5,11 +5,7 @@ package schedule
 //
 //	for i in lo..hi  =>  for i0 in 0..strips { for i1 in lo+i0*length..min(hi, lo+(i0+1)*length) }
 
-import (
-	"slices"
-
-	"github.com/weft-go/weft/internal/ir"
-)
+import "github.com/weft-go/weft/internal/ir"
 
 // strips makes loop the inner of two. Its strips have from n up to 2n
 // iterations, or fewer if there would otherwise be idle threads.
@@ -30,24 +26,6 @@ func (s *scheduler) strips(loop *ir.Op, n int64) error {
 		return b.Max(start, lo), b.Min(b.Add(start, length), hi)
 	})
 	return nil
-}
-
-// enclose puts loop within a new one from lo to hi, and gives it the bounds that part emits there.
-func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Builder, i *ir.Value) (from, to *ir.Value)) {
-	name, relatives := loop.Name, append(loopsAround(loop), loopsIn(loop)...)
-	s.replace(loop, func(b *ir.Builder) []*ir.Value {
-		outer := b.For(lo, hi, loop.Args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
-			from, to := part(b, i)
-			loop.Args = slices.Concat([]*ir.Value{from, to}, carried)
-			b.Block.Append(loop)
-			return loop.Results
-		})
-		likeLoop(outer, loop).Lanes = 0
-		loop.Flags &^= ir.Threaded
-		rename(outer, name+"0", relatives)
-		rename(loop, name+"1", relatives)
-		return outer.Results
-	})
 }
 
 // minStrip keeps what neighbouring strips both compute from outweighing the rest.

@@ -53,11 +53,12 @@ func (c *Call) Run(in ir.Interpreter, f *ir.Func) error { return in.Run(f, unsaf
 
 type generator struct {
 	*ir.Builder
-	r        *rand.Rand
-	arrays   []*ir.Value
-	strides  []*ir.Value
-	sizes    []*ir.Value
-	counters []*ir.Value
+	r         *rand.Rand
+	arrays    []*ir.Value
+	strides   []*ir.Value
+	sizes     []*ir.Value
+	counters  []*ir.Value
+	algebraic bool // subscripts are bare counters, as in linear algebra
 }
 
 // Random returns a kernel of one nest. What it computes does not commute, so
@@ -65,7 +66,7 @@ type generator struct {
 func Random(r *rand.Rand) *ir.Func {
 	f := ir.NewFunc("nest")
 	f.RecordSize = int64(unsafe.Sizeof(Call{}))
-	g := generator{Builder: ir.NewBuilder(f), r: r}
+	g := generator{Builder: ir.NewBuilder(f), r: r, algebraic: r.IntN(3) == 0}
 	param := func(name string, t ir.Type, offset uintptr) *ir.Value {
 		v := g.Param(t, int64(offset))
 		v.Name = name
@@ -121,12 +122,15 @@ func (g *generator) body([]*ir.Value) []*ir.Value {
 
 func (g *generator) statement() {
 	target := g.r.IntN(len(g.arrays))
+	if g.algebraic && g.r.IntN(4) > 0 {
+		target = 0
+	}
 	offset := g.offset(target)
 	v := g.mix(g.load(), g.load())
-	switch g.r.IntN(4) {
-	case 0:
+	switch kind := g.r.IntN(4); {
+	case kind == 0, kind == 2 && g.algebraic:
 		v = g.mix(g.name(g.Load(ir.U32, g.arrays[target], offset).Def, target).Result(), v)
-	case 1:
+	case kind == 1:
 		if len(g.counters) < len(Counters) {
 			v = g.loop([]*ir.Value{v}, func(sum []*ir.Value) []*ir.Value { return []*ir.Value{g.mix(sum[0], g.load())} }).Result()
 		}
@@ -138,6 +142,9 @@ func (g *generator) mix(x, y *ir.Value) *ir.Value { return g.Add(g.WithInt(ir.Mu
 
 func (g *generator) load() *ir.Value {
 	array := g.r.IntN(len(g.arrays))
+	if g.algebraic && g.r.IntN(4) > 0 {
+		array = 1 + array%2
+	}
 	return g.name(g.Load(ir.U32, g.arrays[array], g.offset(array)).Def, array).Result()
 }
 
@@ -148,7 +155,10 @@ func (g *generator) name(op *ir.Op, array int) *ir.Op {
 
 func (g *generator) offset(array int) *ir.Value {
 	row, column := g.subscript(), g.subscript()
-	if g.r.IntN(3) > 0 {
+	if g.algebraic {
+		order := g.r.Perm(len(g.counters))
+		row, column = g.counters[order[0]], g.counters[order[len(order)-1]]
+	} else if g.r.IntN(3) > 0 {
 		row, column = g.Add(g.counters[0], g.nudge()), g.Add(g.counters[min(1, len(g.counters)-1)], g.nudge())
 	}
 	return g.Mul(g.Add(g.Add(g.Mul(row, g.strides[array]), column), g.Int(origin)), g.Int(4))
