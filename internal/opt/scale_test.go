@@ -3,8 +3,11 @@ package opt_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/weft-go/weft/internal/frontend/frontendtest"
 	"github.com/weft-go/weft/internal/ir"
@@ -65,5 +68,50 @@ func BenchmarkLongKernels(b *testing.B) {
 				runPipeline(f.Clone())
 			}
 		})
+	}
+}
+
+func TestOffsetsPass32Bits(t *testing.T) {
+	f := frontendtest.Func(t, `
+//weft:kernel
+func f(a []uint8, n int) {
+	//weft:parallel
+	for i := n - 1; i < n; i++ {
+		for j := n - 1; j < n; j++ {
+			a[i*n+j] = uint8(i + j)
+		}
+	}
+}`)
+	runPipeline(f)
+	var offsets []uint64
+	record := [4]uint64{1: 50000 * 50000, 2: 50000 * 50000, 3: 50000}
+	err := ir.Interpreter{Intercept: func(op *ir.Op, args, _ []uint64) (bool, error) {
+		if op.Code == ir.Store {
+			offsets = append(offsets, args[1])
+		}
+		return op.Code == ir.Store, nil
+	}}.Run(f, unsafe.Pointer(&record))
+	if err != nil || !slices.Equal(offsets, []uint64{2499999999}) {
+		t.Errorf("stored at %v, %v; want 2499999999", offsets, err)
+	}
+}
+
+func TestCompilationsAreIndependent(t *testing.T) {
+	kernels := frontendtest.Dir(t, "../../bench/kernels")
+	listing := func(k int) string {
+		f := kernels[k].Instances[0].Func.Clone()
+		runPipeline(f)
+		return f.Listing()
+	}
+	together := make([]string, len(kernels))
+	var group sync.WaitGroup
+	for k := range slices.Backward(kernels) {
+		group.Go(func() { together[k] = listing(k) })
+	}
+	group.Wait()
+	for k, got := range together {
+		if got != listing(k) {
+			t.Errorf("%s compiles differently beside other kernels", kernels[k].Name)
+		}
 	}
 }

@@ -17,9 +17,10 @@ const (
 
 // A context is a union of domains.
 type context struct {
-	cases  []domain
-	inLoop bool
-	vague  int // conditions on the counters that cases leaves out, so that guards would ask too much
+	cases      []domain
+	magnitudes []poly.Poly // of the cases that were found to be empty
+	inLoop     bool
+	vague      int // conditions on the counters that cases leaves out, so that guards would ask too much
 }
 
 // A domain is a conjunction. It is extended by copying.
@@ -136,6 +137,8 @@ func (c context) each(change func(*domain) bool) context {
 	for _, d := range c.cases {
 		if change(&d) {
 			cases = append(cases, d)
+		} else {
+			c.magnitudes = slices.Concat(c.magnitudes, d.magnitudes)
 		}
 	}
 	c.cases = cases
@@ -147,7 +150,7 @@ func (c context) union(x, y context) context {
 	if c.vague = max(x.vague, y.vague); len(x.cases)+len(y.cases) > maxCases {
 		c.vague++
 	} else {
-		c.cases = slices.Concat(x.cases, y.cases)
+		c.cases, c.magnitudes = slices.Concat(x.cases, y.cases), slices.Concat(x.magnitudes, y.magnitudes[len(c.magnitudes):])
 	}
 	return c
 }

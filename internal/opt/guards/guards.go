@@ -120,7 +120,7 @@ func (h *hoister) require(c context, claimIn func(*domain) formula) bool {
 	}
 	h.steps = maxSteps
 	var clauses []clause
-	var magnitudes []poly.Poly
+	magnitudes := slices.Clip(c.magnitudes)
 	for _, d := range c.cases {
 		claim := claimIn(&d)
 		if !claim.possible() {
