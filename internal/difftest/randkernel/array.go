@@ -224,12 +224,22 @@ func (g *generator) element(a *array, how access) string {
 	if !ok {
 		return ""
 	}
+	return g.elementAt(a, pinned)
+}
+
+// elementAt chooses the subscripts that are not pinned.
+func (g *generator) elementAt(a *array, pinned map[int]string) string {
 	subscripts, linear := g.offset(a.dims, pinned)
 	switch {
 	case a.rows:
 		linear = strings.Join(subscripts, "][")
 	case a.pitch != "":
 		linear = fmt.Sprintf("%s*%s+%s", group(subscripts[0]), a.pitch, group(subscripts[1]))
+	case g.sometimes("int32 index", 20):
+		linear = "int32(" + subscripts[0] + ")"
+		for i, d := range a.dims[1:] {
+			linear = fmt.Sprintf("%s*int32(%v)+int32(%s)", group(linear), d, subscripts[i+1])
+		}
 	case a.spill > 0 && len(pinned) == 0 && g.chance(50):
 		linear = fmt.Sprintf("%s+%d", group(linear), 1+g.IntN(a.spill))
 	}

@@ -126,6 +126,7 @@ func (g *generator) kernelBody() string {
 			choice{"pipeline", 3, g.pipeline},
 			choice{"search", 1, g.search},
 			choice{"contraction", 2, g.contraction},
+			choice{"cube", 1, g.cube},
 			choice{"sweep", 2, g.sweep},
 			choice{"steps", 1, g.timeSteps},
 			choice{"statement", 2, g.statement}))
@@ -200,7 +201,10 @@ func (g *generator) choose(choices ...choice) string {
 }
 
 // affine lists the optional features that a plain program may use.
-var affine = []string{"schedule", "pipeline", "contraction", "sweep", "steps", "make", "offset", "square", "small", "minmax", "stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch"}
+var affine = []string{
+	"schedule", "pipeline", "contraction", "cube", "sweep", "steps", "make", "offset", "square", "small", "minmax",
+	"stride", "reverse", "from one", "inexact", "divide", "shift", "spill", "pitch", "clamp", "halve", "flat", "border", "int32 index",
+}
 
 func (g *generator) likes(feature string) int {
 	if feature == "" {

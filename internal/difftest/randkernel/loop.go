@@ -15,12 +15,13 @@ type loop struct {
 	independent bool   // what is generated in it keeps its iterations apart
 	marked      bool   // with //weft:parallel
 	plain       bool   // it covers its dimension, and has no reductions
+	triangular  bool   // but its bounds follow an outer loop
 	claims      map[*array]claim
 }
 
 // The sizes n, m and l may be large. Of the bounded ones, k is for short loops and
-// t for nests that use one size twice.
-var sizeBounds = map[string]int{"k": 10, "t": 44}
+// t and u for nests that use one size twice or three times.
+var sizeBounds = map[string]int{"k": 10, "t": 44, "u": 22}
 
 func (g *generator) size(name string) string {
 	if _, ok := g.declared[name]; !ok {
@@ -141,7 +142,9 @@ func (g *generator) header(l *loop) string {
 		return func() string { return fmt.Sprintf("for "+pick(g, formats...), i, d) }
 	}
 	whole := form("%s := range %v", "%s := 0; %[1]s < %v; %[1]s++")
-	if l.plain {
+	if l.triangular && len(g.loops) > 0 {
+		return g.triangleHeader(l, i)
+	} else if l.plain {
 		return whole()
 	}
 	return g.choose(

@@ -12,9 +12,26 @@ func (g *generator) nest(dims []dimension, independent int, body func() string) 
 	if len(dims) == 0 {
 		return body()
 	}
+	if len(dims) == 2 && g.sometimes("flat", 15) {
+		return g.flatNest(dims, independent, body)
+	}
 	l := g.newLoop(dims[0], independent)
-	l.marked, l.plain = l.marked && len(g.loops) == 0, true
+	l.marked, l.plain = l.marked && g.mayChange(0), true
 	return g.countedLoop(l, func() string { return g.nest(dims[1:], independent, body) })
+}
+
+// flatNest is a nest of two as one loop, whose counter is taken apart.
+func (g *generator) flatNest(dims []dimension, independent int, body func() string) string {
+	i := g.local("i", "int")
+	return fmt.Sprintf("for %s := range %s {\n%s\n}", i, volume(dims), g.scope(func() string {
+		var lines []string
+		for at, operator := range []string{"/", "%"} {
+			l := g.newLoop(dims[at], independent)
+			l.index, g.loops = g.local("i", "int"), append(slices.Clip(g.loops), l)
+			lines = append(lines, fmt.Sprintf("%s := %s %s %v\n_ = %[1]s", l.index, i, operator, dims[1]))
+		}
+		return join(join(lines...), body())
+	}))
 }
 
 // operand returns an element of a new slice that some of the loops index, in any order.
@@ -65,12 +82,15 @@ func (g *generator) product(t *typ, outer []dimension) string {
 // sweep updates a grid in place or from another, with dependences of all directions.
 func (g *generator) sweep() string {
 	g.budget -= 4
-	dims := []dimension{{size: g.size("n")}, {size: g.size("m")}}[:pick(g, 1, 2, 2)]
+	dims := []dimension{{size: g.size("n")}, {size: g.size("m")}, {size: g.size("l")}}[:pick(g, 1, 1, 2, 2, 2, 3)]
 	var padded []dimension
 	for _, d := range dims {
 		padded = append(padded, dimension{d.size, g.IntN(3)})
 	}
 	t := g.numberType()
+	if g.chance(50) {
+		return g.relax(dims, g.newParam(t, padded, false), g.newParam(t, padded, false))
+	}
 	grids := []*array{g.newParam(t, padded, true), g.newParam(t, padded, true)}
 	pass := func() string {
 		if g.chance(25) {
@@ -82,6 +102,53 @@ func (g *generator) sweep() string {
 		})
 	}
 	return g.nest([]dimension{{size: g.size("k")}}[:g.IntN(2)], 0, func() string { return join(pass(), g.maybe(50, pass)) })
+}
+
+// relax goes back and forth between two grids, for some steps.
+func (g *generator) relax(dims []dimension, grids ...*array) string {
+	from := func(i int) string {
+		sweep := g.nest(dims, 100, func() string { return g.window(grids[1-i], grids[i:i+1]) })
+		if edge := dims[min(1, len(dims)):]; grids[0].dims[0].extra > 0 && g.chance(30) {
+			return join(sweep, g.nest(edge, 0, func() string { return g.window(grids[1-i], grids) }))
+		}
+		return sweep
+	}
+	return g.nest([]dimension{{size: g.size("k")}}, 0, func() string {
+		if g.chance(40) {
+			return fmt.Sprintf("%s\n%s, %s = %[3]s, %[2]s", from(0), grids[0].text, grids[1].text)
+		}
+		return join(from(0), from(1))
+	})
+}
+
+// cube runs three loops over square matrices, as a factorisation does.
+func (g *generator) cube() string {
+	g.budget -= 5
+	t, side := g.numberType(), dimension{size: g.size("u")}
+	matrices := []*array{g.newParam(t, []dimension{side, side}, true), g.newParam(t, []dimension{side, side}, true)}
+	step := func() string {
+		at := func(a *array, row, column int) string {
+			last := len(g.loops) - 1
+			pinned := map[int]string{0: g.loops[min(row, last)].index, 1: g.loops[min(column, last)].index}
+			return g.elementAt(a, pinned)
+		}
+		p := pick(g, []int{0, 1, 2}, []int{0, 1, 2}, []int{1, 2, 0}, []int{1, 2, 0}, g.Perm(3))
+		to, x, y := at(matrices[0], p[0], p[1]), at(pick(g, matrices...), p[0], p[2]), at(pick(g, matrices...), p[2], p[1])
+		if g.noteStage(to); g.chance(30) {
+			return g.operation(to, "min", infix(x, "+", y))
+		}
+		return g.operation(to, pick(g, "+", "-"), g.unfused(t, infix(x, "*", y)))
+	}
+	var loops func(depth int) string
+	loops = func(depth int) string {
+		if depth == 0 {
+			return step()
+		}
+		l := g.newLoop(side, 0)
+		l.plain, l.triangular = true, g.chance(45)
+		return g.countedLoop(l, func() string { return join(g.maybe(10, step), loops(depth-1), g.maybe(15, step)) })
+	}
+	return loops(3)
 }
 
 // timeSteps repeats some sweeps, as a solver does.
@@ -141,6 +208,10 @@ func (g *generator) window(out *array, earlier []*array) string {
 	}
 	if g.chance(30) {
 		sum = group(sum) + pick(g, " / 3", " / 4")
+	}
+	if g.sometimes("border", 25) && g.loops != nil {
+		test := expression{generator: g}.positionTest()
+		return fmt.Sprintf("if %s {\n%s = %s\n}", test, to, sum) + pick(g, "", fmt.Sprintf(" else {\n%s = 1\n}", to))
 	}
 	return to + " = " + sum
 }
