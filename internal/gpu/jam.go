@@ -180,7 +180,9 @@ func (j *jam) ops(ops []*ir.Op) {
 		case op.Code == ir.For && len(j.copies) > 1 && j.agree(op.Args[:2]) && op.Effects()&ir.Jumps == 0:
 			bounds := j.copies[0].Values(op.Args[:2])
 			j.loop(op, func(initial tuple, step func(i *ir.Value, carried tuple) tuple) tuple {
-				return j.b.For(bounds[0], bounds[1], initial, step).Results
+				loop := j.b.For(bounds[0], bounds[1], initial, step)
+				loop.Name = op.Name
+				return loop.Results
 			})
 		case op.Code == ir.If && len(j.copies) > 1 && j.agree(op.Args) && op.Effects()&^ir.Reads == 0:
 			arm := func(k int) func() tuple { return func() tuple { return j.block(op.Regions[k]) } }

@@ -80,7 +80,7 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 		return !anyOrder(op) && (op.Has(ir.Ordered) || inFlight(op, op.Body()) == 1)
 	})
 	if length := n.longest(loops); length != nil {
-		alone = b.Or(alone, b.Le(length, b.Int(tinyRow)))
+		alone = b.Or(alone, b.Le(length, b.Select(b.Or(few, n.f.Bool(shrinkable)), b.Int(tinyRow), b.Int(warpSize/2))))
 		short = b.And(n.f.Bool(shrinkable), b.Le(length, b.Int(shortRow)))
 		long = b.And(n.f.Bool(resizable), b.And(b.Lt(b.Int(mediumRow), length), b.Lt(count, b.Int(int64(n.Threads/warpSize)))))
 		revisited = b.And(n.f.Bool(resizable && len(loops) > 1), b.Lt(b.Int(cachedRow), length))
@@ -106,7 +106,7 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 }
 
 // suitsThreads reports whether rows, given enough of them, are best left to one
-// thread each: neighbours read the same lines, or a team would idle in a serial loop.
+// thread each: a team's accesses would be no closer, or it would idle in a serial loop.
 func (n *nest) suitsThreads(loops []*ir.Op) bool {
 	x := n.loops[n.order[0]]
 	for _, op := range find(n.inner, isLoop) {
@@ -116,7 +116,9 @@ func (n *nest) suitsThreads(loops []*ir.Op) bool {
 		}
 	}
 	return !slices.ContainsFunc(loops, func(loop *ir.Op) bool {
-		return slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool { return n.stride(op, x).isScattered() })
+		return slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool {
+			return n.stride(op, x).isScattered() && n.stride(op, loop).isClose()
+		})
 	})
 }
 

@@ -27,6 +27,8 @@ func Serialize(f *ir.Func, m machine.Machine) {
 		case op.Code == ir.For && isSearch(op):
 			l.runAhead(op)
 			return nil, false
+		case op.Code == ir.For && l.isWalk(op):
+			return l.inSteps(op, op.Args[0], reduce.Trips(b, op.Args[0], op.Args[1]), 1, batchSize, op.Args[2:]), true
 		case op.Code == ir.For:
 			return nil, false
 		case op.Code == ir.Reduce && op.Has(ir.Independent) && !op.Has(ir.Exact|ir.Ordered) && op.Effects()&^ir.Reads == 0:
@@ -114,15 +116,28 @@ func (l *lowering) laneByLane(op *ir.Op) tuple {
 func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 	b := l.b
 	count := b.WithInt(ir.And, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes), 1<<16-1) // which shows that it is small
-	return l.inBatches(count, min(inFlight(op, op.Body()), laneBatch), reduce.Identities(op), func(steps, total tuple) tuple {
-		p := points{indices: tuple{op.Index()}}
+	return l.inSteps(op, first, count, ir.ReduceLanes, min(inFlight(op, op.Body()), laneBatch), reduce.Identities(op))
+}
+
+// isWalk reports whether loop is a small one of the source's, which reads its way
+// along an array. In batches, it can use wide accesses.
+func (l *lowering) isWalk(loop *ir.Op) bool {
+	return loop.Name != "" && loop.Effects() == ir.Reads && size(loop) <= 2*smallLoop && !isShort(loop) && find(loop, isLoop) == nil &&
+		slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool { return l.stride(op, loop).isClose() })
+}
+
+// inSteps emits count iterations of a loop that only reads, a stride apart, jammed in batches.
+func (l *lowering) inSteps(loop *ir.Op, first, count *ir.Value, stride, batch int64, initial tuple) tuple {
+	b := l.b
+	return l.inBatches(count, batch, initial, func(steps, carried tuple) tuple {
+		p := points{indices: tuple{loop.Index()}}
 		for _, step := range steps {
-			p.values = append(p.values, tuple{b.Add(first, b.WithInt(ir.Mul, step, ir.ReduceLanes))})
+			p.values = append(p.values, tuple{b.Add(first, b.WithInt(ir.Mul, step, stride))})
 		}
-		j := l.start(op, op.Body(), p, nil)
+		j := l.start(loop, loop.Body(), p, nil)
 		for k := range steps {
-			total = j.rest(k, total)
+			carried = j.rest(k, carried)
 		}
-		return total
+		return carried
 	})
 }

@@ -219,7 +219,13 @@ func (n *nest) stencilAxis(axes []int, accesses []*ir.Op) (axis int, ok bool) {
 		loaded[place{op.Args[0], n.polys.Of(op.Args[1]).String()}] = op.Code == ir.Load
 	}
 	return n.bestAxis(axes, accesses, func(op *ir.Op, s stride) bool {
-		return s.known && !s.isZero() && loaded[place{op.Args[0], n.polys.Of(op.Args[1]).Add(s.Poly).String()}]
+		offset := n.polys.Of(op.Args[1])
+		for steps := 0; s.known && !s.isZero() && steps < tileSide/2; steps++ {
+			if offset = offset.Add(s.Poly); loaded[place{op.Args[0], offset.String()}] {
+				return true
+			}
+		}
+		return false
 	})
 }
 
@@ -255,6 +261,11 @@ func (n *nest) tileContraction(t *tiling, accesses []*ir.Op) {
 	}
 	y, ok := n.bestAxis(n.order[1:], moving(x), same)
 	if !ok {
+		if slices.ContainsFunc(loads, func(op *ir.Op) bool { // a filter, whose window slides along x
+			return n.stride(op, n.loops[x]).isClose() && n.stride(op, enclosing(op, ir.For)).isClose()
+		}) {
+			t.copies[x] = min(perWideAccess(loads), tileSide/2)
+		}
 		return
 	}
 	t.copies[y] = tileSide

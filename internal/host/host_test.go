@@ -30,7 +30,11 @@ func simulated() (*host.Device, *simulator.Driver) {
 // kernel compiles a function whose call record is an R.
 func kernel[R any](t *testing.T, backend engine.Backend, source string) func(*R) error {
 	t.Helper()
-	k, err := engine.New(frontendtest.Func(t, "package p\n//weft:kernel\n"+source), backend, compile.Options{Verify: true})
+	header := "package p\n"
+	if strings.Contains(source, "math.") {
+		header += "import \"math\"\n"
+	}
+	k, err := engine.New(frontendtest.Func(t, header+"//weft:kernel\n"+source), backend, compile.Options{Verify: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,3 +43,28 @@ func TestLoopsThatTakeSeveralLaunches(t *testing.T) {
 		}
 	}
 }
+
+// TestBatchedQuotientsAndRoots compares them with the float64 results, rounded,
+// for every float32 and 8 partners of each.
+func TestBatchedQuotientsAndRoots(t *testing.T) {
+	backend, err := engine.Open("cuda")
+	if err != nil {
+		t.Skip(err)
+	}
+	r := &struct{ n, wrong int }{n: 1 << 35}
+	source := `func f(n int) (wrong int) {
+		//weft:parallel
+		for i := range n {
+			x, y := math.Float32frombits(uint32(i)), math.Float32frombits(uint32(uint64(i)*0x9e3779b97f4a7c15>>32)&0x87ffffff|0x38000000)
+			wrong += differ(y/x, float64(y)/float64(x)) + differ(float32(math.Sqrt(float64(x))), math.Sqrt(float64(x)*4)/2)
+		}
+		return
+	}
+	func differ(x float32, y float64) int {
+		if x != float32(y) && (x == x || y == y) { return 1 }
+		return 0
+	}`
+	if err := kernel[struct{ n, wrong int }](t, backend, source)(r); err != nil || r.wrong != 0 {
+		t.Errorf("%d are wrong; %v", r.wrong, err)
+	}
+}

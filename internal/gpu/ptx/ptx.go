@@ -21,6 +21,7 @@ const (
 	Pascal Capability = 60 // the oldest that serves; it adds float64 atomically
 	Volta  Capability = 70 // the threads of a warp may take their own paths
 	Ampere Capability = 80 // min and max can keep a NaN
+	Hopper Capability = 90
 )
 
 // Dialect returns PTX for a device that holds the given number of threads at once.
@@ -57,13 +58,14 @@ func (c Capability) native(op *ir.Op) bool {
 type printer struct {
 	declarations, code strings.Builder
 
+	capability Capability
 	declared   []bool // by Value.ID
 	labels     map[*ir.Op]int
 	unchanging func(*ir.Value) bool
 }
 
 func (c Capability) print(task *ir.Func, threads int) string {
-	p := &printer{declared: make([]bool, task.NumValues()), labels: map[*ir.Op]int{}, unchanging: gpu.Unchanging(task)}
+	p := &printer{capability: c, declared: make([]bool, task.NumValues()), labels: map[*ir.Op]int{}, unchanging: gpu.Unchanging(task)}
 	p.block(task.Body)
 	header := ".version 6.0\n.target sm_60"
 	switch {
@@ -194,8 +196,13 @@ func (p *printer) carry(loop *ir.Op, values []*ir.Value) {
 }
 
 func (p *printer) block(b *ir.Block) {
-	for _, op := range b.Ops {
-		switch op.Code {
+	for i := 0; i < len(b.Ops); i++ {
+		if batch := p.batchAt(b.Ops[i:]); batch != nil {
+			p.refine(batch)
+			i += len(batch) - 1
+			continue
+		}
+		switch op := b.Ops[i]; op.Code {
 		case ir.If:
 			p.emit("@!"+p.register(op.Args[0])+" bra", p.label(op, "else"))
 			p.block(op.Regions[0])

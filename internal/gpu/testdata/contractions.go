@@ -57,3 +57,18 @@ func convolution(in, weights, out []float32, cin, cout, w, h int) {
 		}
 	}
 }
+
+//weft:kernel
+//test:inputs x[n+m]; w[m]; y[n]
+//test:also n == 50; m == 19
+//test:shape loadwide
+func window(x, w, y []float32) {
+	//weft:parallel
+	for i := range y {
+		var sum float32
+		for k, weight := range w {
+			sum += x[i+k] * weight
+		}
+		y[i] = sum
+	}
+}
