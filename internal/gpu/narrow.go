@@ -79,7 +79,7 @@ func Narrow(task *ir.Func, facts Facts) {
 		if op.Code == ir.Param && facts.about(op.Result())&fits != 0 {
 			return tuple{b.Convert(ir.I64, b.Param(ir.I32, op.Imm))}, true
 		}
-		return nil, false
+		return promote(b, op)
 	})
 	n := narrower{ranges.Analyze(task), map[*ir.Value]*ir.Value{}}
 	ir.Rewrite(task, n.rule)
@@ -107,6 +107,14 @@ func (n narrower) extendsSign(v *ir.Value) bool {
 	return v.Type == ir.U64 && (n.fit(v) || v.Is(ir.Convert) && v.Arg(0).Type.IsSigned() && n.fit(v.Arg(0)))
 }
 
+// unwrapped looks through conversions to small types that change nothing, each of which would cost a mask.
+func (n narrower) unwrapped(v *ir.Value) *ir.Value {
+	for v.Is(ir.Convert) && v.Type.Size() < 4 && v.Arg(0).Type.IsInt() && !isLong(v.Arg(0).Type) && n.ranges.Of(v.Arg(0)).Fits(v.Type) {
+		v = v.Arg(0)
+	}
+	return v
+}
+
 func (n narrower) low(b *ir.Builder, values ...*ir.Value) tuple {
 	lows := make(tuple, len(values))
 	for k, v := range values {
@@ -127,6 +135,9 @@ func (n narrower) low(b *ir.Builder, values ...*ir.Value) tuple {
 func (n narrower) rule(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 	if op.Code == ir.For && op.Imm == 1 && n.fit(op.Args[:2]...) {
 		return countWith(b, op, n.low(b, op.Args[:2]...)), true
+	}
+	if op.Code == ir.Convert {
+		op.Args[0] = n.unwrapped(op.Args[0])
 	}
 	if !op.Code.IsArithmetic() || !isLong(op.Args[len(op.Args)-1].Type) {
 		return nil, false
