@@ -10,10 +10,8 @@ import (
 	"github.com/weft-go/weft/internal/reduce"
 )
 
-const (
-	laneBatch = 4  // iterations of a lane in flight
-	smallLoop = 24 // operations in a loop that spends much of its time on counting
-)
+// smallLoop is the most operations in a loop that spends much of its time on counting.
+const smallLoop = 24
 
 // Serialize turns the reductions and scans within a thread into plain loops. It
 // also takes most of the tests out of small searches.
@@ -116,7 +114,7 @@ func (l *lowering) laneByLane(op *ir.Op) tuple {
 func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 	b := l.b
 	count := b.WithInt(ir.And, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes), 1<<16-1) // which shows that it is small
-	return l.inSteps(op, first, count, ir.ReduceLanes, min(inFlight(op, op.Body()), laneBatch), reduce.Identities(op))
+	return l.inSteps(op, first, count, ir.ReduceLanes, inFlight(op, op.Body()), reduce.Identities(op))
 }
 
 // isWalk reports whether loop is a small one of the source's, which reads its way

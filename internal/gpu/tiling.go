@@ -202,7 +202,8 @@ func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
 		t.copies[y] = tileSide
 	}
 	// A large stencil has stages in it, whose work neighbours in a row share too.
-	if x, slides := n.stencilAxis(n.order[:1], accesses); slides && len(accesses) > largeStencil {
+	// Small elements need those neighbours to fill a word.
+	if x, slides := n.stencilAxis(n.order[:1], accesses); slides && (len(accesses) > largeStencil || perWideAccess(accesses) > wideBytes/4) {
 		t.copies[x], ok = min(perWideAccess(accesses), tileSide), true
 	}
 	return ok
