@@ -35,9 +35,9 @@ func storeBooleans(b *ir.Builder, op *ir.Op) (tuple, bool) {
 		op.Args[2] = b.Convert(ir.U8, op.Stored())
 	}
 	if (op.Code == ir.Load || op.Code == ir.Param || op.Code == ir.Atomic) && op.Result().Type == ir.Bool {
-		byte := b.Emit(op.Code, []ir.Type{ir.U8}, op.Args...)
-		byte.Imm = op.Imm
-		return replaced(fromBits(b, ir.Bool, byte.Result()))
+		raw := b.Emit(op.Code, []ir.Type{ir.U8}, op.Args...)
+		raw.Imm = op.Imm
+		return replaced(fromBits(b, ir.Bool, raw.Result()))
 	}
 	return nil, false
 }

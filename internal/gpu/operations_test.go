@@ -104,7 +104,7 @@ func TestOperationsMeanWhatTheIRSays(t *testing.T) {
 			wrong := map[*ir.Op]bool{}
 			for i, got := range runOperations(t, config, f, operands, len(want)) {
 				op := outputs[i/pairs]
-				if result := op.Result().Type; got != want[i] && !wrong[op] && !(isNaN(result, got) && isNaN(result, want[i])) {
+				if result := op.Result().Type; got != want[i] && !wrong[op] && (!isNaN(result, got) || !isNaN(result, want[i])) {
 					wrong[op] = true
 					t.Errorf("%s: %v from %v to %v of %#x gives %#x, want %#x", config.Name, op.Code, typ, result, operands[i%pairs*2:][:2], got, want[i])
 				}

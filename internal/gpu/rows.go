@@ -75,7 +75,7 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 	if n.suitsThreads(loops) {
 		alone = b.Not(few)
 	}
-	resizable := !slices.ContainsFunc(loops, func(op *ir.Op) bool { return op.Code == ir.Scan })
+	resizable := pooled(n.inner) == nil && !slices.ContainsFunc(loops, func(op *ir.Op) bool { return op.Code == ir.Scan })
 	shrinkable := resizable && n.Warp > 0 && !slices.ContainsFunc(loops, func(op *ir.Op) bool {
 		return !anyOrder(op) && (op.Has(ir.Ordered) || inFlight(op, op.Body()) == 1)
 	})

@@ -72,7 +72,7 @@ func counting(n int) []int32 {
 func TestTheFirstFaultIsRaised(t *testing.T) {
 	type record struct {
 		x, index []int32
-		sum      int32
+		_        int32 // the sum
 	}
 	for name, body := range map[string]string{
 		"map":    "for i, k := range index { index[i] = x[k] }",
