@@ -80,12 +80,12 @@ func (l *Lowering) sideways(cond *ir.Value, want bool, weight float32, body func
 // declare gives values registers that Moves will assign.
 func (l *Lowering) declare(values []*ir.Value) {
 	for _, v := range values {
-		class, parts, bytes := l.selector.Layout(v)
+		class, parts, bytes := l.layout(v)
 		regs := make([]Reg, parts)
 		for i := range regs {
 			regs[i] = l.NewReg(class, bytes)
 		}
-		l.Bind(v, regs...)
+		l.bind(v, regs...)
 	}
 }
 
@@ -93,7 +93,7 @@ func (l *Lowering) declare(values []*ir.Value) {
 func (l *Lowering) assign(to, from []*ir.Value) {
 	var dsts, srcs []Reg
 	for i, v := range from {
-		dsts, srcs = append(dsts, l.regs[to[i]]...), append(srcs, l.selector.As(v, to[i])...)
+		dsts, srcs = append(dsts, l.regs[to[i]]...), append(srcs, l.as(v, to[i])...)
 	}
 	for i, src := range srcs {
 		if slices.Contains(dsts[:i], src) { // it would be overwritten too early
@@ -253,12 +253,12 @@ func (l *Lowering) counted(op *ir.Op) {
 	l.declare(params)
 	l.assign(params, slices.Concat(op.Args[:1], op.Args[2:]))
 	if !lo.IsConst() || !hi.IsConst() || int64(lo.Bits) >= int64(hi.Bits) {
-		l.branchIf(l.derive(ir.Lt, ir.Bool, params[0], hi), false, after)
+		l.branchIf(l.Derive(ir.Lt, ir.Bool, params[0], hi), false, after)
 	}
 	top, leave := l.enterLoop(op)
 	if yields, breaks := l.ops(op.Body()); !breaks {
-		l.assign(params, append([]*ir.Value{l.derive(ir.Add, ir.I64, params[0], l.scratch.Int(op.Imm))}, yields...))
-		l.branchIf(l.derive(ir.Lt, ir.Bool, params[0], hi), true, top)
+		l.assign(params, append([]*ir.Value{l.Derive(ir.Add, ir.I64, params[0], l.scratch.Int(op.Imm))}, yields...))
+		l.branchIf(l.Derive(ir.Lt, ir.Bool, params[0], hi), true, top)
 	}
 	leave()
 	l.place(after)

@@ -10,27 +10,14 @@ import (
 	"github.com/weft-go/weft/internal/native"
 )
 
-// A Selector picks the instructions of one function.
-//
-// It may look through an operand to its definition and use that one's operands
-// instead. Whatever then has no use is removed afterwards.
-type Selector interface {
-	// Layout says how v is held: in how many registers, of what class and size.
-	Layout(v *ir.Value) (class Class, parts, bytes int)
-	// As returns the registers of v, laid out as like's are.
-	As(v, like *ir.Value) []Reg
-	// Select emits an arithmetic or memory operation, and binds its result.
-	Select(op *ir.Op)
-	// Test sets the flags, and returns the condition that then means cond ==
-	// want. The opposite of a condition c is c^1.
-	Test(cond *ir.Value, want bool) int64
-}
-
 // A Lowering is one function on its way to machine IR.
 type Lowering struct {
 	*Program
 	*Func
 	Source *ir.Func
+
+	vectorBytes      int
+	hasMaskRegisters bool
 
 	selector Selector
 	isTask   bool
@@ -70,6 +57,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
 		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{},
 	}
+	l.vectorBytes, l.hasMaskRegisters = isa.VectorBytes(), len(isa.Registers(Mask)) > 0
 	l.selector = isa.NewSelector(l)
 	l.place(&Block{Weight: 1})
 	if !isTask {
@@ -90,17 +78,11 @@ func (l *Lowering) Emit(in Inst) Reg {
 	return in.Dst
 }
 
-// Bind says that v is in regs.
-func (l *Lowering) Bind(v *ir.Value, regs ...Reg) { l.regs[v] = regs }
+// bind says that v is in regs.
+func (l *Lowering) bind(v *ir.Value, regs ...Reg) { l.regs[v] = regs }
 
 // Bound returns the registers of a value that is not a constant.
 func (l *Lowering) Bound(v *ir.Value) []Reg { return l.regs[v] }
-
-// InFrame returns the place of an array that lies in the frame.
-func (l *Lowering) InFrame(ptr *ir.Value) (Mem, bool) {
-	mem, ok := l.inFrame[ptr]
-	return mem, ok
-}
 
 // MaskWidth returns the size of the lanes that a mask is laid out for.
 func (l *Lowering) MaskWidth(mask *ir.Value) int {
@@ -150,16 +132,13 @@ func (l *Lowering) atHome(class Class, bytes int, home Mem) Reg {
 	return r
 }
 
-func (l *Lowering) scalar(v *ir.Value) Reg { return l.selector.As(v, v)[0] }
-
-func (l *Lowering) store(mem Mem, v *ir.Value) {
-	l.Emit(Inst{Kind: Store, Size: uint8(v.Type.Size()), Src: [3]Reg{l.scalar(v)}, Mem: mem})
-}
-
-// derive selects an operation that the function does not contain.
-func (l *Lowering) derive(code ir.Code, t ir.Type, args ...*ir.Value) *ir.Value {
+// Derive selects an operation that the function does not contain.
+func (l *Lowering) Derive(code ir.Code, t ir.Type, args ...*ir.Value) *ir.Value {
 	op := l.scratch.Emit(code, []ir.Type{t}, args...)
-	l.selector.Select(op)
+	if IsComparison(op.Result()) && t.IsVector() {
+		l.maskWidths[op.Result()] = args[0].Type.Size()
+	}
+	l.compute(op)
 	return op.Result()
 }
 
@@ -174,14 +153,14 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Param:
 		l.param(op)
 	case ir.Brief:
-		l.Bind(op.Result(), l.atHome(General, 8, Frame(native.FrameBrief)))
+		l.bind(op.Result(), l.atHome(General, 8, Frame(native.FrameBrief)))
 	case ir.Result:
-		l.store(Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}, op.Args[0])
+		l.StoreParts(Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}, op.Args[0])
 	case ir.Alloc:
 		l.alloc(op)
 	case ir.Bounds:
-		unsigned := func(v *ir.Value) *ir.Value { return l.derive(ir.Convert, ir.U64, v) }
-		l.fault(op, l.derive(ir.Lt, ir.Bool, unsigned(op.Args[0]), unsigned(op.Args[1])))
+		unsigned := func(v *ir.Value) *ir.Value { return l.Derive(ir.Convert, ir.U64, v) }
+		l.fault(op, l.Derive(ir.Lt, ir.Bool, unsigned(op.Args[0]), unsigned(op.Args[1])))
 	case ir.Check:
 		l.fault(op, op.Args[0])
 	case ir.Guard:
@@ -189,7 +168,7 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Call, ir.Launch:
 		l.task(op)
 	default:
-		l.selector.Select(op)
+		l.compute(op)
 	}
 	if !op.IsPure() {
 		l.lastEffect = op
@@ -198,18 +177,18 @@ func (l *Lowering) op(op *ir.Op) {
 
 func (l *Lowering) param(op *ir.Op) {
 	v := op.Result()
-	class, _, bytes := l.selector.Layout(v)
+	class, _, bytes := l.layout(v)
 	if l.isTask {
-		l.Bind(v, l.atHome(class, bytes, Frame(FrameTaskArgs+int(op.Imm))))
+		l.bind(v, l.atHome(class, bytes, Frame(FrameTaskArgs+int(op.Imm))))
 		return
 	}
 	mem := Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}
-	l.Bind(v, l.Emit(Inst{Kind: Load, Size: uint8(v.Type.Size()), Dst: l.NewReg(class, bytes), Mem: mem}))
+	l.bind(v, l.Emit(Inst{Kind: Load, Size: uint8(v.Type.Size()), Dst: l.NewReg(class, bytes), Mem: mem}))
 }
 
 func (l *Lowering) task(op *ir.Op) {
 	for i, arg := range op.Args {
-		r := l.scalar(arg) // all of it, so that the task's loads are forwarded
+		r := l.One(arg) // all of it, so that the task's loads are forwarded
 		l.Emit(Inst{Kind: Store, Size: uint8(min(l.Regs[r].Bytes, 8)), Src: [3]Reg{r}, Mem: Frame(FrameTaskArgs + 8*i)})
 	}
 	if op.Code == ir.Call {
@@ -225,7 +204,7 @@ func (l *Lowering) fault(op *ir.Op, ok *ir.Value) {
 		if v.IsConst() {
 			exit.Details = append(exit.Details, Detail{Type: v.Type, Mem: l.Pooled(Word(v.Bits))})
 		} else {
-			exit.Details = append(exit.Details, Detail{Type: v.Type, Reg: l.scalar(v)})
+			exit.Details = append(exit.Details, Detail{Type: v.Type, Reg: l.One(v)})
 		}
 	}
 	l.trapUnless(ok, exit)
@@ -247,23 +226,23 @@ func (l *Lowering) alloc(op *ir.Op) {
 	size, ptr, fresh := op.Args[0], op.Result(), op.Has(ir.Escapes)
 	if n, ok := size.Int(); ok && n <= ir.MaxFrameArray && !fresh {
 		l.inFrame[ptr] = l.newSlot(int(max(n, 1)))
-		l.Bind(ptr, l.Emit(Inst{Kind: Address, Dst: l.NewReg(General, 8), Mem: l.inFrame[ptr]}))
+		l.bind(ptr, l.Emit(Inst{Kind: Address, Dst: l.NewReg(General, 8), Mem: l.inFrame[ptr]}))
 		return
 	}
 	slot := l.newSlot(16)
 	request := func() {
-		l.store(Frame(native.FrameDetails), size)
+		l.StoreParts(Frame(native.FrameDetails), size)
 		l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsMemory, Slot: int(slot.Disp), Fresh: fresh, Fault: ir.Fault{Kind: ir.MakeFault, Pos: op.Pos}})})
 	}
 	if fresh {
 		request()
 	} else {
 		held := l.scratch.Func.NewValue(ir.I64)
-		l.Bind(held, l.load(General, 8, slot.Plus(8)))
+		l.bind(held, l.load(General, 8, slot.Plus(8)))
 		after := &Block{Weight: l.block.Weight}
 		// The engine gives more than is asked, so that even no bytes get an address.
-		l.sideways(l.derive(ir.Lt, ir.Bool, size, held), false, coldWeight, func() { request(); l.jump(after) })
+		l.sideways(l.Derive(ir.Lt, ir.Bool, size, held), false, coldWeight, func() { request(); l.jump(after) })
 		l.place(after)
 	}
-	l.Bind(ptr, l.load(General, 8, slot))
+	l.bind(ptr, l.load(General, 8, slot))
 }

@@ -71,17 +71,12 @@ type Program struct {
 type ISA interface {
 	// Registers lists the physical registers of a class that may be allocated.
 	Registers(Class) []uint8
+	// VectorBytes returns the size of the widest vector register.
+	VectorBytes() int
 	// Selects reports whether the selector takes op as it is.
 	Selects(op *ir.Op) bool
 	NewSelector(*Lowering) Selector
 	Encode(*Program) *Image
-}
-
-// An Image is machine code, followed by its constants.
-type Image struct {
-	Bytes    []byte
-	TextSize int
-	Entries  []int // by index in Program.Funcs
 }
 
 // Compile lowers f and its tasks, and allocates their registers. With check,

@@ -1,10 +1,5 @@
 // Package amd64 is the selector and the encoder for x86-64 with AVX2 or
 // AVX-512. It builds on any host.
-//
-// An integer narrower than 64 bits lies in the low end of a general register,
-// and the rest is undefined; a Bool is a byte. A vector shorter than 16 bytes
-// likewise has undefined lanes above it. Under AVX2 a mask is a vector whose
-// lanes are all ones or all zeros; under AVX-512 it is in mask registers.
 package amd64
 
 import (
@@ -43,7 +38,8 @@ func (isa ISA) Registers(class cpu.Class) []uint8 {
 	return vectorRegisters[:16]
 }
 
-func (isa ISA) vectorBytes() int {
+// VectorBytes returns the size of the widest register.
+func (isa ISA) VectorBytes() int {
 	if isa.AVX512 {
 		return 64
 	}

@@ -56,18 +56,18 @@ type instruction struct {
 }
 
 type assembler struct {
-	code     []byte
+	cpu.Text
 	poolUses []poolUse
 }
 
 // A poolUse is a displacement that is relative to the end of its instruction.
 type poolUse struct{ at, end int }
 
-func (a *assembler) bytes(b ...byte) { a.code = append(a.code, b...) }
+func (a *assembler) bytes(b ...byte) { a.Code = append(a.Code, b...) }
 
-func (a *assembler) word(n int32) { a.code = binary.LittleEndian.AppendUint32(a.code, uint32(n)) }
+func (a *assembler) word(n int32) { a.Code = binary.LittleEndian.AppendUint32(a.Code, uint32(n)) }
 
-func (a *assembler) patch(at, n int) { binary.LittleEndian.PutUint32(a.code[at:], uint32(n)) }
+func (a *assembler) patch(at, n int) { binary.LittleEndian.PutUint32(a.Code[at:], uint32(n)) }
 
 // fields are an instruction's operands by where they are encoded.
 type fields struct {
@@ -120,12 +120,12 @@ func (a *assembler) assemble(in instruction) {
 		panic("amd64: " + in.name + " has no EVEX form")
 	}
 	a.modRM(f.reg, f.rm, dispUnit)
-	at := len(a.code) - 4
+	at := len(a.Code) - 4
 	for k := range f.immBytes {
 		a.bytes(byte(in.imm >> (8 * k)))
 	}
 	if f.rm.area == cpu.InPool {
-		a.poolUses = append(a.poolUses, poolUse{at, len(a.code)})
+		a.poolUses = append(a.poolUses, poolUse{at, len(a.Code)})
 	}
 }
 
@@ -238,8 +238,8 @@ var nops = [...]string{
 	6: "\x66\x0f\x1f\x44\x00\x00", 7: "\x0f\x1f\x80\x00\x00\x00\x00", 8: "\x0f\x1f\x84\x00\x00\x00\x00\x00",
 }
 
-func (a *assembler) align(to int) {
-	for gap := -len(a.code) & (to - 1); gap > 0; gap = -len(a.code) & (to - 1) {
-		a.code = append(a.code, nops[min(gap, len(nops)-1)]...)
+func (a *assembler) Align(to int) {
+	for gap := -len(a.Code) & (to - 1); gap > 0; gap = -len(a.Code) & (to - 1) {
+		a.Code = append(a.Code, nops[min(gap, len(nops)-1)]...)
 	}
 }

@@ -43,7 +43,7 @@ func (f *form) sizes() []int {
 // randomInstruction also returns its operands as describe spells them.
 func randomInstruction(r *rand.Rand, f *form, size int) (in instruction, want []string) {
 	in = instruction{form: f, size: size, imm: int64(r.IntN(8))}
-	vectors := r.Perm(pick(f.evex && r.IntN(2) == 0, 32, 16)) // distinct, as gathers require
+	vectors := r.Perm(cpu.Either(f.evex && r.IntN(2) == 0, 32, 16)) // distinct, as gathers require
 	general := func() uint8 { return []uint8{0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}[r.IntN(15)] }
 	for k, field := range f.fields {
 		class, o := "v", register(uint8(vectors[k]))
@@ -91,7 +91,7 @@ func describe(arg x86asm.Arg) (text string, size int) {
 			index, size = describe(arg.Index)
 			index += fmt.Sprint("*", arg.Scale)
 		}
-		return fmt.Sprintf("[%s %s %d]", base, index, int32(arg.Disp)), pick(size > 8, size, 0)
+		return fmt.Sprintf("[%s %s %d]", base, index, int32(arg.Disp)), cpu.Either(size > 8, size, 0)
 	case x86asm.Reg:
 		for _, file := range []struct {
 			class       string
@@ -132,12 +132,12 @@ func TestEveryRowDisassembles(t *testing.T) {
 func roundTrip(in instruction, want []string) error {
 	var a assembler
 	a.assemble(in)
-	decoded, err := x86asm.Decode(a.code, 64)
+	decoded, err := x86asm.Decode(a.Code, 64)
 	if err != nil {
-		return fmt.Errorf("%x: %w", a.code, err)
+		return fmt.Errorf("%x: %w", a.Code, err)
 	}
 	name, _, _ := strings.Cut(strings.ReplaceAll(in.name, "#", ""), ".")
-	if a.code[0] == 0x62 && evexNames[name] != "" {
+	if a.Code[0] == 0x62 && evexNames[name] != "" {
 		name = evexNames[name]
 	}
 	got, widest := []string{}, 0
@@ -149,13 +149,13 @@ func roundTrip(in instruction, want []string) error {
 	}
 	inMemory := slices.ContainsFunc(in.operands, operand.isMemory)
 	switch {
-	case decoded.Len != len(a.code) || strings.ToLower(decoded.Op.String()) != name || !slices.Equal(got, want):
-		return fmt.Errorf("%x is %v %v, want %s %v", a.code, decoded.Op, got, name, want)
+	case decoded.Len != len(a.Code) || strings.ToLower(decoded.Op.String()) != name || !slices.Equal(got, want):
+		return fmt.Errorf("%x is %v %v, want %s %v", a.Code, decoded.Op, got, name, want)
 	case inMemory && name != "lea" && name != "prefetcht0" && !in.hasVectorIndex() && decoded.MemBytes != in.memoryBytes(in.size):
-		return fmt.Errorf("%x moves %d bytes, want %d", a.code, decoded.MemBytes, in.memoryBytes(in.size))
-	case a.code[0] == 0x62 && in.size == 16 && strings.HasPrefix(name, "vcvt"): // x86asm, unlike objdump, widens one operand of these
+		return fmt.Errorf("%x moves %d bytes, want %d", a.Code, decoded.MemBytes, in.memoryBytes(in.size))
+	case a.Code[0] == 0x62 && in.size == 16 && strings.HasPrefix(name, "vcvt"): // x86asm, unlike objdump, widens one operand of these
 	case !inMemory && in.length == 0 && name != "seto" && widest != in.size:
-		return fmt.Errorf("%x works on %d bytes", a.code, widest)
+		return fmt.Errorf("%x works on %d bytes", a.Code, widest)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package amd64
 // change how a vector is cut into registers.
 
 import (
+	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -13,53 +14,50 @@ var conversions = map[[2]ir.Type]string{
 	{ir.F32, ir.I32}: "vcvttps2dq", {ir.F64, ir.I32}: "vcvttpd2dq", {ir.F32, ir.I64}: "vcvttps2qq", {ir.F64, ir.I64}: "vcvttpd2qq",
 }
 
-func (s *selector) convert(op *ir.Op) []reg {
+func (s *selector) Convert(op *ir.Op) []reg {
 	v, from, to := op.Args[0], op.Args[0].Type, op.Result().Type
 	switch {
 	case !to.IsVector():
 		return []reg{s.convertScalar(op)}
 	case from.IsBool():
 		return s.ones(v, to)
-	case op.Code == ir.Bitcast || from == to || from.IsInt() && to.IsInt() && from.Size() == to.Size():
-		return s.parts(v)
 	case from.IsInt() && to.IsInt() && from.Size() < to.Size():
-		name := pick(from.IsSigned(), "vpmovsx", "vpmovzx") + suffix(from) + suffix(to)
-		return s.widen(name, s.parts(v), to.Lanes(), from.Size(), to.Size())
+		name := cpu.Either(from.IsSigned(), "vpmovsx", "vpmovzx") + suffix(from) + suffix(to)
+		return s.widen(name, s.Parts(v), to.Lanes(), from.Size(), to.Size())
 	case from.IsInt() && to.IsInt():
-		if regs := s.saturated(op); regs != nil {
-			return regs
+		if kind, x, y := cpu.Saturation(op); x != nil {
+			family := map[cpu.Saturating]string{cpu.ClampedSum: "vpadd", cpu.ClampedDifference: "vpsub"}[kind] + cpu.Either(to.IsSigned(), "s", "us")
+			return s.partwise(cpu.Either(kind == cpu.RoundedMean, "vpavg", family)+suffix(to), s.ShapeOf(to).Size(), 0, s.Parts(x), s.Parts(y))
 		}
-		return s.narrow(s.parts(v), to.Lanes(), from.Size(), to.Size(), false)
+		return s.narrow(s.Parts(v), to.Lanes(), from.Size(), to.Size(), false)
 	}
 	name := conversions[[2]ir.Type{from.Elem(), to.Elem()}]
 	if from.Size() <= to.Size() {
-		return s.widen(name, s.parts(v), to.Lanes(), from.Size(), to.Size())
+		return s.widen(name, s.Parts(v), to.Lanes(), from.Size(), to.Size())
 	}
-	sh := s.shapeOf(from)
-	return s.join(s.partwise(name, sh.size(), 0, s.parts(v)), sh.bytes/2)
+	sh := s.ShapeOf(from)
+	return s.join(s.partwise(name, sh.Size(), 0, s.Parts(v)), sh.Bytes/2)
 }
 
 func (s *selector) convertScalar(op *ir.Op) reg {
 	v, from, to := op.Args[0], op.Args[0].Type, op.Result().Type
 	switch {
-	case from == to, isGeneral(from) && isGeneral(to) && to.Size() <= from.Size():
-		return s.one(v)
-	case isGeneral(from) && isGeneral(to):
+	case cpu.IsGeneral(from) && cpu.IsGeneral(to):
 		return s.extended(v)
 	case op.Code == ir.Bitcast && to.IsFloat():
-		return s.op("vmov"+sizeLetter(to.Size()), 16, s.one(v))
+		return s.op("vmov"+sizeLetter(to.Size()), 16, s.One(v))
 	case op.Code == ir.Bitcast:
-		return s.op("vmov"+sizeLetter(to.Size())+".out", 16, s.one(v))
+		return s.op("vmov"+sizeLetter(to.Size())+".out", 16, s.One(v))
 	case to.IsInt():
-		return s.op("vcvtt"+suffix(from)+"2si", to.Size(), s.one(v))
+		return s.op("vcvtt"+suffix(from)+"2si", to.Size(), s.One(v))
 	}
 	// These keep the upper lanes of an operand; zero spares them a false dependence.
-	zero := s.repeated(0, 8, 16)
+	zero := s.Repeated(0, 8, 16)
 	switch {
 	case from.IsFloat():
-		return s.op("vcvt"+suffix(from)+"2"+suffix(to), 16, zero, s.one(v))
+		return s.op("vcvt"+suffix(from)+"2"+suffix(to), 16, zero, s.One(v))
 	case from == ir.I32:
-		return s.op("vcvtsi2"+suffix(to), 4, zero, s.one(v))
+		return s.op("vcvtsi2"+suffix(to), 4, zero, s.One(v))
 	}
 	return s.op("vcvtsi2"+suffix(to), 8, zero, s.extended(v))
 }
@@ -67,12 +65,12 @@ func (s *selector) convertScalar(op *ir.Op) reg {
 // piece returns a register that starts with the given bytes of a vector. Their
 // number is a power of two that divides offset.
 func (s *selector) piece(parts []reg, offset, bytes int) reg {
-	r, offset := parts[offset/s.vectorBytes()], offset%s.vectorBytes()
+	r, offset := parts[offset/s.VectorBytes()], offset%s.VectorBytes()
 	if bytes == 32 && offset == 32 {
 		return s.withImm("vextractf64x4", 64, 1, r)
 	}
 	if offset >= 16 {
-		r = s.withImm("vextractf128", pick(offset < 32, 32, 64), int64(offset/16), r)
+		r = s.withImm("vextractf128", cpu.Either(offset < 32, 32, 64), int64(offset/16), r)
 	}
 	if offset%16 != 0 {
 		r = s.withImm("vpsrldq", 16, int64(offset%16), r)
@@ -82,39 +80,39 @@ func (s *selector) piece(parts []reg, offset, bytes int) reg {
 
 // join packs pieces of the given size into as few registers as hold them.
 func (s *selector) join(pieces []reg, bytes int) []reg {
-	for ; len(pieces) > 1 && bytes < s.vectorBytes(); bytes *= 2 {
+	for ; len(pieces) > 1 && bytes < s.VectorBytes(); bytes *= 2 {
 		name := map[int]string{2: "vpunpcklwd", 4: "vpunpckldq", 8: "vpunpcklqdq", 16: "vinsertf128", 32: "vinsertf64x4"}[bytes]
-		pieces = each(len(pieces)/2, func(i int) reg { return s.withImm(name, max(2*bytes, 16), 1, pieces[2*i], pieces[2*i+1]) })
+		pieces = cpu.Each(len(pieces)/2, func(i int) reg { return s.withImm(name, max(2*bytes, 16), 1, pieces[2*i], pieces[2*i+1]) })
 	}
 	return pieces
 }
 
 // widen applies an instruction that reads lanes of one size and writes lanes at least as large.
 func (s *selector) widen(name string, parts []reg, lanes, from, to int) []reg {
-	sh := s.shapeFor(lanes, to)
-	return each(sh.parts, func(i int) reg { return s.op(name, sh.size(), s.piece(parts, i*sh.lanes*from, sh.lanes*from)) })
+	sh := s.ShapeFor(lanes, to)
+	return cpu.Each(sh.Parts, func(i int) reg { return s.op(name, sh.Size(), s.piece(parts, i*sh.Lanes*from, sh.Lanes*from)) })
 }
 
 // narrow keeps the low end of each lane. The lanes of a mask need no clearing
 // before they are packed.
 func (s *selector) narrow(parts []reg, lanes, from, to int, isMask bool) []reg {
 	if s.AVX512 {
-		source := vector{parts, s.shapeFor(lanes, from).bytes / to}
-		return s.shuffle(to, lanes, func(l int) lanePick { return source.lane(l * from / to) })
+		perPart := s.ShapeFor(lanes, from).Bytes / to
+		return s.Shuffle(to, lanes, func(l int) cpu.Pick { return cpu.PickOf(parts, perPart, l*from/to) })
 	}
 	for ; from > to; from /= 2 {
-		sh := s.shapeFor(lanes, from)
+		sh := s.ShapeFor(lanes, from)
 		if from < 8 && !isMask {
 			parts = s.withBits("vandps", ir.IntType(from, false).Vector(lanes), parts, 1<<(4*from)-1)
 		}
-		name := map[int]string{8: "vshufps", 4: pick(isMask, "vpackssdw", "vpackusdw"), 2: pick(isMask, "vpacksswb", "vpackuswb")}[from]
+		name := map[int]string{8: "vshufps", 4: cpu.Either(isMask, "vpackssdw", "vpackusdw"), 2: cpu.Either(isMask, "vpacksswb", "vpackuswb")}[from]
 		const evenWords, unzipHalves = 0b10_00_10_00, 0b11_01_10_00
 		switch {
-		case sh.parts > 1: // the instruction packs each half of its operands apart
-			parts = each(sh.parts/2, func(i int) reg {
+		case sh.Parts > 1: // the instruction packs each half of its operands apart
+			parts = cpu.Each(sh.Parts/2, func(i int) reg {
 				return s.withImm("vpermq#", 32, unzipHalves, s.withImm(name, 32, evenWords, parts[2*i], parts[2*i+1]))
 			})
-		case sh.bytes == 32:
+		case sh.Bytes == 32:
 			parts = []reg{s.withImm(name, 16, evenWords, parts[0], s.piece(parts, 16, 16))}
 		default:
 			parts = []reg{s.withImm(name, 16, evenWords, parts[0], parts[0])}

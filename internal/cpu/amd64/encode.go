@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/cpu"
-	"github.com/weft-go/weft/internal/native"
 )
 
 // The conditions of jcc, setcc and cmovcc. The opposite of c is c^1.
@@ -25,8 +24,6 @@ const (
 	equalAndOrdered = 0x10
 	unequalOrNaN    = equalAndOrdered ^ 1
 
-	always      = -1
-	loopAlign   = 32
 	vzeroupper  = "\xc5\xf8\x77"
 	sfence      = "\x0f\xae\xf8"
 	returnNear  = 0xC3
@@ -37,112 +34,53 @@ const (
 type encoder struct {
 	assembler
 	*table
-	f       *cpu.Func
 	streams bool // some store bypasses the cache
-
-	labels map[any]int // a block, an exit or a task's number, to its offset
-	uses   []labelUse
+	uses    []labelUse
 }
 
 type labelUse struct {
 	at    int
-	label any
+	label cpu.Label
 }
 
 // Encode returns the machine code of p.
 func (ISA) Encode(p *cpu.Program) *cpu.Image {
-	e := &encoder{table: instructions(), labels: map[any]int{}}
+	e := &encoder{table: instructions()}
 	for _, f := range p.Funcs {
 		for _, b := range f.Blocks {
 			e.streams = e.streams || slices.ContainsFunc(b.Insts, func(in cpu.Inst) bool { return e.forms[in.Form].name == "vmovntps" })
 		}
 	}
-	image := &cpu.Image{}
-	for i, f := range p.Funcs {
-		e.align(16)
-		image.Entries = append(image.Entries, len(e.code))
-		if i > 0 { // a worker enters here, and the host part just after
-			e.saveAddress(cpu.FrameTaskReturn, p.Exits[cpu.Done])
-			e.labels[int64(i-1)] = len(e.code)
-		}
-		e.function(f, i > 0)
-	}
-	e.labels[p.Exits[cpu.Done]] = len(e.code)
-	e.leave(int(cpu.Done))
+	return cpu.Assemble(p, &e.Text, e)
+}
+
+func (e *encoder) Link() {
 	for _, use := range e.uses {
-		e.patch(use.at, e.labels[use.label]-(use.at+4))
+		e.patch(use.at, e.Labels[use.label]-(use.at+4))
 	}
-
-	image.TextSize = len(e.code)
-	e.align(native.FrameAlign)
 	for _, use := range e.poolUses {
-		e.patch(use.at, len(e.code)+int(int32(binary.LittleEndian.Uint32(e.code[use.at:])))-use.end)
-	}
-	image.Bytes = slices.Concat(e.code, p.Pool, make([]byte, native.FrameAlign)) // a wide instruction may read past a narrow constant
-	return image
-}
-
-func (e *encoder) function(f *cpu.Func, isTask bool) {
-	e.f = f
-	var traps []*cpu.Exit
-	for _, b := range f.Blocks {
-		if b.HotLoop {
-			e.align(loopAlign)
-		}
-		e.labels[b] = len(e.code)
-		for i := range b.Insts {
-			in := &b.Insts[i]
-			if e.inst(in, isTask); in.Kind == cpu.Trap {
-				traps = append(traps, in.Exit)
-			}
-		}
-	}
-	for _, exit := range traps {
-		if _, done := e.labels[exit]; !done {
-			e.labels[exit] = len(e.code)
-			e.report(exit)
-		}
+		e.patch(use.at, len(e.Code)+int(int32(binary.LittleEndian.Uint32(e.Code[use.at:])))-use.end)
 	}
 }
 
-func (e *encoder) inst(in *cpu.Inst, isTask bool) {
-	switch in.Kind {
+func (e *encoder) Encode(insts []cpu.Inst) int {
+	switch in := &insts[0]; in.Kind {
 	case cpu.Machine:
 		e.machine(in)
 	case cpu.Move:
-		info := e.f.Regs[in.Dst]
+		info := e.Func.Regs[in.Dst]
 		e.copy(info.Class, info.Bytes, e.reg(in.Dst), e.reg(in.Src[0]))
 	case cpu.Load:
-		e.copy(e.f.Regs[in.Dst].Class, int(in.Size), e.reg(in.Dst), e.mem(in.Mem))
+		e.copy(e.Func.Regs[in.Dst].Class, int(in.Size), e.reg(in.Dst), e.mem(in.Mem))
 	case cpu.Store:
-		e.copy(e.f.Regs[in.Src[0]].Class, int(in.Size), e.mem(in.Mem), e.reg(in.Src[0]))
+		e.copy(e.Func.Regs[in.Src[0]].Class, int(in.Size), e.mem(in.Mem), e.reg(in.Src[0]))
 	case cpu.Address:
 		e.emit("lea", 8, e.reg(in.Dst), e.mem(in.Mem))
-	case cpu.Jump:
-		e.jump(always, in.Target)
-	case cpu.Branch:
-		e.jump(in.Imm, in.Target)
-	case cpu.Trap:
-		e.jump(in.Imm, in.Exit)
-	case cpu.Suspend:
-		e.saveAddress(cpu.FrameResume, in)
-		e.leave(in.Exit.Number)
-		e.labels[in] = len(e.code)
-	case cpu.Call:
-		e.saveAddress(cpu.FrameTaskReturn, in)
-		e.jump(always, in.Imm)
-		e.labels[in] = len(e.code)
-	case cpu.Return:
-		if isTask {
-			e.bytes(0x41, 0xFF) // jmp [frame+...]
-			e.modRM(4, inFrame(cpu.FrameTaskReturn), 1)
-		} else {
-			e.leave(int(cpu.Done))
-		}
 	}
+	return 1
 }
 
-func (e *encoder) reg(r cpu.Reg) operand { return register(e.f.Regs[r].Physical) }
+func (e *encoder) reg(r cpu.Reg) operand { return register(e.Physical(r)) }
 
 func (e *encoder) mem(m cpu.Mem) operand {
 	o := operand{area: m.Area, index: noIndex, scale: max(m.Scale, 1), disp: m.Disp}
@@ -150,10 +88,10 @@ func (e *encoder) mem(m cpu.Mem) operand {
 	case cpu.InFrame:
 		o.reg = frame
 	case cpu.InHeap:
-		o.reg = e.f.Regs[m.Base].Physical
+		o.reg = e.Physical(m.Base)
 	}
 	if m.Index != 0 {
-		o.index = e.f.Regs[m.Index].Physical
+		o.index = e.Physical(m.Index)
 	}
 	return o
 }
@@ -181,7 +119,7 @@ func (e *encoder) machine(in *cpu.Inst) {
 		}
 	}
 	if in.Mask != 0 {
-		out.mask, out.zeroing = e.f.Regs[in.Mask].Physical, in.Dst != 0 && slices.Contains(zeroMasked, out.name)
+		out.mask, out.zeroing = e.Physical(in.Mask), in.Dst != 0 && slices.Contains(zeroMasked, out.name)
 	}
 	if out.expand != nil {
 		out.expand(e, out)
@@ -227,16 +165,16 @@ var (
 	signExtensions = [...]string{1: "movsx.1", 2: "movsx.2", 4: "movsxd"}
 )
 
-func (e *encoder) refer(label any) {
-	e.uses = append(e.uses, labelUse{len(e.code), label})
+func (e *encoder) refer(label cpu.Label) {
+	e.uses = append(e.uses, labelUse{len(e.Code), label})
 	e.word(0)
 }
 
-func (e *encoder) jump(cond int64, label any) {
+func (e *encoder) Jump(cond int64, label cpu.Label) {
 	switch cond {
 	case unequalOrNaN:
-		e.jump(notEqual, label)
-		e.jump(parity, label)
+		e.Jump(notEqual, label)
+		e.Jump(parity, label)
 		return
 	case equalAndOrdered:
 		const nearBranch = 6 // bytes
@@ -244,11 +182,11 @@ func (e *encoder) jump(cond int64, label any) {
 		e.refer(label)
 		return
 	}
-	if to, known := e.labels[label]; known && len(e.code)+2-to <= 128 && cond != always {
-		e.bytes(0x70+byte(cond), byte(to-len(e.code)-2))
+	if to, known := e.Labels[label]; known && len(e.Code)+2-to <= 128 && cond != cpu.Always {
+		e.bytes(0x70+byte(cond), byte(to-len(e.Code)-2))
 		return
 	}
-	if cond == always {
+	if cond == cpu.Always {
 		e.bytes(jumpNear)
 	} else {
 		e.bytes(0x0F, 0x80+byte(cond))
@@ -256,26 +194,29 @@ func (e *encoder) jump(cond int64, label any) {
 	e.refer(label)
 }
 
-func (e *encoder) saveAddress(offset int, label any) {
+func (e *encoder) SaveAddress(offset int, label cpu.Label) {
 	e.bytes([]byte(loadAddress)...)
 	e.refer(label)
 	e.copy(cpu.General, 8, inFrame(offset), register(rax))
 }
 
-func (e *encoder) report(exit *cpu.Exit) {
-	for i, d := range exit.Details {
-		to := inFrame(native.FrameDetails + 8*i)
-		if d.Reg != 0 {
-			e.copy(e.f.Regs[d.Reg].Class, 8, to, e.reg(d.Reg))
-		} else {
-			e.copy(cpu.General, 8, register(rax), e.mem(d.Mem))
-			e.copy(cpu.General, 8, to, register(rax))
-		}
-	}
-	e.leave(exit.Number)
+func (e *encoder) JumpThrough(offset int) {
+	e.bytes(0x41, 0xFF) // jmp [frame+...]
+	e.modRM(4, inFrame(offset), 1)
 }
 
-func (e *encoder) leave(status int) {
+func (e *encoder) SaveDetail(offset int, d cpu.Detail) {
+	if d.Reg != 0 {
+		e.copy(e.Func.Regs[d.Reg].Class, 8, inFrame(offset), e.reg(d.Reg))
+		return
+	}
+	e.copy(cpu.General, 8, register(rax), e.mem(d.Mem))
+	e.copy(cpu.General, 8, inFrame(offset), register(rax))
+}
+
+func (e *encoder) Enter() {}
+
+func (e *encoder) Leave(status int) {
 	if e.streams {
 		e.bytes([]byte(sfence)...)
 	}

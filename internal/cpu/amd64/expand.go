@@ -112,7 +112,7 @@ func setCondition(e *encoder, in instruction) {
 		negated := in.imm & 1
 		set(register(rax), equal^negated)
 		set(dst, parity^1^negated)
-		e.emit(pick(negated == 0, "and", "or"), 4, register(rax), dst)
+		e.emit(cpu.Either(negated == 0, "and", "or"), 4, register(rax), dst)
 	}
 	e.emit("movzx.1", 4, dst, register(rax))
 }
@@ -183,21 +183,21 @@ func divide(name string, result uint8) expansion {
 			if name == "idiv" {
 				e.emitImm("add#", in.size, 1, register(rdx))
 				e.emitImm("cmp#", in.size, 1, register(rdx))
-				e.jump(belowEqual, special)
+				e.Jump(belowEqual, special)
 				e.emit("mov", in.size, register(rdx), register(rax))
 				e.emitImm("sar#", in.size, int64(8*in.size-1), register(rdx))
 			} else {
 				e.emit("test", in.size, register(rdx), register(rdx))
-				e.jump(equal, special)
+				e.Jump(equal, special)
 				e.emit("xor", 4, register(rdx), register(rdx))
 			}
 			e.emit(name, in.size, divisor)
-			e.jump(always, done)
-			e.labels[special] = len(e.code)
+			e.Jump(cpu.Always, done)
+			e.Place(special)
 			e.emit("mov", in.size, register(rdx), divisor)
 			e.emit("andn", in.size, register(rdx), register(rdx), register(rax))
 			e.emit("imul", in.size, register(rax), divisor)
-			e.labels[done] = len(e.code)
+			e.Place(done)
 		})
 	}
 }

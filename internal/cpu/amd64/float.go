@@ -12,13 +12,13 @@ import (
 // The immediates of vround: the direction, and no inexact exception.
 var roundings = map[ir.Code]int64{ir.RoundEven: 8, ir.Floor: 9, ir.Ceil: 10, ir.Trunc: 11}
 
-func (s *selector) float(op *ir.Op) []reg {
+func (s *selector) Float(op *ir.Op) []reg {
 	t := op.Result().Type
-	size, sign := s.shapeOf(t).size(), uint64(1)<<(t.Bits()-1)
+	size, sign := s.ShapeOf(t).Size(), uint64(1)<<(t.Bits()-1)
 	if op.Code == ir.FMA {
 		return s.fma(op)
 	}
-	x := s.parts(op.Args[0])
+	x := s.Parts(op.Args[0])
 	switch op.Code {
 	case ir.Neg:
 		return s.withBits("vxorps", t, x, sign)
@@ -34,28 +34,22 @@ func (s *selector) float(op *ir.Op) []reg {
 	case ir.Min, ir.Max:
 		return s.extreme(op)
 	}
-	return s.partwise("v"+op.Code.String()+suffix(t), size, 0, x, s.parts(op.Args[1]))
+	return s.partwise("v"+op.Code.String()+suffix(t), size, 0, x, s.Parts(op.Args[1]))
 }
 
 // withBits applies an instruction to each part and a constant.
 func (s *selector) withBits(name string, t ir.Type, x []reg, bits uint64) []reg {
-	size := s.shapeOf(t).size()
-	return each(len(x), func(i int) reg { return s.op(name, size, x[i], s.repeated(bits, t.Size(), size)) })
+	size := s.ShapeOf(t).Size()
+	return cpu.Each(len(x), func(i int) reg { return s.op(name, size, x[i], s.Repeated(bits, t.Size(), size)) })
 }
 
 func (s *selector) fma(op *ir.Op) []reg {
-	var operands [3][]reg
-	var negated [3]bool
-	for k, v := range op.Args {
-		if negated[k] = s.near(v, ir.Neg); negated[k] {
-			v = v.Arg(0)
-		}
-		operands[k] = s.parts(v)
-	}
+	args, subtracts, negatesAddend := s.FMAOperands(op)
+	operands := [][]reg{s.Parts(args[0]), s.Parts(args[1]), s.Parts(args[2])}
 	t := op.Result().Type
-	name := pick(negated[0] != negated[1], "vfnm", "vfm") + pick(negated[2], "sub", "add") + "231" + suffix(t)
-	return each(len(operands[0]), func(i int) reg {
-		in := s.inst(name, s.shapeOf(t).size(), operands[2][i], operands[0][i], operands[1][i])
+	name := cpu.Either(subtracts, "vfnm", "vfm") + cpu.Either(negatesAddend, "sub", "add") + "231" + suffix(t)
+	return cpu.Each(len(operands[0]), func(i int) reg {
+		in := s.inst(name, s.ShapeOf(t).Size(), operands[2][i], operands[0][i], operands[1][i])
 		in.Traits, in.Foldable = cpu.Destructive, 0b111
 		return s.define(in)
 	})
@@ -64,20 +58,20 @@ func (s *selector) fma(op *ir.Op) []reg {
 // extreme selects Go's min and max. The instructions return their second
 // operand if either is NaN or both are zero, so in general both orders are needed.
 func (s *selector) extreme(op *ir.Op) []reg {
-	x, y := constantLast(op)
+	x, y := cpu.ConstantLast(op)
 	t := x.Type
-	name, size := "v"+op.Code.String()+suffix(t), s.shapeOf(t).size()
+	name, size := "v"+op.Code.String()+suffix(t), s.ShapeOf(t).Size()
 	apply := func(name string, a, b []reg) []reg { return s.partwise(name, size, 0, a, b) }
-	second := apply(name, s.parts(y), s.parts(x))
+	second := apply(name, s.Parts(y), s.Parts(x))
 	if c := t.ToFloat(y.Bits); y.IsConst() && !math.IsNaN(c) {
 		switch {
 		case c != 0 || math.Signbit(c) == (op.Code == ir.Max):
 			return second
 		case op.Code == ir.Max:
-			return apply("vadd"+suffix(t), second, s.parts(y)) // turns -0 into +0
+			return apply("vadd"+suffix(t), second, s.Parts(y)) // turns -0 into +0
 		}
 	}
-	first := apply(name, s.parts(x), s.parts(y))
+	first := apply(name, s.Parts(x), s.Parts(y))
 	either := apply("vorps", first, second) // NaN if one is, and -0 if one is
 	if op.Code == ir.Min {
 		return either
@@ -100,5 +94,5 @@ func (s *selector) bareExtreme(op *ir.Op) []reg {
 	default:
 		return nil
 	}
-	return s.partwise(name+suffix(x.Type), s.shapeOf(x.Type).size(), 0, s.parts(x), s.parts(y))
+	return s.partwise(name+suffix(x.Type), s.ShapeOf(x.Type).Size(), 0, s.Parts(x), s.Parts(y))
 }

@@ -1,0 +1,195 @@
+package cpu
+
+// This file recognises the patterns that every instruction set has something for.
+
+import "github.com/weft-go/weft/internal/ir"
+
+// Near reports whether v comes from an operation that may be merged into its user.
+func (l *Lowering) Near(v *ir.Value, code ir.Code) bool { return v.Is(code) && l.IsNear(v) }
+
+// ConstantLast orders the arguments of a commutative operation.
+func ConstantLast(op *ir.Op) (x, y *ir.Value) {
+	if op.Args[0].IsConst() {
+		return op.Args[1], op.Args[0]
+	}
+	return op.Args[0], op.Args[1]
+}
+
+// IsComparison reports whether v is the result of one.
+func IsComparison(v *ir.Value) bool {
+	return v.Is(ir.Eq) || v.Is(ir.Ne) || v.Is(ir.Lt) || v.Is(ir.Le)
+}
+
+// Rotation recognises x<<n | x>>(width-n).
+func Rotation(op *ir.Op) (x *ir.Value, n int64, ok bool) {
+	left, right := op.Args[0], op.Args[1]
+	if left.Is(ir.Shr) {
+		left, right = right, left
+	}
+	t := left.Type
+	if op.Code == ir.And || t.IsSigned() || t.Size() < 4 || !left.Is(ir.Shl) || !right.Is(ir.Shr) || left.Arg(0) != right.Arg(0) {
+		return nil, 0, false
+	}
+	n, ok = left.Arg(1).Int()
+	return left.Arg(0), n, ok && 0 < n && n < int64(t.Bits()) && right.Arg(1).IsInt(int64(t.Bits())-n)
+}
+
+// Complemented recognises x &^ y.
+func (l *Lowering) Complemented(op *ir.Op) (x, y *ir.Value, ok bool) {
+	for i, arg := range op.Args {
+		if op.Code == ir.And && l.Near(arg, ir.Not) {
+			return op.Args[1-i], arg.Arg(0), true
+		}
+	}
+	return nil, nil, false
+}
+
+// Scaled writes v as an index times a scale that an address can have.
+func (l *Lowering) Scaled(v *ir.Value) (index *ir.Value, scale uint8) {
+	factor := uint64(0)
+	if l.Near(v, ir.Mul) {
+		var c *ir.Value
+		if index, c = ConstantLast(v.Def); c.IsConst() {
+			factor = c.Bits
+		}
+	} else if l.Near(v, ir.Shl) && v.Arg(1).IsConst() {
+		index, factor = v.Arg(0), 1<<v.Arg(1).Bits
+	}
+	if factor == 2 || factor == 4 || factor == 8 {
+		return index, uint8(factor)
+	}
+	return v, 1
+}
+
+// AddressOf returns a register that holds the address of mem.
+func (l *Lowering) AddressOf(mem Mem) Reg {
+	return l.Emit(Inst{Kind: Address, Dst: l.NewReg(General, 8), Mem: mem})
+}
+
+// maxDisp leaves room in a displacement for a place in the frame and a vector's parts.
+const maxDisp = 1 << 30
+
+// splitConstant writes an offset as a value, which may be nil, plus a displacement.
+func (l *Lowering) splitConstant(offset *ir.Value) (rest *ir.Value, disp int) {
+	c := offset
+	if l.Near(offset, ir.Add) {
+		rest, c = ConstantLast(offset.Def)
+	}
+	if n, ok := c.Int(); ok && -maxDisp < n && n < maxDisp {
+		return rest, int(n)
+	}
+	return offset, 0
+}
+
+// Address returns the operand for an offset from a pointer.
+func (l *Lowering) Address(base, offset *ir.Value) Mem {
+	mem, inFrame := l.inFrame[base]
+	if !inFrame {
+		mem = Mem{Area: InHeap, Base: l.One(base)}
+	}
+	rest, disp := l.splitConstant(offset)
+	if rest != nil {
+		index, scale := l.Scaled(rest)
+		mem.Index, mem.Scale = l.One(index), scale
+	}
+	return mem.Plus(disp)
+}
+
+// Plain returns mem without an index register.
+func (l *Lowering) Plain(mem Mem) Mem {
+	if mem.Index == 0 {
+		return mem
+	}
+	return Mem{Area: InHeap, Base: l.AddressOf(mem)}
+}
+
+// FitsIn32 reports whether v's lanes are 32-bit numbers of the given signedness, extended.
+func FitsIn32(v *ir.Value, signed bool) bool {
+	if v.Is(ir.Splat) {
+		v = v.Arg(0)
+	}
+	switch {
+	case v.IsConst():
+		return v.Bits == ir.IntType(4, signed).Normalize(v.Bits)
+	case v.Is(ir.And):
+		_, mask := ConstantLast(v.Def)
+		return mask.IsConst() && mask.Bits < 1<<Either(signed, 31, 32)
+	case v.Is(ir.Shr) && !v.Type.IsSigned():
+		return v.Arg(1).IsConst() && v.Arg(1).Bits >= Either[uint64](signed, 33, 32)
+	case v.Is(ir.Convert) && v.Arg(0).Type.IsInt():
+		from := v.Arg(0).Type
+		return from.Size() <= 4 && from.IsSigned() == signed || from.Size() < 4 && signed
+	}
+	return false
+}
+
+// A Saturating operation works on narrow integers as if they were wide.
+type Saturating uint8
+
+// The saturating operations.
+const (
+	ClampedSum Saturating = iota
+	ClampedDifference
+	RoundedMean // of unsigned numbers
+)
+
+// Saturation recognises a narrowing conversion of a clamped sum or difference,
+// or of a rounded mean, whose operands were widened from the result's type. It
+// returns those operands, or nil.
+func Saturation(op *ir.Op) (kind Saturating, x, y *ir.Value) {
+	to, v := op.Result().Type, op.Args[0]
+	least, greatest := to.Limits()
+	peel := func(code ir.Code, constant uint64) bool {
+		if !v.Is(code) {
+			return false
+		}
+		rest, c := ConstantLast(v.Def)
+		if found := c.IsConst() && c.Bits == constant && (c == v.Arg(1) || code.IsCommutative()); !found {
+			return false
+		}
+		v = rest
+		return true
+	}
+	mean := !to.IsSigned() && peel(ir.Shr, 1)
+	if mean && !peel(ir.Add, 1) {
+		return 0, nil, nil
+	}
+	capped := !mean && peel(ir.Min, greatest)
+	floored := !mean && v.Type.IsSigned() && peel(ir.Max, least)
+	capped = capped || !mean && peel(ir.Min, greatest)
+	if to.Size() > 2 || !v.Is(ir.Add) && !v.Is(ir.Sub) || !widenedFrom(v.Arg(0), to) || !widenedFrom(v.Arg(1), to) {
+		return 0, nil, nil
+	}
+	x, y = v.Arg(0).Arg(0), v.Arg(1).Arg(0)
+	switch {
+	case mean && v.Is(ir.Add):
+		return RoundedMean, x, y
+	case to.IsSigned() && capped && floored, !to.IsSigned() && Either(v.Is(ir.Add), capped, floored):
+		return Either(v.Is(ir.Add), ClampedSum, ClampedDifference), x, y
+	}
+	return 0, nil, nil
+}
+
+func widenedFrom(v *ir.Value, t ir.Type) bool { return v.Is(ir.Convert) && v.Arg(0).Type == t }
+
+// IsBelowWidth reports whether a shift's count has been masked to less than its width.
+func IsBelowWidth(count *ir.Value) bool {
+	if !count.Is(ir.And) {
+		return false
+	}
+	_, limit := ConstantLast(count.Def)
+	return limit.IsConst() && limit.Bits < uint64(count.Type.Bits())
+}
+
+// FMAOperands returns x, y and z without their negations, and says whether the
+// product and z are negated.
+func (l *Lowering) FMAOperands(op *ir.Op) (args [3]*ir.Value, product, addend bool) {
+	var negated [3]bool
+	for k, v := range op.Args {
+		if negated[k] = l.Near(v, ir.Neg); negated[k] {
+			v = v.Arg(0)
+		}
+		args[k] = v
+	}
+	return args, negated[0] != negated[1], negated[2]
+}
