@@ -48,6 +48,7 @@ func commands() []command {
 		{"fission", "i, [j]", func(s *scheduler, o operands) error { return s.fission(o.loops[0], append(o.loops, o.store)[1]) }},
 		{"pivot", "i", func(s *scheduler, o operands) error { return s.pivot(o.loops[0]) }},
 		{"partition", "i, j", func(s *scheduler, o operands) error { return s.partition(o.loops[0], o.loops[1]) }},
+		{"privatize", "i", (*scheduler).privatize},
 		{"cache", "slice, i", (*scheduler).cache},
 		{"skew", "i, j, by", func(s *scheduler, o operands) error { return s.skew(o.loops[0], o.loops[1], o.numbers[0]) }},
 		{"strips", "i, n", func(s *scheduler, o operands) error { return s.strips(o.loops[0], o.numbers[0]) }},

@@ -34,7 +34,7 @@ func (s *scheduler) blockContraction(c *core) {
 	if c.innermost(c.sums) == nil {
 		return
 	}
-	columns := c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop) == unit })
+	columns := c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop).isClose() })
 	if columns == nil {
 		return
 	}

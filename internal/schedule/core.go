@@ -123,6 +123,8 @@ const (
 	far
 )
 
+func (g gait) isClose() bool { return g == unit || g == near }
+
 func (c *core) gait(access, loop *ir.Op) gait {
 	if !loop.Encloses(access.Block) || !addressUses(access, loop) {
 		return still

@@ -15,6 +15,8 @@ const (
 	jammedRows = 4
 	// columnVectors is how many vectors of columns are summed at once, to hide the latency.
 	columnVectors = 4
+	// readsPerPacking is how many passes over a matrix repay transposing it.
+	readsPerPacking = 32
 	// transposedRun is how many elements of each row a tile of a transposition
 	// writes. It reads as many cache lines, whose neighbours the next tile wants.
 	transposedRun = 1024
@@ -148,24 +150,36 @@ func (s *scheduler) tileTransposition(c *core) {
 }
 
 // packRecords takes a loop over rows that are each read many times, such as
-// points that are compared with every centre. It transposes a few vectors of
-// rows once, so that each lane can have a row and still read whole vectors.
+// points that are compared with every centre. It transposes the rows once, so
+// that each lane can have a row and still read whole vectors.
 func (s *scheduler) packRecords(c *core) {
-	rows := c.innermost(isFree)
-	if rows == nil || !c.isOrderedSum() {
-		return
+	searches := func(loop *ir.Op) bool { return loop != c.leaf && loop.Has(ir.Independent) && loop.Has(ir.Exact) }
+	if c.isOrderedSum() && !s.packRows(c, c.innermost(isFree)) {
+		s.packRows(c, c.innermost(searches))
 	}
-	inner := c.loops[slices.Index(c.loops, rows)+1:]
+}
+
+func (s *scheduler) packRows(c *core, rows *ir.Op) bool {
+	if rows == nil || rows.Effects()&ir.Allocates != 0 {
+		return false
+	}
+	width := columnVectors * s.lanes(c)
 	for _, load := range c.accesses {
-		rereads := func(loop *ir.Op) bool { return !isShort(loop) && c.gait(load, loop) == still }
-		if c.gait(load, rows) < near || c.gait(load, c.leaf) == still || !slices.ContainsFunc(inner, rereads) {
+		again := c.innermost(func(loop *ir.Op) bool { return c.gait(load, loop) == still })
+		if again == nil || c.gait(load, rows) < near || c.gait(load, c.leaf) == still {
 			continue
 		}
-		width := columnVectors * s.lanes(c)
-		s.attempt(rows, func() bool {
-			return s.issue(c.store, "split", rows, width) && s.issue(c.store, "vectorize", rows, width) &&
-				s.issue(c.store, "cache", sliceName(load), rows.Parent())
-		})
-		return
+		// If the rows are read again at once, one vector of them is enough to pack.
+		tiled, n := rows, width
+		if !rows.Encloses(again.Block) {
+			tiled, n = again, readsPerPacking
+		}
+		if s.attempt(rows, func() bool {
+			return s.issue(c.store, "split", tiled, n) && s.issue(c.store, "vectorize", rows, width) &&
+				s.issue(c.store, "cache", sliceName(load), tiled.Parent())
+		}) {
+			return true
+		}
 	}
+	return false
 }

@@ -56,3 +56,28 @@ func (s *scheduler) blockTriangle(c *core) {
 			s.issue(c.store, "fission", rows, c.leaf) && isFree(rows)
 	})
 }
+
+// privatizeScratch frees the outermost loop that only reused arrays keep in order.
+func (s *scheduler) privatizeScratch(nest *ir.Op) {
+	if size(nest) > maxCoreSize {
+		return
+	}
+	for _, loop := range append([]*ir.Op{nest}, loopsIn(nest)...) {
+		if loop.Code != ir.For || loop.Has(ir.Independent) || isLeaf(loop) || slices.ContainsFunc(loopsAround(loop), isFree) {
+			continue
+		}
+		// A time loop reuses all that it writes, and has nothing to gain.
+		reused := slices.DeleteFunc(storesIn(loop), func(op *ir.Op) bool { return addressUses(op, loop) })
+		if len(reused) == 0 || len(reused) == len(storesIn(loop)) {
+			continue
+		}
+		s.attempt(loop, func() bool {
+			for _, store := range reused {
+				if !loop.Defines(store.Args[0]) && !s.issue(store, "privatize", loop) {
+					return false
+				}
+			}
+			return isFree(loop)
+		})
+	}
+}

@@ -4,8 +4,7 @@ package schedule
 //
 //	for p { c[k] += x[p] }  =>  s = c[k]; for p { s += x[p] }; c[k] = s
 //
-// No other access of the loop may reach the cell, and touching it must be
-// harmless even if the loop has no trips.
+// No other access of the loop may reach the cell.
 
 import (
 	"slices"
@@ -46,51 +45,57 @@ func (s *scheduler) promoteOne(loop *ir.Op) bool {
 		if scope.Find([]*depend.Access{store}, others, func(p *depend.Pair) bool { return p.Possible() }) != nil {
 			continue
 		}
-		if s.storedAnyway(loop, store) || scope.Expect(loop.Block, depend.Below(nil, scope.Trips(loop))) {
-			scope.Commit()
-			s.promote(loop, store.Op, scope.Where(isCell))
-			return true
-		}
+		runs := scope.Expect(loop.Block, depend.Below(nil, scope.Trips(loop)))
+		scope.Commit()
+		s.promote(loop, store.Op, scope.Where(isCell), runs)
+		return true
 	}
 	return false
 }
 
-// storedAnyway reports whether the block around loop stores to the cell too.
-func (s *scheduler) storedAnyway(loop *ir.Op, cell *depend.Access) bool {
-	if loop.Parent() == nil || loop.Parent().Effects()&(ir.Faults|ir.Jumps) != 0 {
-		return false
+// promote leaves the cell untouched if the loop has no trips, unless it surely runs.
+func (s *scheduler) promote(loop, store *ir.Op, accesses []*depend.Access, runs bool) {
+	t := store.AccessType()
+	ifItRuns := func(b *ir.Builder, access func(base, offset *ir.Value) []*ir.Value, otherwise ...*ir.Value) []*ir.Value {
+		then := func() []*ir.Value {
+			copies := ir.NewCloner(b)
+			return access(recompute(copies, loop, store.Args[0]), recompute(copies, loop, store.Args[1]))
+		}
+		if runs {
+			return then()
+		}
+		return b.If(b.Lt(loop.Args[0], loop.Args[1]), then, func() []*ir.Value { return otherwise })
 	}
-	scope := s.deps.Within(loop.Parent())
-	return slices.ContainsFunc(scope.Accesses, func(a *depend.Access) bool {
-		return a.Op.Block == loop.Block && a.Op.Code == ir.Store && scope.SameCell(a, cell)
+	s.before(loop, func(b *ir.Builder) {
+		load := func(base, offset *ir.Value) []*ir.Value {
+			old := b.Load(t, base, offset)
+			old.Def.Name = store.Name
+			return []*ir.Value{old}
+		}
+		loop.Args = slices.Concat(loop.Args, ifItRuns(b, load, s.f.Zero(t)))
+	})
+	total := s.carry(loop, t, accesses)
+	s.after(loop, func(b *ir.Builder) {
+		b.Pos = store.Pos
+		ifItRuns(b, func(base, offset *ir.Value) []*ir.Value {
+			b.Store(base, offset, total).Name = store.Name
+			return nil
+		})
 	})
 }
 
-func (s *scheduler) promote(loop, store *ir.Op, accesses []*depend.Access) {
-	var base, offset *ir.Value
-	t, body := store.AccessType(), loop.Body()
-	s.before(loop, func(b *ir.Builder) {
-		copies := ir.NewCloner(b)
-		base, offset = recompute(copies, loop, store.Args[0]), recompute(copies, loop, store.Args[1])
-		loop.Args = append(slices.Clip(loop.Args), b.Load(t, base, offset))
-		b.Block.Terminator().Name = store.Name
-	})
-	current := s.f.AddParam(body, t)
+// carry replaces the accesses of one cell with a value that loop carries, and returns its last.
+func (s *scheduler) carry(loop *ir.Op, t ir.Type, accesses []*depend.Access) *ir.Value {
+	body := loop.Body()
+	current, ops := s.f.AddParam(body, t), body.Ops
 	for _, a := range accesses {
 		if remove(a.Op); a.Writes() {
 			current = a.Op.Stored()
 		} else {
-			later := slices.Clone(body.Ops)
-			for _, other := range accesses {
-				later = append(later, other.Op)
-			}
-			substitute(later, a.Op.Results, []*ir.Value{current})
+			substitute(ops, a.Op.Results, []*ir.Value{current})
 		}
 	}
 	end := body.Terminator()
 	end.Args = append(slices.Clip(end.Args), current)
-	s.after(loop, func(b *ir.Builder) {
-		b.Pos = store.Pos
-		b.Store(base, offset, s.f.AddResult(loop, t)).Name = store.Name
-	})
+	return s.f.AddResult(loop, t)
 }

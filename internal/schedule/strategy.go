@@ -20,6 +20,7 @@ func (s *scheduler) automate() {
 		return // its back end does the rest
 	}
 	s.eachNest(s.scheduleStencils)
+	s.eachNest(s.privatizeScratch)
 	s.eachNest(s.splitAtPivots)
 	s.eachCore(s.separateSums)
 	s.eachCore(s.blockTriangle)

@@ -338,3 +338,71 @@ func sweepRows(u, v []float32, n int) {
 		}
 	}
 }
+
+// want: sum.privatize(r)
+//
+//weft:kernel
+//test:inputs a[m*m*n]; w[n]; sum[n]; m < 5; n < 40
+func scratchArgument(a, w, sum []float32, m, n int) {
+	for r := range m {
+		for q := range m {
+			for p := range n {
+				sum[p] = a[(r*m+q)*n+p] * w[p]
+			}
+			for p := range n {
+				a[(r*m+q)*n+p] = sum[n-1-p]
+			}
+		}
+	}
+}
+
+// want:
+//
+//weft:kernel
+//test:inputs a[m*n]; m < 5; n < 40
+func scratchThatIsReadEarly(a []float32, m, n int) {
+	t := make([]float32, n+1)
+	for i := range m {
+		for j := range n {
+			t[j] = a[i*n+j] + t[j+1]
+		}
+		for j := range n {
+			a[i*n+j] = t[n-1-j]
+		}
+	}
+}
+
+// want: score.privatize(i).split(i, 32).vectorize(j, 32).cache(k, i0); k_cache.tile(t, j, 8, 1024).vectorize(j1, 8).unroll(t1, 8)
+//
+//weft:kernel
+//test:inputs q[m*d]; k[n*d]; out[m*n]; m < 40; n < 40; d < 10
+func attention(q, k, out []float32, m, n, d int) {
+	score := make([]float32, n)
+	for i := range m {
+		var top float32
+		for j := range n {
+			var s float32
+			for t := range d {
+				s += q[i*d+t] * k[j*d+t]
+			}
+			score[j], top = s, max(top, s)
+		}
+		for j := range n {
+			out[i*n+j] = score[j] - top
+		}
+	}
+}
+
+// want: c.interchange(k, j).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).cache(a, j0).unroll(i1, 6).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs a[n*n]; c[n*n]; n < 30
+func sumThatMayBeEmpty(a, c []float64, n int) {
+	for i := range n {
+		for k := range i {
+			for j := range n {
+				c[i*n+j] += a[i*n+k] * a[k*n+j]
+			}
+		}
+	}
+}
