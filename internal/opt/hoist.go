@@ -41,12 +41,13 @@ func hoistEffects(f *ir.Func) (changed bool) {
 			h.sweep(op.Regions[2])
 		}
 		h.sweep(op.Body())
+		recurrences := h.findRecurrences()
 		cells := h.findCells()
 		if len(h.before.Block.Ops) == 0 {
 			return nil, false
 		}
 		changed, *memory = true, addresses{aliases: memory.aliases, polys: poly.Cache{}} // offsets are about to change
-		return h.finish(b, cells), true
+		return h.finish(b, recurrences, cells), true
 	})
 	return changed
 }
@@ -147,10 +148,15 @@ func (h *hoister) checkEnds(check *ir.Op, counter *ir.Value) bool {
 	return true
 }
 
+// mayCarry reports whether the loop can take on values that are now in memory.
+func (h *hoister) mayCarry() bool {
+	return !isParallel(h.loop) && !h.left && !breaks(h.loop.Body()) && len(h.writes) <= maxCompared
+}
+
 // findCells loads the cells that each iteration stores, and that the loop
 // reaches in no other way. Each one's first access is a Store.
 func (h *hoister) findCells() []promote.Cell {
-	if isParallel(h.loop) || h.left || breaks(h.loop.Body()) || len(h.writes) > maxCompared {
+	if !h.mayCarry() {
 		return nil
 	}
 	var cells []promote.Cell
@@ -187,7 +193,7 @@ func (h *hoister) accessesOf(store *ir.Op, all []*ir.Op) []*ir.Op {
 }
 
 // finish emits the loop with what now goes before and after it, and returns its results.
-func (h *hoister) finish(b *ir.Builder, cells []promote.Cell) []*ir.Value {
+func (h *hoister) finish(b *ir.Builder, recurrences []recurrence, cells []promote.Cell) []*ir.Value {
 	runs := b.Lt(h.loop.Args[0], h.loop.Args[1])
 	outside := b.If(runs, func() []*ir.Value {
 		for _, op := range h.before.Block.Ops {
@@ -211,6 +217,9 @@ func (h *hoister) finish(b *ir.Builder, cells []promote.Cell) []*ir.Value {
 		region.Substitute(exported)
 	}
 	b.Block.Append(h.loop)
+	for _, r := range recurrences {
+		r.carryOn(b.Func, h.loop, exported[r.initial])
+	}
 	if len(cells) > 0 {
 		h.carry(b, cells, outside[len(outside)-len(cells):], runs)
 	}

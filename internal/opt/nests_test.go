@@ -37,15 +37,15 @@ func (n *nest) term(depth int) *ir.Value {
 		return n.values[max(n.IntN(len(n.values)), n.IntN(len(n.values)))]
 	}
 	x, y := n.term(depth-1), n.term(depth-1)
-	switch k := n.IntN(20); {
-	case k == 0:
+	switch n.IntN(20) {
+	case 0:
 		return b.WithInt(ir.Shr, x, 1+n.Int64N(2))
-	case k == 1:
+	case 1:
 		return b.WithInt(ir.Div, x, 2+n.Int64N(3))
-	case k == 2:
+	case 2:
 		narrow := func(v *ir.Value) *ir.Value { return b.Convert(ir.I32, v) }
 		return b.Convert(ir.I64, b.Add(b.Mul(narrow(x), narrow(y)), narrow(n.term(0))))
-	case k == 3:
+	case 3:
 		return b.Convert(ir.I64, b.Convert(ir.I8+ir.Type(n.IntN(8)), x))
 	}
 	codes := []ir.Code{ir.Add, ir.Add, ir.Add, ir.Add, ir.Add, ir.Sub, ir.Mul, ir.Mul, ir.Min, ir.Max, ir.Div, ir.Rem, ir.And}

@@ -53,10 +53,13 @@ func hoistAgain(f *ir.Func) {
 }
 
 // Narrow is the last scalar pass. It picks narrow integer types, turns divisions
-// into multiplications, and regroups offsets.
+// into multiplications, and regroups offsets. It leaves each value in the branch that needs it.
 func Narrow(f *ir.Func) {
 	narrow(f)
 	simplify(f, optimizing, rules.All&^rules.Widening)
+	if splitExits(f) {
+		removeDead(f)
+	}
 	sink(f)
 }
 

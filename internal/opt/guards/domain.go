@@ -187,7 +187,7 @@ func (h *hoister) ordered(c context, x, y *ir.Value, gap int64) context {
 
 // splits reports whether v is a Min or Max, as code says, that is best seen as two bounds.
 func (h *hoister) splits(v *ir.Value, code ir.Code) bool {
-	return v.Is(code) && v.Type.IsSigned() && !h.has(v) && !(v.Arg(0).Is(code) && v.Arg(1).Is(code))
+	return v.Is(code) && v.Type.IsSigned() && !h.has(v) && (!v.Arg(0).Is(code) || !v.Arg(1).Is(code))
 }
 
 // constrain adds p >= 0 to d, with what follows for outer atoms. It returns

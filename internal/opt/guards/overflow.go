@@ -40,7 +40,8 @@ func (h *hoister) exact(v *ir.Value, d *domain) poly.Poly {
 }
 
 func (*entry) cannotOverflow(p poly.Poly, rangeOf func(*ir.Value) ranges.Range) bool {
-	sum, ok := ranges.Point(0), true
+	var sum ranges.Range
+	var ok bool
 	for _, t := range p {
 		product := ranges.Point(t.Coef)
 		for _, atom := range t.Atoms {
