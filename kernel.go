@@ -31,7 +31,7 @@ type Kernel struct {
 	once     sync.Once
 	err      error
 
-	leaks bool // never true; see Call
+	leaks bool // never true; see hide
 	sink  unsafe.Pointer
 }
 
@@ -49,15 +49,19 @@ func (k *Kernel) Call(record unsafe.Pointer, value PanicValue) bool {
 			return false
 		}
 	}
-	// Other threads read the arguments, so those must not be on a stack, which
-	// may move; this makes escape analysis say so. The record itself may stay.
-	if k.leaks {
-		k.sink = *(*unsafe.Pointer)(record)
-	}
-	if err := compiled.Run(ir.Pointer(ir.Address(record))); err != nil {
+	if err := compiled.Run(k.hide(record)); err != nil {
 		panic(k.panicValue(err, value))
 	}
 	return true
+}
+
+// hide lets a call record stay on the stack. Other threads read the arguments,
+// so those must not be there, as a stack may move; escape analysis is told so.
+func (k *Kernel) hide(record unsafe.Pointer) unsafe.Pointer {
+	if k.leaks {
+		k.sink = *(*unsafe.Pointer)(record)
+	}
+	return ir.Pointer(ir.Address(record))
 }
 
 func (k *Kernel) panicValue(err error, value PanicValue) any {
@@ -88,7 +92,11 @@ func (k *Kernel) mustCompile() *engine.Kernel {
 func (k *Kernel) Compile() error {
 	k.once.Do(func() {
 		k.err = errors.New("weft: the compiler has crashed") // stays if build panics
-		compiled, err := k.build()
+		var compiled *engine.Kernel
+		env, err := readEnvironment()
+		if err == nil {
+			compiled, err = k.build(env)
+		}
 		k.compiled.Store(compiled)
 		if k.err = nil; err != nil {
 			k.err = kernelError(k.Name, err)
@@ -98,10 +106,9 @@ func (k *Kernel) Compile() error {
 }
 
 // build returns no kernel and no error in the three cases where the Go function runs.
-func (k *Kernel) build() (*engine.Kernel, error) {
-	env, err := readEnvironment()
-	if err != nil || env.device == "go" {
-		return nil, err
+func (k *Kernel) build(env environment) (*engine.Kernel, error) {
+	if env.device == "go" {
+		return nil, nil
 	}
 	compiled, err := k.buildFor(env)
 	if errors.Is(err, engine.ErrNoNativeCode) && !env.strict {

@@ -19,10 +19,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft-go/weft"
 	"github.com/weft-go/weft/bench/cases"
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
-	"github.com/weft-go/weft/internal/host"
 )
 
 func main() {
@@ -50,8 +50,11 @@ func run(name string, size cases.Size, filter string) error {
 	if name == reference {
 		return writeResults(chosen[0].Prepare(size))
 	}
-	device, err := host.Open(name)
+	device, err := weft.Open(name)
 	if err != nil {
+		return err
+	}
+	if err := reportOverhead(device, map[cases.Size]int{cases.GPU: 256 << 20, cases.Large: 64 << 20, cases.Small: 1 << 20}[size]); err != nil {
 		return err
 	}
 	jobs := make([]job, len(chosen))
@@ -104,36 +107,36 @@ type job struct {
 	err  error
 }
 
-func (j job) report(device *host.Device) (err error) {
+func (j job) report(device *weft.Device) (err error) {
 	if j.err != nil {
 		return j.err
 	}
-	addresses := map[int]uint64{}
+	mirrors := map[int]weft.Buffer[byte]{}
 	for i, arg := range j.call.Args {
 		if v := reflect.ValueOf(arg); v.Kind() == reflect.Slice && v.Len() > 1 { // one element is a result
-			if addresses[i], err = device.Mirror(cases.Memory(arg)); err != nil {
+			if mirrors[i], err = weft.Mirror(device, cases.Memory(arg)); err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, device.Free(addresses[i])) }()
+			defer func() { err = errors.Join(err, mirrors[i].Close()) }()
 		}
 	}
 	first, err := j.batch(device, 1)
 	if err != nil {
 		return err
 	}
-	verdict, wrong := j.compare(device, addresses)
+	verdict, wrong := j.compare(mirrors)
 	warm, err := j.median(device)
 	fmt.Printf("%-13s %10.4f %14.1f  %s\n", j.Name, warm.Seconds()*1e3, first.Seconds()*1e3, verdict)
 	return errors.Join(wrong, err)
 }
 
-func (j job) compare(device *host.Device, addresses map[int]uint64) (verdict string, err error) {
+func (j job) compare(mirrors map[int]weft.Buffer[byte]) (verdict string, err error) {
 	var got, want [][]byte
 	for i, arg := range j.call.Args {
 		got = append(got, cases.Memory(arg))
 		want = append(want, make([]byte, len(got[i])))
-		if address, ok := addresses[i]; ok {
-			err = errors.Join(err, device.Download(got[i], address))
+		if mirror, ok := mirrors[i]; ok {
+			err = errors.Join(err, mirror.Download(got[i]))
 		}
 		_, short := io.ReadFull(j.want, want[i])
 		err = errors.Join(err, short)
@@ -147,8 +150,11 @@ func (j job) compare(device *host.Device, addresses map[int]uint64) (verdict str
 	return "within tolerance", nil
 }
 
+// batches are timed for each median.
+const batches = 9
+
 // batch returns the mean time of some calls in a row.
-func (j job) batch(device *host.Device, calls int) (time.Duration, error) {
+func (j job) batch(device *weft.Device, calls int) (time.Duration, error) {
 	start := time.Now()
 	for range calls {
 		j.call.Run()
@@ -157,10 +163,10 @@ func (j job) batch(device *host.Device, calls int) (time.Duration, error) {
 	return time.Since(start) / time.Duration(calls), err
 }
 
-func (j job) median(device *host.Device) (time.Duration, error) {
+func (j job) median(device *weft.Device) (time.Duration, error) {
 	const batchTime = 30 * time.Millisecond
 	guess, err := j.batch(device, 2)
-	times := make([]time.Duration, 9)
+	times := make([]time.Duration, batches)
 	for i := range times {
 		if err == nil {
 			times[i], err = j.batch(device, 1+int(batchTime/max(guess, 1)))

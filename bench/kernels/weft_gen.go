@@ -35,6 +35,33 @@ func Blackscholes(spot, strike, years, call, put []float32, rate, vol float32) {
 	blackscholes(spot, strike, years, call, put, rate, vol)
 }
 
+// BlackscholesOn is Blackscholes on a given device. It returns an error where that would panic.
+func BlackscholesOn(device *weft.Device, spot, strike, years, call, put weft.Buffer[float32], rate, vol float32) (err error) {
+	launch := device.Begin("blackscholes")
+	defer launch.End(&err)
+	var call2 struct {
+		spot   []float32
+		strike []float32
+		years  []float32
+		call   []float32
+		put    []float32
+		rate   float32
+		vol    float32
+	}
+	call2.spot = weft.Lend(launch, "spot", spot)
+	call2.strike = weft.Lend(launch, "strike", strike)
+	call2.years = weft.Lend(launch, "years", years)
+	call2.call = weft.Lend(launch, "call", call)
+	call2.put = weft.Lend(launch, "put", put)
+	call2.rate = rate
+	call2.vol = vol
+	if launch.Call(&weftBlackscholes, unsafe.Pointer(&call2), nil) {
+		return nil
+	}
+	blackscholes(weft.Lend(launch, "spot", spot), weft.Lend(launch, "strike", strike), weft.Lend(launch, "years", years), weft.Lend(launch, "call", call), weft.Lend(launch, "put", put), rate, vol)
+	return nil
+}
+
 // Blur applies a 3x3 box filter to an interleaved RGB image, first along rows
 // and then along columns. out is w by h pixels and in is w+2 by h+2.
 //
@@ -54,6 +81,27 @@ func Blur(in, out []uint8, w, h int) {
 		return
 	}
 	blur(in, out, w, h)
+}
+
+// BlurOn is Blur on a given device. It returns an error where that would panic.
+func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
+	launch := device.Begin("blur")
+	defer launch.End(&err)
+	var call struct {
+		in  []uint8
+		out []uint8
+		w   int
+		h   int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.w = w
+	call.h = h
+	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	blur(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
+	return nil
 }
 
 // Conv2d is a 3x3 convolution layer with bias and ReLU. in is [cin][h+2][w+2],
@@ -85,6 +133,35 @@ func Conv2d(in, weights, bias, out []float32, cin, cout, w, h int) {
 	conv2d(in, weights, bias, out, cin, cout, w, h)
 }
 
+// Conv2dOn is Conv2d on a given device. It returns an error where that would panic.
+func Conv2dOn(device *weft.Device, in, weights, bias, out weft.Buffer[float32], cin, cout, w, h int) (err error) {
+	launch := device.Begin("conv2d")
+	defer launch.End(&err)
+	var call struct {
+		in      []float32
+		weights []float32
+		bias    []float32
+		out     []float32
+		cin     int
+		cout    int
+		w       int
+		h       int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.weights = weft.Lend(launch, "weights", weights)
+	call.bias = weft.Lend(launch, "bias", bias)
+	call.out = weft.Lend(launch, "out", out)
+	call.cin = cin
+	call.cout = cout
+	call.w = w
+	call.h = h
+	if launch.Call(&weftConv2d, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	conv2d(weft.Lend(launch, "in", in), weft.Lend(launch, "weights", weights), weft.Lend(launch, "bias", bias), weft.Lend(launch, "out", out), cin, cout, w, h)
+	return nil
+}
+
 // Dot returns the inner product of x and y.
 //
 // It is dot, compiled by Weft.
@@ -100,6 +177,24 @@ func Dot(x, y []float32) float32 {
 		return call.result
 	}
 	return dot(x, y)
+}
+
+// DotOn is Dot on a given device. It returns an error where that would panic.
+func DotOn(device *weft.Device, x, y weft.Buffer[float32]) (result float32, err error) {
+	launch := device.Begin("dot")
+	defer launch.End(&err)
+	var call struct {
+		x      []float32
+		y      []float32
+		result float32
+	}
+	call.x = weft.Lend(launch, "x", x)
+	call.y = weft.Lend(launch, "y", y)
+	if launch.Call(&weftDot, unsafe.Pointer(&call), nil) {
+		return call.result, nil
+	}
+	got0 := dot(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
+	return got0, nil
 }
 
 // Gemm sets the m by n matrix c to the product of a (m by k) and b (k by n).
@@ -126,6 +221,31 @@ func Gemm(a, b, c []float32, m, n, k int) {
 	gemm(a, b, c, m, n, k)
 }
 
+// GemmOn is Gemm on a given device. It returns an error where that would panic.
+func GemmOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err error) {
+	launch := device.Begin("gemm")
+	defer launch.End(&err)
+	var call struct {
+		a []float32
+		b []float32
+		c []float32
+		m int
+		n int
+		k int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.c = weft.Lend(launch, "c", c)
+	call.m = m
+	call.n = n
+	call.k = k
+	if launch.Call(&weftGemm, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	gemm(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
+	return nil
+}
+
 // Harris computes the Harris corner response of a grey image. out is w by h
 // pixels and in is w+4 by h+4.
 //
@@ -147,6 +267,27 @@ func Harris(in, out []float32, w, h int) {
 	harris(in, out, w, h)
 }
 
+// HarrisOn is Harris on a given device. It returns an error where that would panic.
+func HarrisOn(device *weft.Device, in, out weft.Buffer[float32], w, h int) (err error) {
+	launch := device.Begin("harris")
+	defer launch.End(&err)
+	var call struct {
+		in  []float32
+		out []float32
+		w   int
+		h   int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.w = w
+	call.h = h
+	if launch.Call(&weftHarris, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	harris(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
+	return nil
+}
+
 // Histogram counts the pixels of each value into the 256 bins.
 //
 // It is histogram, compiled by Weft.
@@ -161,6 +302,23 @@ func Histogram(pixels []uint8, bins []int32) {
 		return
 	}
 	histogram(pixels, bins)
+}
+
+// HistogramOn is Histogram on a given device. It returns an error where that would panic.
+func HistogramOn(device *weft.Device, pixels weft.Buffer[uint8], bins weft.Buffer[int32]) (err error) {
+	launch := device.Begin("histogram")
+	defer launch.End(&err)
+	var call struct {
+		pixels []uint8
+		bins   []int32
+	}
+	call.pixels = weft.Lend(launch, "pixels", pixels)
+	call.bins = weft.Lend(launch, "bins", bins)
+	if launch.Call(&weftHistogram, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	histogram(weft.Lend(launch, "pixels", pixels), weft.Lend(launch, "bins", bins))
+	return nil
 }
 
 // Jacobi2d relaxes the n by n grid a into b and back, steps times.
@@ -181,6 +339,27 @@ func Jacobi2d(a, b []float32, n, steps int) {
 		return
 	}
 	jacobi2d(a, b, n, steps)
+}
+
+// Jacobi2dOn is Jacobi2d on a given device. It returns an error where that would panic.
+func Jacobi2dOn(device *weft.Device, a, b weft.Buffer[float32], n, steps int) (err error) {
+	launch := device.Begin("jacobi2d")
+	defer launch.End(&err)
+	var call struct {
+		a     []float32
+		b     []float32
+		n     int
+		steps int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.n = n
+	call.steps = steps
+	if launch.Call(&weftJacobi2d, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	jacobi2d(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
+	return nil
 }
 
 // Mandelbrot draws the w by h window that starts at (x0, y0) in steps of (dx, dy).
@@ -211,6 +390,35 @@ func Mandelbrot(out []int32, w, h int, x0, y0, dx, dy float32, limit int32) {
 	mandelbrot(out, w, h, x0, y0, dx, dy, limit)
 }
 
+// MandelbrotOn is Mandelbrot on a given device. It returns an error where that would panic.
+func MandelbrotOn(device *weft.Device, out weft.Buffer[int32], w, h int, x0, y0, dx, dy float32, limit int32) (err error) {
+	launch := device.Begin("mandelbrot")
+	defer launch.End(&err)
+	var call struct {
+		out   []int32
+		w     int
+		h     int
+		x0    float32
+		y0    float32
+		dx    float32
+		dy    float32
+		limit int32
+	}
+	call.out = weft.Lend(launch, "out", out)
+	call.w = w
+	call.h = h
+	call.x0 = x0
+	call.y0 = y0
+	call.dx = dx
+	call.dy = dy
+	call.limit = limit
+	if launch.Call(&weftMandelbrot, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	mandelbrot(weft.Lend(launch, "out", out), w, h, x0, y0, dx, dy, limit)
+	return nil
+}
+
 // Nbody advances the bodies by one time step under softened gravity.
 //
 // It is nbody, compiled by Weft.
@@ -225,6 +433,23 @@ func Nbody(bodies []body, dt float32) {
 		return
 	}
 	nbody(bodies, dt)
+}
+
+// NbodyOn is Nbody on a given device. It returns an error where that would panic.
+func NbodyOn(device *weft.Device, bodies weft.Buffer[body], dt float32) (err error) {
+	launch := device.Begin("nbody")
+	defer launch.End(&err)
+	var call struct {
+		bodies []body
+		dt     float32
+	}
+	call.bodies = weft.Lend(launch, "bodies", bodies)
+	call.dt = dt
+	if launch.Call(&weftNbody, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	nbody(weft.Lend(launch, "bodies", bodies), dt)
+	return nil
 }
 
 // P2g is the particle-to-grid step of the material point method: it adds each
@@ -250,6 +475,29 @@ func P2g(particles []particle, grid []node, n int, mass, stiffness float32) {
 	p2g(particles, grid, n, mass, stiffness)
 }
 
+// P2gOn is P2g on a given device. It returns an error where that would panic.
+func P2gOn(device *weft.Device, particles weft.Buffer[particle], grid weft.Buffer[node], n int, mass, stiffness float32) (err error) {
+	launch := device.Begin("p2g")
+	defer launch.End(&err)
+	var call struct {
+		particles []particle
+		grid      []node
+		n         int
+		mass      float32
+		stiffness float32
+	}
+	call.particles = weft.Lend(launch, "particles", particles)
+	call.grid = weft.Lend(launch, "grid", grid)
+	call.n = n
+	call.mass = mass
+	call.stiffness = stiffness
+	if launch.Call(&weftP2g, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	p2g(weft.Lend(launch, "particles", particles), weft.Lend(launch, "grid", grid), n, mass, stiffness)
+	return nil
+}
+
 // Saxpy adds a*x to y.
 //
 // It is saxpy, compiled by Weft.
@@ -268,6 +516,25 @@ func Saxpy(a float32, x, y []float32) {
 	saxpy(a, x, y)
 }
 
+// SaxpyOn is Saxpy on a given device. It returns an error where that would panic.
+func SaxpyOn(device *weft.Device, a float32, x, y weft.Buffer[float32]) (err error) {
+	launch := device.Begin("saxpy")
+	defer launch.End(&err)
+	var call struct {
+		a float32
+		x []float32
+		y []float32
+	}
+	call.a = a
+	call.x = weft.Lend(launch, "x", x)
+	call.y = weft.Lend(launch, "y", y)
+	if launch.Call(&weftSaxpy, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	saxpy(a, weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
+	return nil
+}
+
 // Scan writes the inclusive prefix sums of in to out.
 //
 // It is scan, compiled by Weft.
@@ -282,6 +549,23 @@ func Scan(in, out []int32) {
 		return
 	}
 	scan(in, out)
+}
+
+// ScanOn is Scan on a given device. It returns an error where that would panic.
+func ScanOn(device *weft.Device, in, out weft.Buffer[int32]) (err error) {
+	launch := device.Begin("scan")
+	defer launch.End(&err)
+	var call struct {
+		in  []int32
+		out []int32
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	if launch.Call(&weftScan, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	scan(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out))
+	return nil
 }
 
 // Softmax normalises each row of in into out.
@@ -302,6 +586,27 @@ func Softmax(in, out []float32, rows, cols int) {
 		return
 	}
 	softmax(in, out, rows, cols)
+}
+
+// SoftmaxOn is Softmax on a given device. It returns an error where that would panic.
+func SoftmaxOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int) (err error) {
+	launch := device.Begin("softmax")
+	defer launch.End(&err)
+	var call struct {
+		in   []float32
+		out  []float32
+		rows int
+		cols int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.rows = rows
+	call.cols = cols
+	if launch.Call(&weftSoftmax, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	softmax(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), rows, cols)
+	return nil
 }
 
 // Spmv sets y to the product of a matrix in compressed sparse row form and x.
@@ -326,6 +631,29 @@ func Spmv(y []float32, rowStart, col []int32, val, x []float32) {
 	spmv(y, rowStart, col, val, x)
 }
 
+// SpmvOn is Spmv on a given device. It returns an error where that would panic.
+func SpmvOn(device *weft.Device, y weft.Buffer[float32], rowStart, col weft.Buffer[int32], val, x weft.Buffer[float32]) (err error) {
+	launch := device.Begin("spmv")
+	defer launch.End(&err)
+	var call struct {
+		y        []float32
+		rowStart []int32
+		col      []int32
+		val      []float32
+		x        []float32
+	}
+	call.y = weft.Lend(launch, "y", y)
+	call.rowStart = weft.Lend(launch, "rowStart", rowStart)
+	call.col = weft.Lend(launch, "col", col)
+	call.val = weft.Lend(launch, "val", val)
+	call.x = weft.Lend(launch, "x", x)
+	if launch.Call(&weftSpmv, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	spmv(weft.Lend(launch, "y", y), weft.Lend(launch, "rowStart", rowStart), weft.Lend(launch, "col", col), weft.Lend(launch, "val", val), weft.Lend(launch, "x", x))
+	return nil
+}
+
 // Transpose writes the transpose of the rows by cols matrix in to out.
 //
 // It is transpose, compiled by Weft.
@@ -344,6 +672,27 @@ func Transpose(in, out []float32, rows, cols int) {
 		return
 	}
 	transpose(in, out, rows, cols)
+}
+
+// TransposeOn is Transpose on a given device. It returns an error where that would panic.
+func TransposeOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int) (err error) {
+	launch := device.Begin("transpose")
+	defer launch.End(&err)
+	var call struct {
+		in   []float32
+		out  []float32
+		rows int
+		cols int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.rows = rows
+	call.cols = cols
+	if launch.Call(&weftTranspose, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	transpose(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), rows, cols)
+	return nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.

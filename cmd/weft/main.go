@@ -32,7 +32,7 @@ func newRoot() *cobra.Command {
 	var config gen.Config
 	root.PersistentFlags().StringVar(&config.Tags, "tags", "", "build `tags`, as for go build")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config))
+	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config), devicesCommand())
 	return root
 }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-go/weft/device/internal/library"
+	"github.com/weft-go/weft/internal/host"
 )
 
 // Constants of cuda.h.
@@ -13,6 +14,8 @@ const (
 	threadsPerMultiprocessor = 39
 	capabilityMajor          = 75
 	capabilityMinor          = 76
+
+	outOfMemory = 2 // CUresult
 
 	errorLog     = 5 // CUjit_option
 	errorLogSize = 6
@@ -24,6 +27,7 @@ type api struct {
 	retainContext, setContext, synchronize               library.Func
 	alloc, free, fill, upload, download                  library.Func
 	loadModule, unloadModule, getFunction, launch        library.Func
+	deviceName, allocPinned                              library.Func
 }
 
 func (a *api) load() error {
@@ -31,6 +35,8 @@ func (a *api) load() error {
 		"cuInit":                   &a.init,
 		"cuGetErrorString":         &a.errorString,
 		"cuDeviceGet":              &a.deviceGet,
+		"cuDeviceGetName":          &a.deviceName,
+		"cuMemAllocHost_v2":        &a.allocPinned,
 		"cuDeviceGetAttribute":     &a.attribute,
 		"cuDeviceTotalMem_v2":      &a.totalMemory,
 		"cuDevicePrimaryCtxRetain": &a.retainContext,
@@ -51,8 +57,11 @@ func (a *api) load() error {
 // check turns a CUresult into an error.
 func (a *api) check(doing string, result uintptr) error {
 	code := int32(result)
-	if code == 0 {
+	switch code {
+	case 0:
 		return nil
+	case outOfMemory:
+		return fmt.Errorf("%s: %w", doing, host.ErrOutOfMemory)
 	}
 	var text *byte
 	a.errorString.Call(uintptr(code), uintptr(unsafe.Pointer(&text)))

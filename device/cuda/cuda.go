@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-go/weft/device/internal/library"
+	"github.com/weft-go/weft/device/internal/staging"
 	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/host"
@@ -24,6 +25,8 @@ func init() { host.Register("cuda", open) }
 // other libraries in the process share.
 type driver struct {
 	api
+	staging.Copier
+	name     string
 	context  uintptr
 	dialect  gpu.Dialect
 	capacity uint64
@@ -31,6 +34,7 @@ type driver struct {
 
 func open() (host.Driver, error) {
 	d := &driver{}
+	d.Bus = d
 	return d, library.KeepingSignals(func() error {
 		if err := d.load(); err != nil {
 			return err
@@ -62,9 +66,16 @@ func (d *driver) describe(device uintptr) error {
 	if capability < ptx.Pascal {
 		return fmt.Errorf("the GPU has compute capability %d.%d, and Weft needs 6.0", major, minor)
 	}
+	var name [256]byte
+	if err := d.check("asking about the GPU", d.deviceName.Call(uintptr(unsafe.Pointer(&name)), uintptr(len(name)-1), device)); err != nil {
+		return err
+	}
+	d.name = fmt.Sprintf("%s, compute capability %d.%d", library.GoString(&name[0]), major, minor)
 	d.dialect = ptx.Dialect(capability, int(processors*threads))
 	return d.check("asking about the GPU", d.totalMemory.Call(uintptr(unsafe.Pointer(&d.capacity)), device))
 }
+
+func (d *driver) String() string { return d.name }
 
 func (d *driver) Dialect() gpu.Dialect { return d.dialect }
 
@@ -93,12 +104,26 @@ func (d *driver) Clear(address, bytes uint64) error {
 	return d.check("clearing memory", d.fill.Call(uintptr(address), 0, uintptr(bytes), 0))
 }
 
-func (d *driver) Upload(address uint64, from []byte) error {
-	return d.check("uploading", d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from))))
+func (d *driver) Pin(bytes int) ([]byte, error) {
+	var start *byte
+	if err := d.Do(func() error {
+		return d.check("pinning memory", d.allocPinned.Call(uintptr(unsafe.Pointer(&start)), uintptr(bytes)))
+	}); err != nil {
+		return nil, err
+	}
+	return unsafe.Slice(start, bytes), nil
 }
 
-func (d *driver) Download(to []byte, address uint64) error {
-	return d.check("downloading", d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to))))
+func (d *driver) ToDevice(address uint64, from []byte) error {
+	return d.Do(func() error {
+		return d.check("uploading", d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from))))
+	})
+}
+
+func (d *driver) FromDevice(to []byte, address uint64) error {
+	return d.Do(func() error {
+		return d.check("downloading", d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to))))
+	})
 }
 
 func (d *driver) Wait() error { return d.check("running kernels", d.synchronize.Call(0)) }

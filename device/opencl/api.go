@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weft-go/weft/device/internal/library"
+	"github.com/weft-go/weft/internal/host"
 )
 
 // Constants of cl.h.
@@ -23,7 +24,11 @@ const (
 	subnormals     = 1 << 0 // among singleFloats
 	exactQuotients = 1 << 7
 
+	allocationFailure = -4
+
 	readWrite        = 1
+	inPinnedMemory   = 1 << 4 // CL_MEM_ALLOC_HOST_PTR
+	mapReadWrite     = 3
 	buildLog         = 0x1183
 	indirectPointers = 0x11b6 // CL_KERNEL_EXEC_INFO_SVM_PTRS
 )
@@ -31,7 +36,7 @@ const (
 // api holds the functions of OpenCL 2.0 that the driver needs.
 type api struct {
 	platforms, devices, deviceInfo, newContext, newQueue, finish library.Func
-	alloc, free, fill, copy                                      library.Func
+	alloc, free, fill, copy, newBuffer, mapBuffer                library.Func
 	newProgram, build, buildInfo, releaseProgram                 library.Func
 	newKernel, releaseKernel, setArg, setPointer, setInfo, run   library.Func
 
@@ -47,6 +52,8 @@ func (a *api) load() error {
 		"clCreateContext":           &a.newContext,
 		"clCreateCommandQueue":      &a.newQueue,
 		"clFinish":                  &a.finish,
+		"clCreateBuffer":            &a.newBuffer,
+		"clEnqueueMapBuffer":        &a.mapBuffer,
 		"clSVMAlloc":                &a.alloc,
 		"clSVMFree":                 &a.free,
 		"clEnqueueSVMMemFill":       &a.fill,
@@ -66,7 +73,7 @@ func (a *api) load() error {
 
 var errorTexts = map[int32]string{
 	-2: "the device is not available", -3: "the driver has no compiler",
-	-4: "out of memory", -5: "out of resources", -6: "out of host memory", -11: "the build failed",
+	-5: "out of resources", -6: "out of host memory", -11: "the build failed",
 }
 
 // check turns a status into an error.
@@ -74,6 +81,9 @@ func check[Status uintptr | int32](doing string, status Status) error {
 	code := int32(status)
 	if code == 0 {
 		return nil
+	}
+	if code == allocationFailure {
+		return fmt.Errorf("%s: %w", doing, host.ErrOutOfMemory)
 	}
 	if text := errorTexts[code]; text != "" {
 		doing += ": " + text

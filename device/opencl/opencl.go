@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-go/weft/device/internal/library"
+	"github.com/weft-go/weft/device/internal/staging"
 	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/gpu/clike"
 	"github.com/weft-go/weft/internal/host"
@@ -25,6 +26,7 @@ func init() { host.Register("opencl", open) }
 // A driver keeps data in shared virtual memory, the only kind that may hold pointers.
 type driver struct {
 	api
+	staging.Copier
 	device, context, queue uintptr
 
 	language  gpu.Dialect
@@ -34,6 +36,7 @@ type driver struct {
 
 func open() (host.Driver, error) {
 	d := &driver{allocated: map[uint64]bool{}}
+	d.Bus = d
 	return d, library.KeepingSignals(func() (err error) {
 		if err := d.load(); err != nil {
 			return err
@@ -60,6 +63,8 @@ func (d *driver) avoidPoCLVectors() {
 	d.setenv.Call(uintptr(unsafe.Pointer(library.String("POCL_WORK_GROUP_METHOD"))), uintptr(unsafe.Pointer(library.String("loops"))), overwrite)
 }
 
+func (d *driver) String() string { return d.text(d.device, deviceName) }
+
 func (d *driver) Dialect() gpu.Dialect { return d.language }
 
 func (d *driver) Capacity() uint64 { return d.capacity }
@@ -69,7 +74,7 @@ func (*driver) Do(f func() error) error { return f() }
 func (d *driver) Alloc(bytes uint64) (uint64, error) {
 	address := uint64(d.alloc.Call(d.context, readWrite, uintptr(bytes), 0))
 	if address == 0 {
-		return 0, errors.New("out of memory")
+		return 0, host.ErrOutOfMemory
 	}
 	d.allocated[address] = true
 	return address, nil
@@ -89,11 +94,28 @@ func (d *driver) Clear(address, bytes uint64) error {
 
 const blocking = 1
 
-func (d *driver) Upload(address uint64, from []byte) error {
+// Pin maps a buffer, which is how OpenCL gives out pinned memory.
+func (d *driver) Pin(bytes int) ([]byte, error) {
+	if d.number(d.device, deviceType)&gpuDevice == 0 {
+		return nil, errors.ErrUnsupported // there is no bus to cross
+	}
+	var status int32
+	var start uintptr
+	buffer := d.newBuffer.Call(d.context, readWrite|inPinnedMemory, uintptr(bytes), 0, uintptr(unsafe.Pointer(&status)))
+	if status == 0 {
+		start = d.mapBuffer.Call(d.queue, buffer, blocking, mapReadWrite, 0, uintptr(bytes), 0, 0, 0, uintptr(unsafe.Pointer(&status)))
+	}
+	if status != 0 {
+		return nil, check("pinning memory", status)
+	}
+	return unsafe.Slice((*byte)(ir.Pointer(uint64(start))), bytes), nil
+}
+
+func (d *driver) ToDevice(address uint64, from []byte) error {
 	return check("uploading", d.copy.Call(d.queue, blocking, uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)), 0, 0, 0))
 }
 
-func (d *driver) Download(to []byte, address uint64) error {
+func (d *driver) FromDevice(to []byte, address uint64) error {
 	return check("downloading", d.copy.Call(d.queue, blocking, uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to)), 0, 0, 0))
 }
 

@@ -30,6 +30,27 @@ func Blur(in, out []uint8, w, h int) {
 	blur(in, out, w, h)
 }
 
+// BlurOn is Blur on a given device. It returns an error where that would panic.
+func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
+	launch := device.Begin("blur")
+	defer launch.End(&err)
+	var call struct {
+		in  []uint8
+		out []uint8
+		w   int
+		h   int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.w = w
+	call.h = h
+	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	blur(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
+	return nil
+}
+
 // A kernel's first call compares these files with its stamps, to see if it is stale.
 //
 //go:embed [^._]*.go

@@ -27,6 +27,25 @@ func (v view) Render(counts []int32, limit int32) {
 	v.render(counts, limit)
 }
 
+// RenderOn is Render on a given device. It returns an error where that would panic.
+func (v view) RenderOn(device *weft.Device, counts weft.Buffer[int32], limit int32) (err error) {
+	launch := device.Begin("view.render")
+	defer launch.End(&err)
+	var call struct {
+		v      view
+		counts []int32
+		limit  int32
+	}
+	call.v = v
+	call.counts = weft.Lend(launch, "counts", counts)
+	call.limit = limit
+	if launch.Call(&weftViewRender, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	v.render(weft.Lend(launch, "counts", counts), limit)
+	return nil
+}
+
 // A kernel's first call compares these files with its stamps, to see if it is stale.
 //
 //go:embed [^._]*.go

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"strings"
 
@@ -100,7 +101,11 @@ func (u *unit) check() (*frontend.Package, error) {
 			}
 		})
 		pkg := &frontend.Package{Fset: u.loader.fset, Files: s.trees(), Info: frontend.NewInfo()}
-		pkg.Types, _ = config.Check(u.PkgPath, pkg.Fset, pkg.Files, pkg.Info)
+		pkg.Types = types.NewPackage(u.PkgPath, "")
+		if len(s.marks) > 0 {
+			pkg.Types.Scope().Insert(types.NewTypeName(token.NoPos, pkg.Types, pendingType, types.Typ[types.Invalid]))
+		}
+		_ = types.NewChecker(config, pkg.Fset, pkg.Types, pkg.Info).Files(pkg.Files) // errs has them all
 		pkg.Dependency = func(path string) (*frontend.Package, error) {
 			if dependency := u.dependency(path); dependency != nil {
 				return dependency.check()

@@ -116,6 +116,8 @@ type syntax struct {
 	files []*sourceFile
 	marks []frontend.Mark
 	bad   error // mistakes in directives and generated names
+
+	taken map[string]string // why a name is not free to generate, if the package has kernels
 }
 
 type sourceFile struct {

@@ -58,7 +58,7 @@ func (o *output) importAs(name, path string) string {
 	if o.imports[path] == "" {
 		s, _ := o.unit.syntax()
 		declared := o.unit.loader.sources(o.unit.Dir, o.pkg, true)
-		generates := func(m frontend.Mark) bool { return m.Name == name }
+		generates := func(m frontend.Mark) bool { return m.Name == name || deviceName(m) == name }
 		for declared.Declares(name) || slices.ContainsFunc(s.marks, generates) || slices.Contains(slices.Collect(maps.Values(o.imports)), name) {
 			name += "_"
 		}
@@ -79,8 +79,11 @@ func (o *output) qualify(p *types.Package) string {
 func (o *output) typeString(t types.Type) string { return types.TypeString(t, o.qualify) }
 
 func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
-	w := newWrapper(o, k)
+	w := newWrapper(o, k, nil)
 	w.write(&o.functions)
+	if s, _ := o.unit.syntax(); s.hasDeviceForm(k.Mark) {
+		newWrapper(o, k, &deviceForm{"_", "_", "_"}).writeDeviceForm(&o.functions)
+	}
 
 	kind := "Kernel"
 	if w.generic() {

@@ -32,8 +32,14 @@ func (w *wrapper) attempt(instance *frontend.Instance, kernel string) string {
 	}
 	var t text
 	t.line("var %s struct {\n%s}", a.record, a.fields.String())
-	t.line("%sif %s.Call(%s(&%s), %s) {", a.before.String(), kernel, a.pointer(), a.record, a.panicValue())
-	t.line("%sreturn %s\n}", a.after.String(), strings.Join(a.results, ", "))
+	call := kernel + ".Call("
+	if w.on != nil && w.generic() {
+		call = w.on.launch + ".Call(" + kernel + ", "
+	} else if w.on != nil {
+		call = w.on.launch + ".Call(&" + kernel + ", "
+	}
+	t.line("%sif %s%s(&%s), %s) {", a.before.String(), call, a.pointer(), a.record, a.panicValue())
+	t.line("%s%s\n}", a.after.String(), w.returning(a.results))
 	return t.String()
 }
 
@@ -61,7 +67,7 @@ func (a *attempt) field(i int, field frontend.Field) {
 // argument declares its field with the type in the signature, which in a
 // generic function is laid out like the instance's.
 func (a *attempt) argument(v *types.Var, t types.Type, field frontend.Field) {
-	a.input(a.name(v), t, a.name(v), field.ByAddress)
+	a.input(a.name(v), t, a.value(v), field.ByAddress)
 }
 
 func (a *attempt) input(name string, t types.Type, value string, byAddress bool) {

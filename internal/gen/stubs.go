@@ -35,6 +35,9 @@ func (s *syntax) addStubs(l *loader) error {
 			changed = append(changed, f)
 		}
 		stubs[f] += fmt.Sprintf("\n\n//line :%d:1\n%s", l.fset.Position(mark.Decl.Pos()).Line, f.stub(mark))
+		if s.hasDeviceForm(mark) {
+			stubs[f] += f.deviceStub(mark)
+		}
 	}
 	if err := l.parse(changed, stubs); err != nil {
 		return err
@@ -140,12 +143,12 @@ func declaredNames(decl ast.Decl) (names []string) {
 
 const renameAdvice = "; pick another with //weft:kernel Name"
 
-// clashes finds generated names that are taken.
+// clashes finds generated names that are taken, and fills in s.taken.
 func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	if len(marks) == 0 {
 		return nil
 	}
-	taken := map[string]string{"init": "Go reserves it", packageVariable: "Weft needs it", filesVariable: "Weft needs it"}
+	taken := map[string]string{"init": "Go reserves it", packageVariable: "Weft needs it", filesVariable: "Weft needs it", pendingType: "Weft needs it"}
 	for _, f := range s.files {
 		for _, decl := range f.Decls {
 			for _, name := range append(declaredNames(decl), fieldNames(decl)...) {
@@ -153,6 +156,7 @@ func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 			}
 		}
 	}
+	s.taken = taken
 	var errs []error
 	for _, mark := range marks {
 		for _, name := range []string{qualified(mark.Decl, mark.Name), handleName(mark)} {
@@ -202,6 +206,7 @@ func (s *syntax) typeErrors(errs []types.Error) error {
 		placed := &frontend.Error{Pos: e.Fset.Position(e.Pos), Msg: e.Msg}
 		switch {
 		case strings.HasPrefix(e.Msg, "\t"): // continues the previous error
+		case strings.Contains(e.Msg, "invalid type"): // follows from another, or from pendingType
 		case s.inStub(e.Pos):
 			placed.Msg += renameAdvice
 			inStubs = append(inStubs, placed)

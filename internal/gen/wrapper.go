@@ -37,10 +37,11 @@ type wrapper struct {
 	names map[*types.Var]string // of the receiver, the parameters and the results
 	taken map[string]bool       // identifiers that a new local name must not hide
 	call  string                // the record's name
+	on    *deviceForm           // nil in the form that has the original's signature
 }
 
-func newWrapper(o *output, k *frontend.Kernel) *wrapper {
-	w := &wrapper{output: o, source: k, signature: k.Object.Signature(), handle: handleName(k.Mark)}
+func newWrapper(o *output, k *frontend.Kernel, on *deviceForm) *wrapper {
+	w := &wrapper{output: o, source: k, signature: k.Object.Signature(), handle: handleName(k.Mark), on: on}
 	w.nameTypeParams()
 	// A draft without local names shows which identifiers the function needs.
 	var draft text
@@ -58,6 +59,9 @@ func newWrapper(o *output, k *frontend.Kernel) *wrapper {
 		w.names[v] = w.fresh(v.Name(), "result")
 	}
 	w.call = w.fresh("call", "")
+	if on != nil {
+		w.nameDeviceForm()
+	}
 	return w
 }
 
@@ -104,15 +108,24 @@ func (w *wrapper) name(v *types.Var) string { return cmp.Or(w.names[v], "_") }
 
 func (w *wrapper) write(t *text) {
 	w.comment(t)
+	results := w.signature.Results()
+	named := results.Len() > 0 && results.At(0).Name() != ""
+	w.heading(t, w.source.Name, w.declare(w.signature.Params(), true), w.declare(results, named))
+	w.body(t)
+	t.line("}")
+}
+
+func (w *wrapper) heading(t *text, name, params, results string) {
 	t.WriteString("func ")
 	if receiver := w.signature.Recv(); receiver != nil {
 		fmt.Fprintf(t, "(%s %s) ", w.name(receiver), w.typeString(w.receiver))
 	}
-	results := w.signature.Results()
-	named := results.Len() > 0 && results.At(0).Name() != ""
-	t.line("%s%s(%s) (%s) {", w.source.Name, w.typeParameters(true), w.declare(w.signature.Params(), true), w.declare(results, named))
-	w.body(t)
-	t.line("}")
+	t.line("%s%s(%s) (%s) {", name, w.typeParameters(true), params, results)
+}
+
+func (w *wrapper) isVariadic(v *types.Var) bool {
+	params := w.signature.Params()
+	return w.signature.Variadic() && v == params.At(params.Len()-1)
 }
 
 // comment repeats the original's documentation under the new name.
@@ -139,8 +152,10 @@ func (w *wrapper) declare(vars *types.Tuple, named bool) string {
 	for i := vars.Len() - 1; i >= 0; i-- {
 		v := vars.At(i)
 		t := w.typeString(v.Type())
-		if vars == w.signature.Params() && w.signature.Variadic() && following == "" {
+		if w.isVariadic(v) {
 			t = "..." + strings.TrimPrefix(t, "[]")
+		} else if element := w.element(v); element != nil {
+			t = w.runtime() + ".Buffer[" + w.typeString(element) + "]"
 		}
 		switch {
 		case !named:
@@ -163,16 +178,21 @@ func (w *wrapper) body(t *text) {
 	}
 	var args []string
 	for v := range w.signature.Params().Variables() {
-		args = append(args, w.name(v))
+		args = append(args, w.value(v))
 	}
 	if w.signature.Variadic() {
 		args[len(args)-1] += "..."
 	}
-	if w.signature.Results().Len() > 0 {
-		t.WriteString("return ")
-	}
+	call := fmt.Sprintf("%s%s(%s)", w.source.Decl.Name.Name, w.typeParameters(false), strings.Join(args, ", "))
 	if receiver := w.signature.Recv(); receiver != nil {
-		t.WriteString(w.name(receiver) + ".")
+		call = w.name(receiver) + "." + call
 	}
-	t.line("%s%s(%s)", w.source.Decl.Name.Name, w.typeParameters(false), strings.Join(args, ", "))
+	switch {
+	case w.on != nil:
+		w.fallBackOnDevice(t, call)
+	case w.signature.Results().Len() > 0:
+		t.line("return %s", call)
+	default:
+		t.line("%s", call)
+	}
 }

@@ -8,6 +8,7 @@ package host
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"slices"
 	"sort"
@@ -62,7 +63,10 @@ func (c *call) allocateRegions() error {
 	for i := range c.regions {
 		r := &c.regions[i]
 		c.largest = max(c.largest, r.bytes)
-		if r.block = c.device.residence(record.Array{Start: r.start, Bytes: r.bytes}); r.block != nil {
+		var err error
+		if r.block, err = c.device.residence(r.start, r.bytes); err != nil {
+			return fmt.Errorf("argument %s: %w", r.arrays[0].Buffer.Name, err)
+		} else if r.block != nil {
 			r.offset = r.start - r.block.start
 			continue
 		}

@@ -65,6 +65,8 @@ func (a arrays) at(address, n uint64) []byte {
 	return nil
 }
 
+func (*Driver) String() string { return "a simulator" }
+
 // Dialect implements host.Driver.
 func (d *Driver) Dialect() gpu.Dialect { return d.dialect }
 
@@ -80,7 +82,7 @@ func (*Driver) Wait() error { return nil }
 // Alloc implements host.Driver.
 func (d *Driver) Alloc(n uint64) (uint64, error) {
 	if d.Live+n > capacity {
-		return 0, fmt.Errorf("out of memory, with %d bytes in use", d.Live)
+		return 0, fmt.Errorf("%w, with %d bytes in use", host.ErrOutOfMemory, d.Live)
 	}
 	d.Live += n
 	return d.memory.add(n), nil

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package host
+
+func systemGrants(int) bool { return true }
