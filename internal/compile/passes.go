@@ -57,7 +57,7 @@ func vectorize(f *ir.Func, o Options) error {
 }
 
 func legalize(f *ir.Func, o Options) error {
-	return plain(func(f *ir.Func) { vector.Legalize(f, isaOf(o.Machine).Selects) })(f, o)
+	return plain(func(f *ir.Func) { vector.Legalize(f, o.Machine, isaOf(o.Machine).Selects) })(f, o)
 }
 
 func markIndependent(f *ir.Func, o Options) error {

@@ -17,7 +17,7 @@ func Supported() []Machine {
 	if runtime.GOARCH == "amd64" && x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT {
 		machines = append(machines, AVX2)
 		if x86.HasAVX512F && x86.HasAVX512CD && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL &&
-			x86.HasAVX512VBMI && x86.HasAVX512VBMI2 && x86.HasAVX512BITALG && x86.HasAVX512VPOPCNTDQ {
+			x86.HasAVX512VBMI && x86.HasAVX512VBMI2 && x86.HasAVX512VNNI && x86.HasAVX512BITALG && x86.HasAVX512VPOPCNTDQ {
 			machines = append(machines, AVX512)
 		}
 	}

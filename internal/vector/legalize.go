@@ -4,7 +4,10 @@ package vector
 // simpler ones, once for all instruction sets. Conversions are in convert.go.
 
 import (
+	"math/bits"
+
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 )
 
 // Selects reports whether an instruction set has an operation.
@@ -12,10 +15,12 @@ type Selects func(*ir.Op) bool
 
 // Legalize leaves only operations that selects accepts. Masks end up in logic,
 // Select, Convert and masked accesses alone.
-func Legalize(f *ir.Func, selects Selects) {
+func Legalize(f *ir.Func, m machine.Machine, selects Selects) {
+	splitWideningLoads(f, m.VectorBytes)
 	for changed := true; changed; {
 		changed = false
 		ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+			shiftForMultiply(f, op)
 			results, replaced := onMasks(b, op)
 			if !replaced && !selects(op) {
 				results, replaced = expand(b, op), true
@@ -23,6 +28,20 @@ func Legalize(f *ir.Func, selects Selects) {
 			changed = changed || replaced
 			return results, replaced
 		})
+	}
+}
+
+// shiftForMultiply undoes the optimiser's normal form: vector multiplication is slow everywhere.
+func shiftForMultiply(f *ir.Func, op *ir.Op) {
+	if op.Code != ir.Mul || !op.Result().Type.IsVector() {
+		return
+	}
+	switch n, _ := op.Args[1].Int(); {
+	case !op.Args[1].IsConst() || !op.Result().Type.IsInt():
+	case n == 2:
+		op.Code, op.Args[1] = ir.Add, op.Args[0]
+	case n > 0 && n&(n-1) == 0:
+		op.Code, op.Args[1] = ir.Shl, f.Int(op.Args[1].Type, int64(bits.TrailingZeros64(uint64(n))))
 	}
 }
 
@@ -52,6 +71,8 @@ func expand(b *ir.Builder, op *ir.Op) []*ir.Value {
 	switch op.Code {
 	case ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress:
 		return accessByLanes(b, op)
+	case ir.Dot:
+		return one(expandDot(b, op))
 	case ir.Convert, ir.RawConvert:
 		return one(expandConversion(b, op))
 	}

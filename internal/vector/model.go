@@ -40,6 +40,11 @@ func (v *vectorizer) findNeeded() {
 	}
 	for op := range v.loop.Nested() {
 		switch {
+		case op == v.loop.Body().Terminator() && v.products != nil:
+			for _, p := range v.products {
+				need(p.x, p.y)
+			}
+		case op.Parent() == v.loop && op.Block != v.loop.Body() && v.products != nil:
 		case op.Code == ir.Bounds:
 			needIndex(op.Args[0])
 		case isAccess(op):
@@ -88,6 +93,7 @@ func (v *vectorizer) cycles(lanes int) float64 {
 		}
 		step += times * v.blockCycles(region, lanes)
 	}
+	step += float64(len(v.products)) * float64(lanes/v.narrow)
 	if v.loop.Code == ir.Reduce {
 		extra += fold * float64(len(v.loop.Results))
 	}

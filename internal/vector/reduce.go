@@ -64,22 +64,32 @@ func (v *vectorizer) foldByHalves(b *ir.Builder, acc tuple) tuple {
 	return acc
 }
 
+// accumulate emits the body of a Reduce.
+func (w *widener) accumulate(acc tuple) tuple {
+	if w.products == nil {
+		mask := w.mask
+		return selectAll(w.Builder, mask, w.region(w.loop.Body(), acc...), acc)
+	}
+	w.region(w.loop.Body(), splatAll(w.Builder, reduce.Identities(w.loop), w.lanes)...)
+	return w.addProducts(acc)
+}
+
 // A step that is narrower than the accumulators takes their first lanes and
 // puts them back last. The fold by halves pairs the same lanes however far they
 // have been rotated, so nothing needs to undo that.
 func (v *vectorizer) reduction(b *ir.Builder) tuple {
 	op, exact, width := v.loop, v.loop.Has(ir.Exact), ir.ReduceLanes
 	if exact {
-		width = op.Lanes
+		width = op.Lanes / v.productLanes
 	}
 	do := func(w *widener, acc tuple) tuple {
-		mask, old := w.mask, acc
-		if w.lanes < width {
-			old = shuffleAll(b, w.lanes, from(0), acc)
+		lanes, old := w.lanes/v.productLanes, acc
+		if lanes < width {
+			old = shuffleAll(b, lanes, from(0), acc)
 		}
-		updated := selectAll(b, mask, w.region(op.Body(), old...), old)
-		if w.lanes < width {
-			return shuffleAll(b, width, from(w.lanes), acc, updated)
+		updated := w.accumulate(old)
+		if lanes < width {
+			return shuffleAll(b, width, from(lanes), acc, updated)
 		}
 		return updated
 	}
@@ -101,8 +111,8 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 	trips := b.Sub(op.Args[1], op.Args[0])
 	fitsOneStep := b.And(b.Lt(op.Args[0], op.Args[1]), b.Le(b.Convert(ir.U64, trips), b.Func.Int(ir.U64, int64(v.narrow))))
 	return b.If(fitsOneStep, func() tuple {
-		identities, mask := splatAll(b, reduce.Identities(op), v.narrow), v.firstLanes(b, v.narrow, trips)
-		return v.foldByHalves(b, selectAll(b, mask, v.newWidener(b, v.narrow, op.Args[0], mask).region(op.Body(), identities...), identities))
+		w := v.newWidener(b, v.narrow, op.Args[0], v.firstLanes(b, v.narrow, trips))
+		return v.foldByHalves(b, w.accumulate(splatAll(b, reduce.Identities(op), v.narrow/v.productLanes)))
 	}, general)
 }
 

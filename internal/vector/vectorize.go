@@ -23,16 +23,21 @@ type target struct {
 type vectorizer struct {
 	target
 	*variance
-	needed  map[*ir.Value]bool // the varying values that must exist as vectors
-	narrow  int                // the lanes that fill a register
-	groups  map[*ir.Op]*group
-	streams map[*ir.Op]*ir.Value // for a store, whether it bypasses the cache
+	needed       map[*ir.Value]bool // the varying values that must exist as vectors
+	narrow       int                // the lanes that fill a register
+	groups       map[*ir.Op]*group
+	products     []product
+	productLanes int                  // how many of those meet in a lane of an accumulator
+	streams      map[*ir.Op]*ir.Value // for a store, whether it bypasses the cache
 }
 
 func (t target) newVectorizer(a *variance) *vectorizer {
 	v := &vectorizer{target: t, variance: a}
+	if v.products, v.productLanes = a.findProducts(); v.products != nil && !v.isLongEnough() {
+		v.products, v.productLanes = nil, 1
+	}
 	v.findNeeded()
-	if v.narrow = v.registerLanes(); a.loop.Lanes > 1 {
+	if v.narrow = max(v.registerLanes(), 2*v.productLanes); a.loop.Lanes > 1 {
 		v.narrow = min(v.narrow, a.loop.Lanes)
 	}
 	v.groups = findGroups(a, t.aliases, func(e ir.Type) int { return min(v.narrow, t.machine.VectorBytes/e.Size()) })

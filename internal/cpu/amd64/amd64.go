@@ -10,7 +10,7 @@ import (
 // An ISA is a level of x86-64.
 type ISA struct {
 	// AVX512 adds to x86-64-v3 what Ice Lake and Zen 4 have: AVX-512 F, CD, BW,
-	// DQ, VL, VBMI, VBMI2, BITALG and VPOPCNTDQ.
+	// DQ, VL, VBMI, VBMI2, VNNI, BITALG and VPOPCNTDQ.
 	AVX512 bool
 	// FastGather says that the gather instructions beat loading lane by lane.
 	FastGather bool
@@ -30,8 +30,10 @@ func (isa ISA) Registers(class cpu.Class) []uint8 {
 	switch {
 	case class == cpu.General:
 		return generalRegisters
-	case class == cpu.Mask:
+	case class == cpu.Mask && isa.AVX512:
 		return maskRegisters
+	case class == cpu.Mask:
+		return nil
 	case isa.AVX512:
 		return vectorRegisters
 	}
@@ -58,6 +60,9 @@ func (isa ISA) Selects(op *ir.Op) bool {
 		return (isa.FastGather || !op.Mask().IsInt(1)) && op.AccessType().Size() >= 4
 	case ir.Scatter:
 		return isa.AVX512 && op.AccessType().Size() >= 4
+	case ir.Dot:
+		x, y := op.Args[0].Type, op.Args[1].Type
+		return x.Size() == 2 || isa.AVX512 && x.IsSigned() != y.IsSigned()
 	case ir.Compress:
 		return isa.AVX512
 	}

@@ -29,6 +29,12 @@ func (s *selector) Integer(op *ir.Op) []reg {
 	switch {
 	case op.Code == ir.And || op.Code == ir.Or || op.Code == ir.Xor:
 		return s.vectorLogic(op)
+	case op.Code == ir.Dot:
+		return s.dot(op, s.Parts(s.Source.Zero(t)))
+	case op.Code == ir.Add && s.Near(op.Args[1], ir.Dot) && op.Args[1].Arg(0).Type.Size() == 1:
+		return s.dot(op.Args[1].Def, x)
+	case op.Code == ir.Max && t.IsSigned() && op.Args[1].Is(ir.Neg) && op.Args[1].Arg(0) == op.Args[0]:
+		return s.partwise("vpabs"+suffix(t), sh.Size(), 0, x)
 	case op.Code == ir.Not:
 		return s.withBits("vxorps", t, x, ^uint64(0))
 	case op.Code == ir.Neg:
@@ -46,6 +52,23 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.partwise(integerInstruction(op.Code, t), sh.Size(), 0, x)
 	}
 	return s.partwise(integerInstruction(op.Code, t), sh.Size(), 0, x, s.Parts(op.Args[1]))
+}
+
+// dot adds a Dot of bytes to sums. For one of words, sums must be zero.
+func (s *selector) dot(op *ir.Op, sums []reg) []reg {
+	unsigned, signed, size := op.Args[0], op.Args[1], s.ShapeOf(op.Result().Type).Size()
+	if unsigned.Type.IsSigned() {
+		unsigned, signed = signed, unsigned
+	}
+	x, y := s.Parts(unsigned), s.Parts(signed)
+	if signed.Type.Size() == 2 {
+		return s.partwise("vpmaddwd", size, 0, x, y)
+	}
+	return cpu.Each(len(x), func(i int) reg {
+		in := s.inst("vpdpbusd", size, sums[i], x[i], y[i])
+		in.Traits, in.Foldable = cpu.Destructive|cpu.EarlyClobber, 0b100
+		return s.define(in)
+	})
 }
 
 func (s *selector) vectorLogic(op *ir.Op) []reg {

@@ -1,0 +1,97 @@
+package vector
+
+// This file sums narrow integers, and products of them, without widening every
+// lane. An integer sum may be taken in any order, so neighbouring lanes are
+// added as they are multiplied, and the accumulators have fewer lanes.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// A product is what an iteration adds to an accumulator. A nil y stands for one.
+type product struct{ x, y *ir.Value }
+
+// findProducts returns one for each accumulator of a Reduce, with the number of
+// lanes that are added together, or nil unless all are alike.
+func (a *variance) findProducts() (products []product, group int) {
+	if a.loop.Code != ir.Reduce || !a.loop.Has(ir.Exact) {
+		return nil, 1
+	}
+	body := a.loop.Body()
+	for k, next := range body.Terminator().Args {
+		acc := body.Params[1+k]
+		if !next.Is(ir.Add) || !next.Type.IsInt() || next.Type.Size() < 4 || !slices.Contains(next.Def.Args, acc) {
+			return nil, 1
+		}
+		p, ok := narrowProduct(next.Arg(1 - slices.Index(next.Def.Args, acc)))
+		if !ok || k > 0 && p.x.Type.Size() != products[0].x.Type.Size() {
+			return nil, 1
+		}
+		products = append(products, p)
+	}
+	return products, ir.I32.Size() / products[0].x.Type.Size()
+}
+
+// isLongEnough reports whether a step will have lanes to spare for adding together.
+func (v *vectorizer) isLongEnough() bool {
+	const least = 16
+	trips, isConstant := cost.ConstantTrips(v.loop)
+	return (v.loop.Lanes == 0 || v.loop.Lanes >= least) && (!isConstant || trips >= least)
+}
+
+// unextended looks through the conversions that keep every value.
+func unextended(v *ir.Value) *ir.Value {
+	for v.Is(ir.Convert) {
+		from := v.Arg(0).Type
+		if !from.IsInt() || from.Size() >= v.Type.Size() || from.IsSigned() && !v.Type.IsSigned() {
+			break
+		}
+		v = v.Arg(0)
+	}
+	return v
+}
+
+func narrowProduct(term *ir.Value) (p product, ok bool) {
+	v := unextended(term)
+	if v.Is(ir.Mul) {
+		x, y := unextended(v.Arg(0)), unextended(v.Arg(1))
+		holdsBytes := v.Type.Size() > 2 && v.Type.IsSigned() || v.Type.Size() > 1 && v.Type.IsSigned() == (x.Type.IsSigned() || y.Type.IsSigned())
+		if x.Type.Size() == 1 && y.Type.Size() == 1 && holdsBytes || x.Type == ir.I16 && y.Type == ir.I16 && v.Type == ir.I32 && v == term {
+			return product{x, y}, true
+		}
+	}
+	return product{x: v}, v.Type.Size() == 1 || v.Type == ir.I16
+}
+
+// addProducts ends a step whose body has been widened.
+func (w *widener) addProducts(acc tuple) tuple {
+	sums := make(tuple, len(acc))
+	for k, p := range w.products {
+		x := w.vector(p.x)
+		y := w.Func.Int(x.Type.Signed(), 1)
+		if p.y != nil {
+			y = w.vector(p.y)
+		} else if x.Type.Elem() == ir.I8 {
+			y = w.Func.Int(x.Type.Unsigned(), 1)
+		}
+		x = w.Select(w.mask, x, w.Func.Zero(x.Type))
+		sums[k] = w.Add(acc[k], w.Convert(acc[k].Type, w.Value(ir.Dot, ir.I32.Vector(w.lanes/w.productLanes), x, y)))
+	}
+	return sums
+}
+
+// expandDot doubles the width of the lanes, or at last multiplies them apart.
+func expandDot(b *ir.Builder, op *ir.Op) *ir.Value {
+	x, y, t := op.Args[0], op.Args[1], op.Result().Type
+	var terms *ir.Value
+	if x.Type.Size() == 1 {
+		// Which lanes meet does not matter, so the halves are added.
+		terms = b.Value(ir.Dot, t.Vector(2*t.Lanes()), b.Convert(ir.I16, x), b.Convert(ir.I16, y))
+	} else {
+		terms = b.Mul(b.Convert(ir.I32, x), b.Convert(ir.I32, y))
+	}
+	return b.Add(b.Shuffle(t.Lanes(), from(0), terms), b.Shuffle(t.Lanes(), from(t.Lanes()), terms))
+}
