@@ -15,8 +15,7 @@ const (
 	unitBits      = 6
 	unitsPerCycle = 1 << unitBits      // work is an integer
 	negligible    = 20 * unitsPerCycle // beside a loop, this much is not worth the addition
-	mostLoops     = 1 << 8             // that many saturated loops in a row still have a sum that fits
-	saturation    = 1 << 30            // and stops growing about here, so that products cannot overflow
+	saturation    = 1 << 27            // factors stop growing here, so that sums of products cannot overflow
 )
 
 // An estimator evaluates loop bounds ahead of time. For a bound that depends on
@@ -204,5 +203,5 @@ func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
 }
 
 func (e *estimator) times(trips, work *ir.Value) *ir.Value {
-	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation/mostLoops))
+	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
 }
