@@ -1,8 +1,8 @@
-// Bench times the kernels of bench/kernels in plain Go and in Weft, and checks
-// that they agree. If a C compiler with OpenMP is installed, it also times the
+// Bench times the kernels of bench/kernels and bench/more in plain Go and in
+// Weft, and checks that they agree. If a C compiler with OpenMP is installed, it also times the
 // same loops in C.
 //
-//	go run ./bench [-size small|large] [-k gemm,blur] [-device cuda] [-peers=false]
+//	go run ./bench [-size small|large] [-k gemm,blur|more] [-device cuda] [-peers=false]
 //
 // Each measurement runs in a process of its own, so a first call is really the
 // first, and one subject's idle threads cannot disturb the next.
@@ -37,7 +37,7 @@ func main() {
 func run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	sizeName := flags.String("size", "small", "`small` fits the caches, large does not")
-	filter := flags.String("k", "", "run only these `kernels`, separated by commas")
+	filter := flags.String("k", "", "run only these `kernels`, separated by commas; \"more\" is the second set")
 	device := flags.String("device", "cpu", "where Weft runs, as in WEFT_DEVICE")
 	budget := flags.Duration("time", 100*time.Millisecond, "the least time to spend on each measurement")
 	peers := flags.Bool("peers", true, "time C with OpenMP too, if $CC or cc can build it")

@@ -26,7 +26,7 @@ func TestEveryKernelAgreesWithGo(t *testing.T) {
 	} else if os.Getenv("CI") != "" {
 		t.Error(err)
 	}
-	all, _ := cases.Choose("")
+	all, _ := cases.Choose(",more")
 	for _, c := range all {
 		if _, _, err := compareAll(c, cases.Small, subjects, 0); err != nil {
 			t.Error(err)

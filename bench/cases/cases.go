@@ -1,4 +1,4 @@
-// Package cases gives each kernel of bench/kernels its inputs, and compares results.
+// Package cases gives each kernel of bench/kernels and bench/more its inputs, and compares results.
 package cases
 
 import (
@@ -20,28 +20,32 @@ type Case struct {
 	tolerance, outliers float64
 }
 
-// Choose returns the cases with the given names, separated by commas, or for "", all.
+// Choose returns the cases with the given names, separated by commas. The name
+// "" stands for all of package kernels, and "more" for all of package more.
 func Choose(filter string) ([]Case, error) {
-	if filter == "" {
-		return all, nil
-	}
+	all := slices.Concat(first, second)
 	var names []string
 	for _, b := range all {
 		names = append(names, b.Name)
 	}
 	var chosen []Case
 	for name := range strings.SplitSeq(filter, ",") {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("no kernel %q: want one of %s", name, strings.Join(names, ", "))
+		switch i := slices.Index(names, name); {
+		case name == "":
+			chosen = append(chosen, first...)
+		case name == "more":
+			chosen = append(chosen, second...)
+		case i >= 0:
+			chosen = append(chosen, all[i])
+		default:
+			return nil, fmt.Errorf("no kernel %q: want more, or one of %s", name, strings.Join(names, ", "))
 		}
-		chosen = append(chosen, all[i])
 	}
 	return chosen, nil
 }
 
 // Small sizes are odd, so that no loop divides evenly into vectors.
-var all = []Case{
+var first = []Case{
 	{Name: "saxpy", tolerance: 1e-6, draw: func(in inputs) Call {
 		n := in.dim(100_000_000, 32<<20, 20_001)
 		a, x, y := float32(0.75), in.floats(n, -1, 1), in.floats(n, -1, 1)

@@ -18,6 +18,8 @@ func (b Case) Check(c Call, got, want [][]byte) error {
 		switch arg.(type) {
 		case []float32:
 			err = compare(cast[float32](got[i]), cast[float32](want[i]), b.tolerance, b.outliers)
+		case []float64:
+			err = compare(cast[float64](got[i]), cast[float64](want[i]), b.tolerance, b.outliers)
 		case []int32:
 			err = compare(cast[int32](got[i]), cast[int32](want[i]), 0, b.outliers)
 		default:
@@ -30,7 +32,7 @@ func (b Case) Check(c Call, got, want [][]byte) error {
 	return nil
 }
 
-func compare[T float32 | int32 | uint8](got, want []T, tolerance, outliers float64) error {
+func compare[T float32 | float64 | int32 | uint8](got, want []T, tolerance, outliers float64) error {
 	var scale float64
 	for _, w := range want {
 		scale = max(scale, math.Abs(float64(w)))

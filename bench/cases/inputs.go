@@ -51,6 +51,10 @@ func (in inputs) floats(n int, lo, hi float32) []float32 {
 	return fill(n, func() float32 { return lo + (hi-lo)*in.Float32() })
 }
 
+func (in inputs) doubles(n int) []float64 {
+	return fill(n, func() float64 { return 2*in.Float64() - 1 })
+}
+
 func (in inputs) ints(n int, limit int32) []int32 {
 	return fill(n, func() int32 { return in.Int32N(limit) })
 }

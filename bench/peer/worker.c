@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "loops.h"
+#include "more.h"
 
 enum { MAX_ARGS = 16 };
 static void *arg[MAX_ARGS];
@@ -43,6 +44,21 @@ static void repeat(const char *kernel, int64_t count) {
   KERNEL("spmv", spmv(arg[0], arg[1], arg[2], arg[3], arg[4], LEN(0, float)))
   KERNEL("transpose", transpose(arg[0], arg[1], INT(2), INT(3)))
   KERNEL("p2g", p2g(arg[0], arg[1], INT(2), FLOAT(3), FLOAT(4), LEN(0, struct particle)))
+  KERNEL("syrk", syrk(arg[0], arg[1], INT(2), INT(3)))
+  KERNEL("covariance", covariance(arg[0], arg[1], INT(2), INT(3)))
+  KERNEL("atax", atax(arg[0], arg[1], arg[2], INT(3), INT(4)))
+  KERNEL("mvt", mvt(arg[0], arg[1], arg[2], arg[3], arg[4], INT(5)))
+  KERNEL("doitgen", doitgen(arg[0], arg[1], arg[2], INT(3), INT(4), INT(5)))
+  KERNEL("lu", lu(arg[0], arg[1], INT(2)))
+  KERNEL("floyd", floyd(arg[0], arg[1], INT(2)))
+  KERNEL("heat3d", heat3d(arg[0], arg[1], INT(2), INT(3)))
+  KERNEL("fdtd", fdtd(arg[0], arg[1], arg[2], INT(3), INT(4), INT(5)))
+  KERNEL("editdistance", editdistance(arg[0], arg[1], arg[2], INT(3), INT(4)))
+  KERNEL("nearest", nearest(arg[0], arg[1], arg[2], INT(3), INT(4), INT(5)))
+  KERNEL("fir", fir(arg[0], arg[1], arg[2], INT(3), INT(4)))
+  KERNEL("sobel", sobel(arg[0], arg[1], INT(2), INT(3)))
+  KERNEL("grey", grey(arg[0], arg[1], INT(2)))
+  KERNEL("quantized", quantized(arg[0], arg[1], arg[2], INT(3), INT(4), INT(5)))
   fprintf(stderr, "no kernel %s\n", kernel);
   exit(1);
 }
