@@ -51,7 +51,7 @@ type opEntry struct {
 // the caller to fill.
 func (t *opTable) find(op *ir.Op) *opEntry {
 	if 2*t.used >= len(t.entries) {
-		t.resize(2 * t.used)
+		t.grow()
 	}
 	h := hash(op)
 	entry := t.probe(h, func(e *opEntry) bool { return e.hash == h && equal(e.op, op) })
@@ -70,15 +70,16 @@ func (t *opTable) probe(h uint32, found func(*opEntry) bool) *opEntry {
 	}
 }
 
-func (t *opTable) clear() {
-	clear(t.entries)
-	t.used = 0
+// reserve makes room for n operations in a table that is empty.
+func (t *opTable) reserve(n int) {
+	length := 1 << bits.Len(uint(2*n|15))
+	t.entries = slices.Grow(t.entries[:0], length)[:length]
 }
 
-// resize makes room for n operations.
-func (t *opTable) resize(n int) {
+func (t *opTable) grow() {
 	old := t.entries
-	t.entries = make([]opEntry, 2<<bits.Len(uint(n|7)))
+	t.entries = nil
+	t.reserve(t.used)
 	for _, e := range old {
 		if e.op != nil {
 			*t.probe(e.hash, func(*opEntry) bool { return false }) = e

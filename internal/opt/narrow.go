@@ -23,6 +23,13 @@ type narrower struct {
 	demanded []uint8
 	offsets  []usage // by Value.ID
 	polys    poly.Cache
+	sums     []sum // the latest that linearize has emitted
+}
+
+type sum struct {
+	block *ir.Block
+	poly  poly.Poly
+	value *ir.Value
 }
 
 // operands bounds an operation's last two arguments, where it stands, and its result.
@@ -117,9 +124,16 @@ func mayVectorize(loop *ir.Op) bool {
 // linearize regroups an offset so that its invariant part can leave the loop and
 // its neighbours share the rest, unless a check needs the index as it is.
 func (n *narrower) linearize(access *ir.Op) {
-	if offset := access.Args[1]; offset.ID < len(n.offsets) && n.offsets[offset.ID] == inOffset {
-		access.Args[1] = n.polys.Of(access.Args[1]).Emit(n.b)
+	if offset := access.Args[1]; offset.ID >= len(n.offsets) || n.offsets[offset.ID] != inOffset {
+		return
 	}
+	constant, rest := n.polys.Of(access.Args[1]).Constant()
+	k := slices.IndexFunc(n.sums, func(s sum) bool { return s.block == access.Block && s.poly.Equal(rest) })
+	if k < 0 {
+		n.sums = append(n.sums[max(0, len(n.sums)-maxCells):], sum{access.Block, rest, rest.Emit(n.b)})
+		k = len(n.sums) - 1
+	}
+	access.Args[1] = n.b.WithInt(ir.Add, n.sums[k].value, constant)
 }
 
 // emit returns op's result as computed in type t, or nil if op is best left alone.

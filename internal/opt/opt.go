@@ -18,9 +18,8 @@ func Clean(f *ir.Func) {
 
 // Optimize simplifies f as far as it can while keeping its loop nests intact.
 func Optimize(f *ir.Func) {
-	s := newSimplifier(f, optimizing, rules.All)
 	for range maxRounds {
-		s.settle()
+		simplify(f, optimizing, rules.All)
 		if changed := []bool{promoteArrays(f), removeDeadStores(f), shareBranches(f), unrollSwaps(f)}; !slices.Contains(changed, true) {
 			return
 		}

@@ -6,6 +6,8 @@ package opt
 // branches, induction.go and counted.go loops, and forward.go memory.
 
 import (
+	"sync"
+
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/opt/rules"
 	"github.com/weft-go/weft/internal/ranges"
@@ -52,31 +54,30 @@ type level struct {
 	serial int32
 }
 
-func simplify(f *ir.Func, m mode, set rules.Set) { newSimplifier(f, m, set).settle() }
+// Most of what a simplifier allocates is its tables, which a sweep leaves empty.
+var simplifiers = sync.Pool{New: func() any { return new(simplifier) }}
 
-func newSimplifier(f *ir.Func, m mode, set rules.Set) *simplifier {
-	s := &simplifier{f: f, mode: m, values: make([]placement, f.NumValues()+64)}
-	s.rules = rules.Rewriter{Rules: set, Func: f, Facts: &s.facts, Emit: s.value}
-	s.facts.Reserve(len(s.values))
-	s.seen.resize(size(f.Body))
-	return s
+// simplify sweeps f and removes dead code until its shape stays the same.
+func simplify(f *ir.Func, m mode, set rules.Set) {
+	s := simplifiers.Get().(*simplifier)
+	for round, reshaped := 0, true; reshaped && round < maxRounds; round++ {
+		s.f, s.mode, s.rules = f, m, rules.Rewriter{Rules: set, Func: f, Facts: &s.facts, Emit: s.value}
+		if m == optimizing {
+			s.memory = newAddresses(f)
+		}
+		s.seen.reserve(size(f.Body))
+		s.region(f.Body)
+		reshaped = removeDead(f) || s.reshape
+		s.reset()
+	}
+	simplifiers.Put(s)
 }
 
-// settle sweeps the function and removes dead code until its shape stays the same.
-func (s *simplifier) settle() {
-	for range maxRounds {
-		if s.mode == optimizing {
-			s.memory = newAddresses(s.f)
-		}
-		s.region(s.f.Body)
-		reshaped := removeDead(s.f) || s.reshape
-		clear(s.values)
-		s.seen.clear()
-		s.facts.Restore(ranges.Mark{})
-		if s.contents, s.reshape = (contents{}), false; !reshaped {
-			return
-		}
-	}
+func (s *simplifier) reset() {
+	clear(s.values)
+	clear(s.seen.entries)
+	s.facts.Restore(ranges.Mark{})
+	*s = simplifier{values: s.values[:0], seen: opTable{entries: s.seen.entries[:0]}, facts: s.facts}
 }
 
 func (s *simplifier) placement(v *ir.Value) *placement {

@@ -36,9 +36,6 @@ type change struct {
 	old knowledge
 }
 
-// Reserve makes room for n values, to save growing later.
-func (f *Facts) Reserve(n int) { f.values = slices.Grow(f.values, n) }
-
 // A Mark is a state of Facts to go back to. The zero Mark is knowing nothing.
 type Mark struct{ undo, relations, unequal int }
 
@@ -270,8 +267,7 @@ func (f *Facts) exact(v *ir.Value) bool {
 // Walk visits every operation of fn in order, before its regions, with what is
 // known just before it runs. The visitor must leave the blocks as they are.
 func Walk(fn *ir.Func, visit func(op *ir.Op, facts *Facts)) {
-	var f Facts
-	f.Reserve(fn.NumValues())
+	f := Facts{values: make([]knowledge, fn.NumValues())}
 	f.walk(fn.Body, visit)
 }
 
