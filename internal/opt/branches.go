@@ -147,7 +147,6 @@ func substitute(op *ir.Op, with map[*ir.Value]*ir.Value) {
 // sinkShared emits branch and then the stores that both arms end with, if there are any.
 func sinkShared(b *ir.Builder, branch *ir.Op) (results []*ir.Value, ok bool) {
 	var sunk []*ir.Op
-	moved := &ir.Op{Code: ir.If, Flags: branch.Flags, Args: branch.Args, Pos: branch.Pos}
 	for {
 		x, y := lastStore(branch.Regions[0]), lastStore(branch.Regions[1])
 		if x == nil || y == nil || !alike(x, y) || !slices.Equal(x.Args[:2], y.Args[:2]) {
@@ -163,18 +162,28 @@ func sinkShared(b *ir.Builder, branch *ir.Op) (results []*ir.Value, ok bool) {
 	if sunk == nil {
 		return nil, false
 	}
+	results = reemit(b, branch)
+	for k, store := range slices.Backward(sunk) {
+		store.Args[2] = results[len(branch.Results)+k]
+		b.Block.Append(store)
+	}
+	return results, true
+}
+
+// reemit moves the arms of branch to a new If, whose results are what they now yield.
+func reemit(b *ir.Builder, branch *ir.Op) []*ir.Value {
+	var types []ir.Type
+	for _, arm := range branch.Regions {
+		if !breaks(arm) {
+			types = ir.Types(arm.Terminator().Args)
+		}
+	}
+	moved := b.Emit(ir.If, types, branch.Args...)
+	moved.Flags = branch.Flags
 	for _, arm := range branch.Regions {
 		moved.AddRegion(arm)
 	}
-	for _, v := range branch.Regions[0].Terminator().Args {
-		b.Func.AddResult(moved, v.Type)
-	}
-	b.Block.Append(moved)
-	for k, store := range slices.Backward(sunk) {
-		store.Args[2] = moved.Results[len(branch.Results)+k]
-		b.Block.Append(store)
-	}
-	return moved.Results, true
+	return moved.Results
 }
 
 // lastStore returns the last effect of arm, if that is a Store.

@@ -10,6 +10,7 @@ package opt
 // loops that may be vectorised: scalar code gains nothing.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -19,7 +20,8 @@ import (
 
 type narrower struct {
 	b        *ir.Builder
-	ranges   map[*ir.Op]*operands // of the operations that may change
+	ranges   map[*ir.Op]*operands  // of the operations that may change
+	joined   map[*ir.Value]ir.Type // the narrower types of branches' results
 	demanded []uint8
 	offsets  []usage // by Value.ID
 	polys    poly.Cache
@@ -44,7 +46,10 @@ const (
 )
 
 func narrow(f *ir.Func) {
-	n := &narrower{ranges: map[*ir.Op]*operands{}, demanded: ranges.Demanded(f), offsets: make([]usage, f.NumValues()), polys: poly.Cache{}}
+	n := &narrower{
+		ranges: map[*ir.Op]*operands{}, joined: map[*ir.Value]ir.Type{},
+		demanded: ranges.Demanded(f), offsets: make([]usage, f.NumValues()), polys: poly.Cache{},
+	}
 	for op := range f.Body.All() {
 		if isAccess(op) {
 			n.markOffset(op.Args[1])
@@ -57,6 +62,9 @@ func narrow(f *ir.Func) {
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if n.b = b; isAccess(op) && loopAround(op) != nil {
 			n.linearize(op)
+		}
+		if op.Code == ir.If && slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return n.joined[v] != 0 }) {
+			return n.branch(op), true
 		}
 		if n.ranges[op] == nil {
 			return nil, false
@@ -71,6 +79,15 @@ func isDivision(op *ir.Op) bool {
 }
 
 func (n *narrower) measure(op *ir.Op, facts *ranges.Facts) {
+	for _, v := range op.Results {
+		if op.Code == ir.If && v.Type.IsInt() && mayVectorize(loopAround(op)) {
+			for _, t := range [...]ir.Type{ir.I32, ir.I16, ir.U8} {
+				if t.Size() < v.Type.Size() && fits(facts.Of(v), v.Type, t) {
+					n.joined[v] = t
+				}
+			}
+		}
+	}
 	if !op.Code.IsArithmetic() || n.offsets[op.Result().ID]&inOffset != 0 {
 		return
 	}
@@ -110,6 +127,23 @@ func (n *narrower) rewrite(op *ir.Op) *ir.Value {
 		t = n.narrowest(op, loop)
 	}
 	return n.emit(op, t, loop)
+}
+
+// branch emits op with narrower results, and returns them widened again.
+func (n *narrower) branch(op *ir.Op) []*ir.Value {
+	for _, arm := range op.Regions {
+		end, b := arm.Terminator(), &ir.Builder{Func: n.b.Func, Block: arm, Pos: op.Pos}
+		arm.Ops = work(arm)
+		for k := 0; k < len(op.Results) && end.Code == ir.Yield; k++ {
+			end.Args[k] = b.Convert(cmp.Or(n.joined[op.Results[k]], op.Results[k].Type), end.Args[k])
+		}
+		arm.Append(end)
+	}
+	results := slices.Clone(reemit(n.b, op))
+	for k, v := range results {
+		results[k] = n.b.Convert(op.Results[k].Type, v)
+	}
+	return results
 }
 
 func mayVectorize(loop *ir.Op) bool {
