@@ -116,7 +116,6 @@ func (l *lowering) replay(source *ir.Op, region *ir.Block, p points, position fu
 type jam struct {
 	*lowering
 	points
-	source  *ir.Op
 	copies  []*ir.Cloner
 	written []*ir.Value // the bases that the source writes through
 	known   map[expression]*ir.Value
@@ -137,7 +136,7 @@ type expression struct {
 }
 
 func (l *lowering) newJam(source *ir.Op, p points) *jam {
-	j := &jam{lowering: l, points: p, source: source, known: map[expression]*ir.Value{}}
+	j := &jam{lowering: l, points: p, known: map[expression]*ir.Value{}}
 	for _, op := range find(source, isWrite) {
 		if !slices.Contains(j.written, op.Args[0]) {
 			j.written = append(j.written, op.Args[0])
@@ -224,8 +223,6 @@ func (j *jam) copy(k int, op *ir.Op) {
 	switch {
 	case shared && j.known[e] != nil:
 		c.Bind(op.Results, j.known[e])
-	case op.Code == ir.Load && k > 0 && j.valid != nil && j.isGather(op):
-		c.Bind(op.Results, j.provided(j.valid[k], j.copies[0].Values(op.Results), func() tuple { return c.Op(op).Results })...)
 	case shared:
 		j.known[e] = c.Op(op).Result()
 	case op.Code == ir.Update && j.valid != nil:
@@ -233,11 +230,6 @@ func (j *jam) copy(k int, op *ir.Op) {
 	default:
 		c.Op(op)
 	}
-}
-
-// isGather reports whether a load takes a cache line for each thread, which makes it worth skipping.
-func (j *jam) isGather(load *ir.Op) bool {
-	return j.source.Code.IsCounted() && load.Block == j.source.Body() && !j.stride(load, j.source).known
 }
 
 func (j *jam) expression(c *ir.Cloner, op *ir.Op) (e expression, shared bool) {

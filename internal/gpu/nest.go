@@ -114,7 +114,7 @@ func (n *nest) launch(tiles box, t tiling) {
 			return
 		}
 		size := int64(groupSize)
-		if product(t.patch) == 1 && product(t.copies) >= warpSize { // such threads take so many registers that finer groups fit better
+		if product(t.patch) == 1 && (product(t.copies) >= warpSize || find(n.inner, isLoop) != nil) { // few, heavy threads spread better in finer groups
 			size /= 2
 		}
 		n.grid(y.numbered, size, func(th thread) { tile(th.global) })

@@ -70,7 +70,7 @@ func (l *lowering) chainTotals(op *ir.Op, totals reduce.Array, count *ir.Value, 
 // chain adds up totals from..to in order, showing visit the sum before each.
 func (l *lowering) chain(op *ir.Op, totals reduce.Array, from, to *ir.Value, sum tuple, visit func(k *ir.Value, before tuple)) tuple {
 	b := l.b
-	return l.inBatches(reduce.Trips(b, from, to), 4*batchSize, sum, func(steps, sum tuple) tuple {
+	return l.inBatches(reduce.Trips(b, from, to), longBatch, sum, func(steps, sum tuple) tuple {
 		terms := make([]tuple, len(steps))
 		for k, step := range steps {
 			terms[k] = totals.Load(b.Add(from, step))

@@ -10,8 +10,10 @@ import (
 	"github.com/weft-go/weft/internal/reduce"
 )
 
-// smallLoop is the most operations in a loop that spends much of its time on counting.
-const smallLoop = 24
+const (
+	smallLoop = 24            // operations in a loop that spends much of its time on counting
+	longBatch = 4 * batchSize // for a thread that may have few others to hide its waits
+)
 
 // Serialize turns the reductions and scans within a thread into plain loops. It
 // also takes most of the tests out of small searches.
@@ -26,7 +28,11 @@ func Serialize(f *ir.Func, m machine.Machine) {
 			l.runAhead(op)
 			return nil, false
 		case op.Code == ir.For && l.isWalk(op):
-			return l.inSteps(op, op.Args[0], reduce.Trips(b, op.Args[0], op.Args[1]), 1, batchSize, op.Args[2:]), true
+			batch := int64(batchSize)
+			if size(op) <= smallLoop/2 {
+				batch = longBatch
+			}
+			return l.inSteps(op, op.Args[0], reduce.Trips(b, op.Args[0], op.Args[1]), 1, batch, op.Args[2:]), true
 		case op.Code == ir.For:
 			return nil, false
 		case op.Code == ir.Reduce && op.Has(ir.Independent) && !op.Has(ir.Exact|ir.Ordered) && op.Effects()&^ir.Reads == 0:
@@ -76,21 +82,24 @@ func (l *lowering) runAhead(loop *ir.Op) {
 	copy(initial, reached[1:])
 }
 
-// inBatches emits a loop over the steps below count >= 0, size at a time, and then one by one.
+// inBatches emits a loop over the steps below count >= 0, size at a time, and
+// then loops with smaller batches, down to one.
 func (l *lowering) inBatches(count *ir.Value, size int64, carried tuple, run func(steps, carried tuple) tuple) tuple {
 	b, done := l.b, l.b.Int(0)
-	if size > 1 {
+	for ; ; size = max(size/batchSize, 1) {
 		batches := b.Apply(ir.Shr, count, log2(b, b.Int(size)))
-		carried = b.For(b.Int(0), batches, carried, func(batch *ir.Value, carried tuple) tuple {
+		carried = b.For(b.Apply(ir.Shr, done, log2(b, b.Int(size))), batches, carried, func(batch *ir.Value, carried tuple) tuple {
 			steps := make(tuple, size)
 			for k := range steps {
 				steps[k] = b.WithInt(ir.Add, b.WithInt(ir.Mul, batch, size), int64(k))
 			}
 			return run(steps, carried)
 		}).Results
-		done = b.WithInt(ir.Mul, batches, size)
+		if size == 1 {
+			return carried
+		}
+		done = b.WithInt(ir.And, count, -size)
 	}
-	return b.For(done, count, carried, func(step *ir.Value, carried tuple) tuple { return run(tuple{step}, carried) }).Results
 }
 
 // laneByLane emits a Reduce in one thread, for a body that may run in any order.
@@ -118,10 +127,13 @@ func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 }
 
 // isWalk reports whether loop is a small one of the source's, which reads its way
-// along an array. In batches, it can use wide accesses.
+// along an array. In batches, its loads overlap, and may merge.
 func (l *lowering) isWalk(loop *ir.Op) bool {
 	return loop.Name != "" && loop.Effects() == ir.Reads && size(loop) <= 2*smallLoop && !isShort(loop) && find(loop, isLoop) == nil &&
-		slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool { return l.stride(op, loop).isClose() })
+		slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool {
+			s := l.stride(op, loop)
+			return s.known && !s.isZero()
+		})
 }
 
 // inSteps emits count iterations of a loop that only reads, a stride apart, jammed in batches.
