@@ -78,27 +78,44 @@ func (c Capability) print(task *ir.Func, threads int) string {
 		"\t.reg .b32 %%t;\n%s%s\tret;\n}\n", header, gpu.EntryName(task), task.RecordSize, threads, registerLimit(task, threads), &p.declarations, &p.code)
 }
 
-// registerLimit stops the assembler from spending so many registers around a
-// register tile that too few warps fit on a multiprocessor. A larger tile needs them.
+// registerLimit gives 128 registers to a loop with a register tile, or with a
+// long batch of loads and little else. Left alone, the assembler spends twice
+// that on the first, so that too few warps fit, and saves registers on the
+// second by putting each load just before its use.
 func registerLimit(task *ir.Func, threads int) string {
 	const (
-		usefulThreads        = 512 // which have 128 registers each
-		smallTile, largeTile = 32, 80
+		usefulThreads = 512 // on a multiprocessor with 65,536 registers
+		many, tooMany = 32, 80
 	)
-	carried := 0
+	wanted := false
 	for op := range task.Body.All() {
-		if op.Code == ir.Loop {
-			words := 0
-			for _, v := range op.Args {
-				words += (v.Type.Size() + 3) / 4
-			}
-			carried = max(carried, words)
+		if op.Code != ir.Loop {
+			continue
 		}
+		if words(op.Args) > tooMany {
+			return ""
+		}
+		loaded, floats := 0, 0
+		for _, inner := range op.Body().Ops {
+			if inner.Code == ir.Load || inner.Code == ir.LoadWide {
+				loaded += words(inner.Results)
+			} else if inner.Code.IsArithmetic() && inner.Code != ir.Bitcast && inner.Result().Type.IsFloat() {
+				floats++
+			}
+		}
+		wanted = wanted || words(op.Args) >= many || loaded >= many && floats <= 2*loaded
 	}
-	if carried < smallTile || carried > largeTile || threads >= usefulThreads {
+	if !wanted || threads >= usefulThreads {
 		return ""
 	}
-	return fmt.Sprintf(".minnctapersm %d\n", usefulThreads/threads)
+	return fmt.Sprintf(".minnctapersm %d\n", min(usefulThreads/threads, 16))
+}
+
+func words(values []*ir.Value) (n int) {
+	for _, v := range values {
+		n += (v.Type.Size() + 3) / 4
+	}
+	return n
 }
 
 // emit writes an instruction. Operands that are values become their registers.
