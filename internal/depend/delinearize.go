@@ -110,6 +110,7 @@ func Divide(p, stride poly.Poly) (q, r poly.Poly) {
 		if step == nil {
 			return q, r
 		}
+		step = poly.Sum(step...)
 		q, r = q.Add(step), r.Sub(step.Mul(stride))
 	}
 }

@@ -39,7 +39,9 @@ func (s *Scope) Domain(b *ir.Block) []poly.Poly {
 }
 
 // Below returns what is at least zero just if x < y.
-func Below(x, y poly.Poly) poly.Poly { return y.Sub(slices.Concat(x, poly.Poly{{Coef: 1}})) }
+func Below(x, y poly.Poly) poly.Poly {
+	return poly.Sum(slices.Concat(y, x.Scale(-1), poly.Poly{{Coef: -1}})...)
+}
 
 // implied returns what follows from cond having the given value.
 func (s *Scope) implied(cond *ir.Value, value bool, known []poly.Poly, depth int) []poly.Poly {

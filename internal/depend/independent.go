@@ -38,11 +38,7 @@ func CheckParallel(f *ir.Func) error {
 		}
 		j := judge{Scope: a.Within(loop), loop: loop, uses: uses}
 		for _, array := range j.arrays() {
-			// Clean may already have folded an update, such as x *= 0, to a store of a constant.
-			folded := func(a *Access) bool {
-				return a.Op.Code == ir.Store && a.Op.Stored().IsConst() && !j.Varies(a.Op.Args[1])
-			}
-			if p := j.sureDependence(slices.DeleteFunc(array, folded)); p != nil {
+			if p := j.sureDependence(slices.DeleteFunc(array, j.isFoldedUpdate)); p != nil {
 				return ir.Errorf(loop.Pos, "loop is marked //weft:parallel, but %s", p.Explain(loop))
 			}
 		}

@@ -216,7 +216,7 @@ func (s *Scope) second(p poly.Poly) poly.Poly {
 		}
 		slices.SortFunc(terms[i].Atoms, func(x, y *ir.Value) int { return x.ID - y.ID })
 	}
-	return terms.Add(nil) // which puts the terms in order
+	return poly.Sum(terms...)
 }
 
 func (s *Scope) twin(v *ir.Value) *ir.Value {

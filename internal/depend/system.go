@@ -71,7 +71,7 @@ func (s *System) Project(keep func(*ir.Value) bool) (facts []poly.Poly, exact bo
 		for v, c := range row {
 			terms = append(terms, poly.Term{Coef: c, Atoms: s.monomials[v]})
 		}
-		facts = append(facts, terms.Add(nil))
+		facts = append(facts, poly.Sum(terms...))
 	}
 	return facts, exact
 }

@@ -92,6 +92,16 @@ func (s *Scope) modifies(a *Access) bool {
 	return s.asUpdate(a) != nil || fromCell(a.Op.Stored())
 }
 
+// isFoldedUpdate reports whether a may be what is left of an update of one
+// cell, such as x *= 0 or x += 0.
+func (s *Scope) isFoldedUpdate(a *Access) bool {
+	if a.Op.Code != ir.Store || s.Varies(a.Op.Args[1]) {
+		return false
+	}
+	v := a.Op.Stored()
+	return v.IsConst() || v.Is(ir.Load) && s.SameCell(s.access(v.Def), a)
+}
+
 // SameCell reports whether a and b have one address and type, as their text shows.
 func (s *Scope) SameCell(a, b *Access) bool {
 	x, y := a.Base, b.Base

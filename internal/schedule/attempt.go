@@ -21,7 +21,11 @@ func (s *scheduler) attempt(op *ir.Op, steps func() bool) bool {
 		undo = append(undo, func() { *b = saved })
 	}
 	saveBlock(s.f.Body)
-	for op := range (&ir.Block{Ops: []*ir.Op{op}}).All() {
+	changed := []*ir.Op{op}
+	if len(op.Results) > 0 {
+		changed = s.f.Body.Ops[position(op):] // their users may get others
+	}
+	for op := range (&ir.Block{Ops: changed}).All() {
 		saved := *op
 		saved.Args = slices.Clone(op.Args)
 		undo = append(undo, func() { *op = saved })

@@ -47,7 +47,7 @@ func (s *scheduler) blockContraction(c *core) {
 func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 	width, packed := s.panelWidth(c), []string(nil)
 	vector, lanes, most := columns, width, maxSums
-	if c.isShaped() {
+	if c.isShaped() || c.isNarrowDot() {
 		vector, lanes, most = c.leaf, ir.ReduceLanes, jammedRows
 	}
 	for _, load := range c.shared(rows, columns) {
@@ -61,7 +61,7 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		return false
 	}
 	panels := columns.Parent()
-	if !s.issue(c.store, "interchange", rows, panels) || !s.issue(c.store, "vectorize", vector, lanes) {
+	if !s.issue(c.store, "interchange", rows, panels) || !c.isNarrowDot() && !s.issue(c.store, "vectorize", vector, lanes) {
 		return false
 	}
 	for _, slice := range packed {
@@ -103,7 +103,7 @@ func (c *core) shared(rows, columns *ir.Op) (loads []*ir.Op) {
 // them, which a copy would hold many times over.
 func (c *core) worthPacking(load, vector *ir.Op) bool {
 	slides := func(loop *ir.Op) bool { return loop != vector && c.gait(load, loop) == unit }
-	return c.gait(load, vector) != unit || !c.isShaped() && !slices.ContainsFunc(loopsAround(load), slides)
+	return c.gait(load, vector) != unit || !c.sums(vector) && !slices.ContainsFunc(loopsAround(load), slides)
 }
 
 // arrange orders the core's loops as: the others, rows, columns, the sums.

@@ -166,6 +166,14 @@ func (c *core) sums(loop *ir.Op) bool {
 // isShaped reports whether the leaf is a reduction that must keep its shape.
 func (c *core) isShaped() bool { return c.leaf.Code == ir.Reduce && !c.leaf.Has(ir.Exact) }
 
+// isNarrowDot reports whether the leaf is an exact sum along rows of 8- or 16-bit
+// integers, for which processors have instructions that multiply and add pairs.
+func (c *core) isNarrowDot() bool {
+	return c.leaf.Has(ir.Exact) && !slices.ContainsFunc(c.accesses, func(op *ir.Op) bool {
+		return op.AccessType().Size() > 2 || c.gait(op, c.leaf) != unit
+	})
+}
+
 // isOrderedSum reports whether each iteration of the leaf waits for the one before.
 func (c *core) isOrderedSum() bool { return c.leaf.Code == ir.For && c.sums(c.leaf) }
 

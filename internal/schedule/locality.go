@@ -95,7 +95,7 @@ func (s *scheduler) addRowsTogether(c *core) {
 		return
 	}
 	s.attempt(leaf, func() bool {
-		if !s.isolate(c, rows, leaf) {
+		if companion(s.deps.Within(rows), rows, leaf) != nil && !s.issue(c.store, "fission", rows, leaf) {
 			return false
 		}
 		if !slices.ContainsFunc(loopsAround(rows), isFree) {

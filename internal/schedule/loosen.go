@@ -47,7 +47,7 @@ const triangleRows = 16
 // blocks is a rectangle of independent sums, for the other tactics.
 func (s *scheduler) blockTriangle(c *core) {
 	rows := c.leaf.Parent()
-	if len(c.loops) < 2 || !c.isOrderedSum() || isFree(rows) || rectangular(rows, c.leaf) ||
+	if len(c.loops) < 2 || !c.isOrderedSum() || isFree(rows) || len(rows.Results) > 0 || rectangular(rows, c.leaf) ||
 		c.gait(c.store, rows) == still || size(rows) > maxCoreSize/4 {
 		return
 	}

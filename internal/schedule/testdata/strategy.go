@@ -204,7 +204,7 @@ func columnByColumn(a, y []float32, n int) {
 	}
 }
 
-// want: q[2].fission(j).fission(i); s.fission(i).split(j, 256).interchange(i, j0).unroll(i, 4); q[2].vectorize(i, 8).unroll(j, 4)
+// want: q[2].fission(j).fission(i); s.fission(i, j).split(j, 256).interchange(i, j0).unroll(i, 4); q[2].vectorize(i, 8).unroll(j, 4)
 //
 //weft:kernel
 //test:inputs a[n*n]; s[n]; q[n]; p[n]; r[n]; n < 70
@@ -405,4 +405,37 @@ func sumThatMayBeEmpty(a, c []float64, n int) {
 			}
 		}
 	}
+}
+
+// want: c.split(j, 16).interchange(i, j0).unroll(i, 3)
+//
+//weft:kernel
+//test:inputs a[m*k]; b[n*k]; c[m*n]; m < 10; n < 40; k < 70
+func byteProduct(a, b []uint8, c []int32, m, n, k int) {
+	for i := range m {
+		for j := range n {
+			var sum int32
+			for p := range k {
+				sum += int32(a[i*k+p]) * int32(b[j*k+p])
+			}
+			c[i*n+j] = sum
+		}
+	}
+}
+
+// A plan for the outer loop is given up, and the user of its result put back.
+//
+// want:
+//
+//weft:kernel
+//test:inputs start[n+1]; start < 9; sorted(start); a[n]; total[1]
+func raggedWithTotal(start []int32, a, total []float64, n int) {
+	s := 1.5
+	for i := range n {
+		for range int(start[i+1]) - int(start[i]) {
+			a[i] *= 0.5
+		}
+		s++
+	}
+	total[0] = s
 }
