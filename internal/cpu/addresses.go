@@ -45,7 +45,7 @@ func ShapeAddresses(f *ir.Func) {
 
 // IsAddressed reports whether op's first arguments are a base and an offset.
 func IsAddressed(op *ir.Op) bool {
-	return slices.Contains([]ir.Code{ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress, ir.Prefetch}, op.Code)
+	return slices.Contains([]ir.Code{ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress, ir.CompareSwap, ir.Prefetch}, op.Code)
 }
 
 // mayBeCollected reports whether only the kernel's own pointer keeps the array

@@ -43,7 +43,7 @@ func removeUnused(b *Block, reads []int32) (changed bool) {
 	for i := len(b.Insts) - 1; i >= 0; i-- {
 		in := &b.Insts[i]
 		setsFlags := in.Traits&SetsFlags != 0
-		if (in.Dst != 0 || setsFlags) && reads[in.Dst] == 0 && (!setsFlags || !flagsWanted) {
+		if (in.Dst != 0 || setsFlags) && reads[in.Dst] == 0 && in.Traits&WritesMemory == 0 && (!setsFlags || !flagsWanted) {
 			in.eachRead(func(r *Reg) { reads[*r]-- })
 			continue
 		}

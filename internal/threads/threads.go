@@ -167,6 +167,10 @@ func (s *splitter) share(op *ir.Op, work, shared *ir.Value) []*ir.Value {
 	case op.Code == ir.Scan:
 		remark(", in two passes")
 		return s.scan(op, work)
+	case arrays != nil && affordsAtomics(op, arrays):
+		remark(", with atomic updates if copies would cost more")
+		s.privatizeOrShare(op, arrays, work, shared)
+		return nil
 	case arrays != nil:
 		remark(", each updating a copy of its own")
 		s.privatize(op, arrays, work, shared)
@@ -184,9 +188,16 @@ func (s *splitter) share(op *ir.Op, work, shared *ir.Value) []*ir.Value {
 
 // forkEach builds a loop from 0 to n that is a task from the start.
 func (s *splitter) forkEach(n, work, shared *ir.Value, body func(k *ir.Value)) {
-	loop := s.Each(s.Int(0), n, body)
-	s.Block.Ops = s.Block.Ops[:len(s.Block.Ops)-1]
-	s.fork(loop, 1, work, shared)
+	s.Each(s.Int(0), n, body)
+	s.forkLast(1, work, shared)
+}
+
+// forkLast makes a task of the loop that was just emitted.
+func (s *splitter) forkLast(grain int64, work, shared *ir.Value) {
+	last := len(s.Block.Ops) - 1
+	loop := s.Block.Ops[last]
+	s.Block.Ops = s.Block.Ops[:last]
+	s.fork(loop, grain, work, shared)
 }
 
 // fork emits a loop that is in no block as a task, which is launched if shared holds.

@@ -57,7 +57,7 @@ func findGroups(a *variance, aliases *alias.Analysis, most func(ir.Type) int) ma
 }
 
 func (a *variance) groupKey(op *ir.Op) (key groupKey, ok bool) {
-	if !isAccess(op) || !a.varies(op.Args[1]) || a.isPrivate(op.Args[0]) {
+	if !isAccess(op) || !a.varies(op.Args[1]) || a.isPrivate(op.Args[0]) || op.Has(ir.Shared) {
 		return key, false
 	}
 	if layout, _ := a.layoutOf(op); layout != strided && layout != windowed && op.Code != ir.Update {
@@ -95,7 +95,7 @@ func (a *variance) formGroups(groups map[*ir.Op]*group, ops []*ir.Op, most int) 
 		for n < len(sorted) && place(sorted[n]) == place(sorted[n-1])+size {
 			n++
 		}
-		g := &group{dense: !isUpdate && isConstant && stride == int64(n)*size && n <= maxWindowStride && (isStore || n&(n-1) == 0)}
+		g := &group{dense: !isUpdate && isConstant && stride == int64(n)*size && n <= maxWindowStride}
 		if !g.dense {
 			n = min(floorPowerOfTwo(n), most)
 		}
@@ -145,17 +145,29 @@ func (w *widener) loadGroup(g *group) {
 		}
 		vectors[k] = w.Shuffle(w.lanes, func(l int) int { return l }, rows...)
 	}
+	for k, v := range w.deinterleave(vectors) {
+		w.loaded(g.members[k], v)
+	}
+}
+
+// deinterleave undoes interleave.
+func (w *widener) deinterleave(vectors []*ir.Value) []*ir.Value {
+	n := len(vectors)
+	unzipped := make([]*ir.Value, n)
+	if n&(n-1) != 0 {
+		for k := range unzipped {
+			unzipped[k] = w.Shuffle(w.lanes, func(l int) int { return l*n + k }, vectors...)
+		}
+		return unzipped
+	}
 	for range log2(n) {
-		unzipped := make([]*ir.Value, n)
 		for k := range unzipped {
 			pair := k % (n / 2) * 2
 			unzipped[k] = w.Shuffle(w.lanes, func(l int) int { return 2*l + k/(n/2) }, vectors[pair], vectors[pair+1])
 		}
-		vectors = unzipped
+		vectors = slices.Clone(unzipped)
 	}
-	for k, op := range g.members {
-		w.loaded(op, vectors[k])
-	}
+	return vectors
 }
 
 func (w *widener) storeGroup(g *group) {

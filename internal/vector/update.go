@@ -4,7 +4,29 @@ package vector
 // computed in vectors and applied lane by lane. Updates of adjacent cells are
 // transposed, so that each lane applies them all with one short vector.
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// applyUpdate writes out a scalar Update.
+func applyUpdate(b *ir.Builder, op *ir.Op) {
+	t, base, offset := op.AccessType(), op.Args[0], op.Args[1]
+	updated := func(old *ir.Value) *ir.Value {
+		return b.Apply(ir.Code(op.Imm), slices.Concat(op.Args[2:], one(old))...)
+	}
+	if !op.Has(ir.Shared) {
+		b.Store(base, offset, updated(b.Load(t, base, offset)))
+		return
+	}
+	bits := t.Unsigned()
+	b.Loop(nil, one(b.Load(bits, base, offset)), func(loop *ir.Op, old []*ir.Value) []*ir.Value {
+		seen := b.Value(ir.CompareSwap, bits, base, offset, old[0], b.Bitcast(bits, updated(b.Bitcast(t, old[0]))))
+		b.When(b.Eq(seen, old[0]), func() { b.Break(loop) })
+		return one(seen)
+	})
+}
 
 // operand returns what an update combines its cell with, and how. A product is
 // rounded first, as only updates whose order is free reach the vectoriser.
@@ -33,6 +55,12 @@ func (w *widener) update(members ...*ir.Op) {
 	base, indices := w.get(members[0].Args[0]), spread(w.Builder, index)
 	eachLane(w.Builder, w.mask, func(lane, _ *ir.Value) {
 		at := w.Add(offset, w.WithInt(ir.Mul, w.Convert(ir.I64, indices.get(lane)), scale))
-		w.Store(base, at, w.Apply(code, w.Load(row, base, at), w.Load(row, rows, w.WithInt(ir.Mul, lane, rowBytes))))
+		operand := w.Load(row, rows, w.WithInt(ir.Mul, lane, rowBytes))
+		if members[0].Has(ir.Shared) {
+			update := w.Emit(ir.Update, nil, base, at, operand)
+			update.Imm, update.Flags = int64(code), ir.Shared
+		} else {
+			w.Store(base, at, w.Apply(code, w.Load(row, base, at), operand))
+		}
 	})
 }

@@ -79,8 +79,7 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 		if op.Code != ir.Update {
 			return nil, false
 		}
-		old := one(b.Load(op.AccessType(), op.Args[0], op.Args[1]))
-		b.Store(op.Args[0], op.Args[1], b.Apply(ir.Code(op.Imm), slices.Concat(op.Args[2:], old)...))
+		applyUpdate(b, op)
 		return nil, true
 	})
 }

@@ -22,6 +22,7 @@ func (t *table) addMacros() {
 	expandAll(commutingTwoAddress, "add or and xor imul")
 	expandAll(twoAddress, "sub add# or# and# xor# not neg shl# shr# sar#")
 	expandAll(conditionalMove, "cmovo")
+	expandAll(compareSwap, "cmpxchg")
 	expandAll(setCondition, "seto")
 	expandAll(wideMultiply, "mul imul.wide")
 	for _, f := range t.forms {
@@ -115,6 +116,15 @@ func setCondition(e *encoder, in instruction) {
 		e.emit(cpu.Either(negated == 0, "and", "or"), 4, register(rax), dst)
 	}
 	e.emit("movzx.1", 4, dst, register(rax))
+}
+
+func compareSwap(e *encoder, in instruction) {
+	const lock = 0xF0
+	seen, cell, old, value := in.operands[0], in.operands[1], in.operands[2], in.operands[3]
+	e.copy(cpu.General, 8, register(rax), old)
+	e.bytes(lock)
+	e.emit(in.name, in.size, cell, value)
+	e.copy(cpu.General, 8, seen, register(rax))
 }
 
 func byteSwap(e *encoder, in instruction) {

@@ -1,0 +1,53 @@
+package threads_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/difftest"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
+)
+
+// Each kernel must agree with the interpreter on any number of threads, and be
+// shared out in the way that its remark says.
+var kernels = []struct{ name, inputs, remark, source string }{
+	{"float sum", "", "runs on threads", `(x []float32) (s float32) {
+		//weft:parallel
+		for _, v := range x { s += v }; return }`},
+	{"sum of long iterations", "a[n*m]", "runs on threads", `(a []float64, n, m int) (s float64) {
+		//weft:parallel
+		for i := range n { t := 0.0; for j := range m { if t += a[i*m+j]; t > 5 { panic("large") } }; s += t }; return }`},
+	{"float scan", "", "in two passes", `(x, out []float32) (s float32) {
+		//weft:parallel
+		for i, v := range x { s += v; out[i] = s }; return }`},
+	{"histogram", "x[n]; bins[256]", "a copy of its own", `(x []uint8, bins []int32) {
+		for _, v := range x { bins[v]++ } }`},
+	{"few updates of a large array", "x[n]; bins[50000]", "atomic updates", `(x []uint32, bins []int64) {
+		//weft:parallel
+		for _, v := range x {
+			for k := range uint32(200) { v = v*v>>7 + k }
+			bins[v%7*7001] += int64(v)
+		} }`},
+	{"two ways to update one array", "x[n]; cells[256]", "another operator", `(x []uint8, cells []struct{ sum, most int32 }) {
+		//weft:parallel
+		for i, v := range x { cells[v].sum++; cells[v].most = max(cells[v].most, int32(i)) } }`},
+}
+
+func TestKernels(t *testing.T) {
+	for _, c := range kernels {
+		t.Run(c.name, func(t *testing.T) {
+			k := difftest.FromSource(t, "package p\n//test:inputs "+c.inputs+"\n//weft:kernel\nfunc f"+c.source)[0]
+			difftest.Test(t, k)
+			f, err := compile.Run(k.IR, compile.Options{Machine: machine.AVX2})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !slices.ContainsFunc(f.Remarks, func(r ir.Remark) bool { return strings.Contains(r.Text, c.remark) }) {
+				t.Errorf("want %q among %v", c.remark, f.Remarks)
+			}
+		})
+	}
+}
