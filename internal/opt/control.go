@@ -126,11 +126,12 @@ func (s *simplifier) join(op *ir.Op) {
 // speculates reports whether both arms of op should always run. Cleaning allows
 // that only for && and ||, which no derivative flows through.
 func (s *simplifier) speculates(op *ir.Op) bool {
-	for _, v := range op.Results {
+	for k, v := range op.Results {
 		if s.mode == tidying || v.Type == ir.Ptr || v.Type.IsVector() {
 			return false
 		}
-		if v.Type != ir.Bool && (s.mode == cleaning || fromCarriedFloat(op.Args[0], 4)) {
+		logical := v.Type == ir.Bool && slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return arm.Terminator().Args[k].IsConst() })
+		if !logical && (s.mode == cleaning || fromCarriedFloat(op.Args[0], 4)) {
 			return false
 		}
 	}
