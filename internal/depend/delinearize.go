@@ -26,20 +26,43 @@ func (s *System) equate(d poly.Poly, excluded *[]badCase) (unsolved []poly.Poly)
 		}
 		stride = constantStride(d)
 	}
-	q, r := Divide(d, stride)
-	// The shifts serve rows that are walked backwards, as in a[i*n+n-1-j].
-	for _, shift := range []int64{0, 1, -1} {
-		if r := r.Add(stride.Scale(shift)); all(spills(r, stride), func(c []poly.Poly) bool { return !s.Possible(c...) }) {
-			return append(s.equate(q.Sub(poly.Const(shift)), excluded), s.equate(r, excluded)...)
+	for _, stride := range append(s.scope.beforeSkew(stride), stride) {
+		q, r := Divide(d, stride)
+		// The shifts serve rows that are walked backwards, as in a[i*n+n-1-j].
+		for _, shift := range []int64{0, 1, -1} {
+			if r := r.Add(stride.Scale(shift)); all(spills(r, stride), func(c []poly.Poly) bool { return !s.Possible(c...) }) {
+				return append(s.equate(q.Sub(poly.Const(shift)), excluded), s.equate(r, excluded)...)
+			}
 		}
 	}
-	if excluded != nil {
+	if q, r := Divide(d, stride); excluded != nil {
 		if cases, ok := s.excludeSpills(r, stride); ok {
 			*excluded = append(*excluded, cases...)
 			return append(s.equate(q, excluded), s.equate(r, excluded)...)
 		}
 	}
 	return []poly.Poly{d}
+}
+
+// RememberRows notes by how many elements each access moves with loop. A skew
+// hides that: a[i*n+j] becomes a[i*(n-1)+j], though its rows are still n long.
+func (s *Scope) RememberRows(loop *ir.Op) {
+	for _, a := range s.Accesses {
+		bytes, _, _ := a.Offset.Linear(loop.Index())
+		if row, whole := bytes.Div(a.Size); whole && row.Mentions(func(*ir.Value) bool { return true }) && !slices.ContainsFunc(s.rows, row.Equal) {
+			s.rows = append(s.rows, row)
+		}
+	}
+}
+
+// beforeSkew returns the remembered rows that a skew may have turned into stride.
+func (a *Analysis) beforeSkew(stride poly.Poly) (rows []poly.Poly) {
+	for _, row := range a.rows {
+		if f, constant := row.Sub(stride).Int(); constant && f != 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // spills lists the cases in which stride*q + r may be zero although q is not.

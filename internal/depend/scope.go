@@ -25,6 +25,7 @@ type Analysis struct {
 	alias   *alias.Analysis
 	guards  bool
 	guarded map[guardKey]bool // the cases that emitted guards rule out
+	rows    []poly.Poly       // see RememberRows
 	fuel    int               // what is left to spend on pairs
 }
 

@@ -150,10 +150,7 @@ func (p *prover) proves(block *ir.Block, fact poly.Poly) bool {
 // provesEither proves a fact that subtracts a minimum, or adds a maximum, from one of its arguments.
 func (p *prover) provesEither(block *ir.Block, fact poly.Poly) bool {
 	for _, t := range fact {
-		if len(t.Atoms) != 1 || t.Atoms[0].Type != ir.I64 {
-			continue
-		}
-		if v := t.Atoms[0]; v.Is(ir.Min) && t.Coef < 0 || v.Is(ir.Max) && t.Coef > 0 {
+		if v := extremum(t, ir.Max); v != nil {
 			if p.attempts++; p.attempts > maxAttempts {
 				return false
 			}

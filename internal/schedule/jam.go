@@ -71,10 +71,10 @@ func paddable(scope *depend.Scope, loop *ir.Op) bool {
 // shape returns the arguments of an If or a Reduce that copies must share to be jammed.
 func shape(op *ir.Op) []*ir.Value { return op.Args[:min(len(op.Args), 2)] }
 
-// isInnermost reports whether the loop directly around op has none within it.
+// isInnermost reports whether the loop directly around op has no long one within it.
 func isInnermost(op *ir.Op) bool {
 	around := loopsAround(op)
-	return len(loopsIn(around[len(around)-1])) == 0
+	return len(longLoops(around[len(around)-1])) == 0
 }
 
 // block emits the copies of src, and returns what they yield, one after another.

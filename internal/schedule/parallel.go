@@ -26,8 +26,8 @@ func (s *scheduler) vectorize(o operands) error {
 	if len(o.numbers) > 0 {
 		lanes = o.numbers[0]
 	}
-	if lanes&(lanes-1) != 0 || lanes > maxLanes {
-		return fmt.Errorf("the lanes must be a power of two, up to %d", maxLanes)
+	if err := checkLanes(lanes); err != nil {
+		return err
 	}
 	if lanes > 1 {
 		if err := s.independent(loop); err != nil {
@@ -40,5 +40,12 @@ func (s *scheduler) vectorize(o operands) error {
 		}
 	}
 	loop.Lanes = int(lanes)
+	return nil
+}
+
+func checkLanes(lanes int64) error {
+	if lanes&(lanes-1) != 0 || lanes > maxLanes {
+		return fmt.Errorf("the lanes must be a power of two, up to %d", maxLanes)
+	}
 	return nil
 }

@@ -35,6 +35,10 @@ func (s *scheduler) peel(loop *ir.Op) error {
 		return fmt.Errorf("nothing in loop %s tests, clamps or wraps %[1]s near its bounds", loop.Name)
 	}
 	s.after(loop, in.emitBorders(s))
+	// The back end cannot see that the borders are short, and might give the lanes to an outer loop for their sake.
+	for _, outer := range loopsAround(loop) {
+		outer.Lanes = max(outer.Lanes, 1)
+	}
 	for _, op := range slices.Collect(loop.Nested()) {
 		if value, ok := in.simple[op]; ok {
 			s.replace(op, func(b *ir.Builder) []*ir.Value {

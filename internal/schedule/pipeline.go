@@ -21,8 +21,8 @@ const (
 	maxStages = 48
 	// stripRows is so many that the rows which two strips both compute hardly count.
 	stripRows = 128
-	// flatTileBytes is the part of each array that a pipeline without rows works on at a time.
-	flatTileBytes = 4096
+	// flatTiles is how many tiles of a pipeline without rows fit the first cache.
+	flatTiles = 8
 	// maxFusedSize is the most operations in a body that was made of several.
 	maxFusedSize = 1000
 )
@@ -227,7 +227,7 @@ func (s *scheduler) makeRoom(store, sink, producer *ir.Op) *ir.Op {
 		return nil
 	}
 	if len(spine(sink)) == 1 {
-		s.issue(store, "split", sink, flatTileBytes/store.AccessType().Size())
+		s.issue(store, "split", sink, max(s.machine.L1/flatTiles/store.AccessType().Size(), 1))
 		return sink.Parent()
 	}
 	rows := s.rowsToJam(sink)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/intset"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
 )
@@ -21,9 +22,9 @@ const (
 	maxRecomputed = 300
 	// maxTaps is the most cells of a stencil that are told apart.
 	maxTaps = 512
-	// stencilRows is how many rows of a stencil are jammed, if their code stays within maxJammedCost.
-	stencilRows   = 4
-	maxJammedCost = 400
+	// stencilRows is how many rows of a stencil are jammed, if their code stays within costPerRegister.
+	stencilRows     = 4
+	costPerRegister = 12
 )
 
 // inlineIfCheap inlines the temporaries of nest, if that pays for all of them.
@@ -104,22 +105,29 @@ func (s *scheduler) demand(t *temporary) (cells float64, ok bool) {
 		}
 	}
 	for reader, st := range readers {
-		if n := float64(len(st.taps)) / st.spacing; s.machine.GPU || len(spine(reader)) < 2 {
-			cells += n
-		} else {
-			cells += n * st.share(stencilRows)
+		taps := float64(len(st.taps))
+		if !s.machine.GPU && len(spine(reader)) > 1 {
+			taps -= float64(st.reused()) * (stencilRows - 1) / stencilRows
 		}
+		cells += taps / st.spacing
 	}
 	return cells, true
 }
 
 // A stencil is the cells that one point of a nest reads.
 type stencil struct {
-	taps, rows map[string]bool
-	spacing    float64 // the cells that go by for each point
+	taps    map[tap]bool
+	rowStep int64   // the rows that go by for each iteration of the outer loop
+	spacing float64 // the cells that go by for each point
 }
 
-func newStencil() *stencil { return &stencil{taps: map[string]bool{}, rows: map[string]bool{}} }
+// A tap is a cell, with the constant part of its first subscript set apart.
+type tap struct {
+	row  int64
+	rest string
+}
+
+func newStencil() *stencil { return &stencil{taps: map[tap]bool{}} }
 
 // add adds the cells of a read whose subscripts should each move with one of loops, in order.
 func (st *stencil) add(scope *depend.Scope, read *ir.Op, at []poly.Poly, loops []*ir.Op) bool {
@@ -133,14 +141,17 @@ func (st *stencil) add(scope *depend.Scope, read *ir.Op, at []poly.Poly, loops [
 		}) {
 			return false
 		}
-		st.spacing *= float64(max(step, -step))
+		if st.spacing *= float64(max(step, -step)); k == 0 {
+			st.rowStep = step
+		}
 	}
 	return st.enumerate(at, slices.DeleteFunc(loopsAround(read), func(loop *ir.Op) bool { return !isShort(loop) || !scope.Varies(loop.Index()) }))
 }
 
 func (st *stencil) enumerate(at []poly.Poly, short []*ir.Op) bool {
 	if len(short) == 0 {
-		st.taps[fmt.Sprint(at)], st.rows[at[0].String()] = true, true
+		row, rest := at[0].Constant()
+		st.taps[tap{row, fmt.Sprint(rest, at[1:])}] = true
 		return len(st.taps) <= maxTaps
 	}
 	counter, lo, hi := short[0].Index(), int64(short[0].Args[0].Bits), int64(short[0].Args[1].Bits)
@@ -160,41 +171,66 @@ func (st *stencil) enumerate(at []poly.Poly, short []*ir.Op) bool {
 	return true
 }
 
-// share returns the part of the taps that each of n jammed rows still reads.
-func (st *stencil) share(n int) float64 {
-	rows := max(len(st.rows), 1)
-	return float64(rows+n-1) / float64(rows*n)
-}
-
-// rowsToJam returns how many iterations of nest should run together, as each reads rows that the next does.
-func (s *scheduler) rowsToJam(nest *ir.Op) int {
-	loops := spine(nest)
-	if len(loops) < 2 || storeIn(nest) == nil || s.interiorOf(loops[len(loops)-1]) != nil || nest.Effects()&^(ir.Reads|ir.Writes) != 0 || !rectangular(nest, loops[len(loops)-1]) {
-		return 1
-	}
-	scope, arrays := s.deps.Within(nest), map[*ir.Value]*stencil{}
-	overlap := false
-	for _, a := range scope.Accesses {
-		stride, _, _ := a.Offset.Linear(nest.Index())
-		step, _, _ := a.Offset.Linear(loops[len(loops)-1].Index())
-		if _, along := step.Int(); !along || a.Op.Code == ir.Update {
-			return 1
+// reused counts the taps that the next row reads too.
+func (st *stencil) reused() (n int) {
+	for t := range st.taps {
+		if st.taps[tap{t.row + st.rowStep, t.rest}] {
+			n++
 		}
-		if a.Writes() || len(stride) == 0 || stride.Mentions(scope.Varies) {
-			continue
-		}
-		if arrays[a.Base] == nil {
-			arrays[a.Base] = newStencil()
-		}
-		row, _ := depend.Divide(a.Offset, stride)
-		overlap = arrays[a.Base].add(scope, a.Op, []poly.Poly{row}, loops[:1]) && len(arrays[a.Base].rows) > 1 || overlap
-	}
-	n := stencilRows
-	for overlap && n > 1 && float64(n)*bodyCost(nest) > maxJammedCost {
-		n /= 2
-	}
-	if !overlap {
-		return 1
 	}
 	return n
+}
+
+// rowsToJam returns how many iterations of nest should run together, as each reads much that the next does.
+func (s *scheduler) rowsToJam(nest *ir.Op) int {
+	loops := spine(nest)
+	if len(loops) < 2 || storeIn(nest) == nil || nest.Effects()&^(ir.Reads|ir.Writes) != 0 {
+		return 1
+	}
+	leaf := loops[len(loops)-1]
+	if !rectangular(nest, leaf) || s.interiorOf(leaf) != nil || !s.rowsOverlap(nest, leaf) {
+		return 1
+	}
+	n := stencilRows
+	for n > 1 && float64(n)*bodyCost(nest) > float64(costPerRegister*s.machine.VectorRegisters) {
+		n /= 2
+	}
+	return n
+}
+
+// rowsOverlap reports whether leaf walks along rows, and the next row would repeat a quarter of its accesses.
+func (s *scheduler) rowsOverlap(rows, leaf *ir.Op) bool {
+	scope, arrays := s.deps.Within(rows), map[*ir.Value]*stencil{}
+	accesses, reused := 0, 0
+	for _, a := range scope.Accesses {
+		stride, _, _ := a.Offset.Linear(rows.Index())
+		step, _, _ := a.Offset.Linear(leaf.Index())
+		if _, along := step.Int(); !along || a.Op.Code == ir.Update {
+			return false
+		}
+		if a.Writes() {
+			accesses++
+		} else if len(stride) > 0 && !stride.Mentions(scope.Varies) {
+			if arrays[a.Base] == nil {
+				arrays[a.Base] = newStencil()
+			}
+			arrays[a.Base].add(scope, a.Op, rowAndColumn(a.Offset, stride), []*ir.Op{rows})
+		}
+	}
+	for _, st := range arrays {
+		accesses, reused = accesses+len(st.taps), reused+st.reused()
+	}
+	return reused > 1 && 4*reused >= accesses
+}
+
+// rowAndColumn splits an offset into the nearest multiple of stride and the rest.
+func rowAndColumn(offset, stride poly.Poly) []poly.Poly {
+	row, column := depend.Divide(offset, stride)
+	lead := magnitude(stride)
+	for _, t := range column {
+		if slices.Equal(t.Atoms, lead.Atoms) {
+			row = row.Add(poly.Const(intset.FloorDiv(2*t.Coef+lead.Coef, 2*max(lead.Coef, 1))))
+		}
+	}
+	return []poly.Poly{row, offset.Sub(row.Mul(stride))}
 }

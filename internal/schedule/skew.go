@@ -19,6 +19,7 @@ func (s *scheduler) skew(outer, inner *ir.Op, f int64) error {
 		return err
 	}
 	scope := s.deps.Within(outer)
+	scope.RememberRows(outer)
 	scope.ExpectModest()
 	scope.Commit()
 	s.slant(inner, func(b *ir.Builder) *ir.Value { return b.WithInt(ir.Mul, outer.Index(), f) })

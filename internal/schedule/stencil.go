@@ -4,21 +4,21 @@ package schedule
 // tiled in time, and each sweep loses its borders or takes several rows at once.
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 )
 
 const (
-	// bandSweeps is how many sweeps a cell takes part in for each trip to memory.
-	bandSweeps = 24
-	// lineBytes is the block of a stencil that has one dimension.
-	lineBytes = 8 << 10
-	// planeRows is the height of a block in each plane of a stencil that has three.
-	planeRows = 16
-	// planeSweeps takes the place of bandSweeps there, as each sweep keeps a block of every array in the cache.
-	planeSweeps = 8
+	// rowBytes is a guess at a long row. Each sweep of a band keeps one of each of two arrays in the second cache.
+	rowBytes = 12 << 10
+	// A stencil with three dimensions runs in blocks of this many planes and rows.
+	blockPlanes, blockRows = 4, 24
+	// A tile of a wavefront is long enough to repay a thread, and small enough that a wave has several.
+	waveRows, waveColumns = 24, 256
 )
 
 func (s *scheduler) scheduleStencils(nest *ir.Op) {
@@ -54,15 +54,53 @@ func (s *scheduler) tileInTime(time *ir.Op) {
 	if err != nil || st.slopes[0] == 0 {
 		return
 	}
-	steps, size := max(bandSweeps/st.lean(0), 2), int64(store.AccessType().Size())
+	steps := func(bytesPerSweep int) int64 { return max(int64(s.machine.L2/bytesPerSweep)/st.lean(0), 2) }
 	switch depth {
 	case 1:
-		s.issue(store, "time_tile", time, 4*steps, lineBytes/size)
+		block := 1 << bits.Len(uint(s.machine.L1/10/store.AccessType().Size()))
+		s.issue(store, "time_tile", time, max(int64(block)/rowsPerReach/st.lean(0), 2), block)
 	case 2:
-		s.issue(store, "time_tile", time, steps, stencilRows)
+		s.issue(store, "time_tile", time, steps(2*rowBytes), stencilRows)
 	default:
-		_ = s.issue(store, "time_tile", time, max(planeSweeps/st.lean(0), 2), 1, planeRows) || s.issue(store, "time_tile", time, 2, 1)
+		_ = s.issue(store, "time_tile", time, steps(5*rowBytes), blockPlanes, blockRows) || s.issue(store, "time_tile", time, 2, 1)
 	}
+}
+
+// runInWaves gives a nest in which neither of the inner two loops is independent a wavefront.
+func (s *scheduler) runInWaves(c *core) {
+	columns, rows := c.leaf, c.leaf.Parent()
+	ordered := func(loop *ir.Op) bool {
+		return loop.Code == ir.For && len(loop.Results) == 0 && !isShort(loop) && !loop.Has(ir.Independent)
+	}
+	if len(c.loops) < 2 || !ordered(rows) || !ordered(columns) || !rectangular(rows, columns) || len(longLoops(rows)) > 1 ||
+		c.gait(c.store, columns) != unit || slices.ContainsFunc(c.loops, isFree) {
+		return
+	}
+	args := []any{rows, columns, waveRows, waveColumns}
+	if c.waitsForNeighbour() {
+		args = append(args, 1)
+	}
+	s.attempt(rows, func() bool { return s.isolate(c, rows, columns) && s.issue(c.store, "wavefront", args...) })
+}
+
+// waitsForNeighbour reports whether the way from the cell to the left to the
+// core's own takes much longer than all the core's work would.
+func (c *core) waitsForNeighbour() bool {
+	ready, busy := map[*ir.Value]float64{}, 0.0
+	for op := range c.leaf.Nested() {
+		busy += cost.Cycles(op)
+		if op.Code == ir.Load && op.Args[0] == c.store.Args[0] {
+			if back, near := c.polys.Of(c.store.Args[1]).Sub(c.polys.Of(op.Args[1])).Int(); near && back > 0 {
+				ready[op.Result()] = cost.Latency(op)
+			}
+		}
+		for _, arg := range op.Args {
+			if at, waits := ready[arg]; waits && len(op.Results) == 1 {
+				ready[op.Result()] = max(ready[op.Result()], at+cost.Latency(op))
+			}
+		}
+	}
+	return ready[c.store.Stored()] > 2*busy
 }
 
 // jamRows has a stencil take several rows at a time.

@@ -10,14 +10,17 @@ import (
 )
 
 // randomSweep returns a nest that stores to one of a, b and c what it reads nearby in any of them.
-func randomSweep(r *rand.Rand, to string) string {
+func randomSweep(r *rand.Rand, to string, inPlace bool) string {
 	value := "uint32(t)"
 	for range 1 + r.IntN(3) {
 		from, dy, dx := choose(r, "a", "b", "c"), r.IntN(3)-1, r.IntN(3)-1
-		if from == to && r.IntN(6) > 0 {
-			dy, dx = 0, 0
+		if inPlace && r.IntN(2) == 0 {
+			from, dy = to, dy*r.IntN(2)
 		}
 		column := choose(r, "x+DX", "x+DX", "x+DX", "x+DX", "x+DX", "max(x+DX, 1)", "min(x+DX+1, w)", "(x+DX+w)%w")
+		if from == to && !inPlace {
+			dy, column = 0, "x"
+		}
 		value = fmt.Sprintf("(%s)*31 + %s[(y+%d)*(w+2)+%s]", value, from, dy*(1+r.IntN(8)/7), strings.ReplaceAll(column, "DX", fmt.Sprint(dx)))
 	}
 	statement := fmt.Sprintf("%s[y*(w+2)+x] = %s", to, value)
@@ -31,7 +34,7 @@ func randomSweep(r *rand.Rand, to string) string {
 func TestRandomStencilsKeepResults(t *testing.T) {
 	forms := []string{
 		"a.time_tile(t, N, M)", "a.time_tile(t, N, M, N)", "b.fuse(a, y)", "b.shift(y, Z).fuse(a, y)", "b.shift(y, 2).shift(x, Z).fuse(a, x)",
-		"a.peel(x)", "a.skew(y, x, Z).tile(y, x, N, M)", "a.strips(y, N)",
+		"a.peel(x)", "a.skew(y, x, Z).tile(y, x, N, M)", "a.strips(y, N)", "a.wavefront(y, x, N, M)", "a.wavefront(y, x, M, N, 1)",
 	}
 	r := rand.New(rand.NewPCG(5, 5))
 	accepted := map[string]int{}
@@ -39,7 +42,7 @@ func TestRandomStencilsKeepResults(t *testing.T) {
 		source := "package p\n//test:inputs a[(w+2)*(h+4)]; b[(w+2)*(h+4)]; c[(w+2)*(h+4)]; sizes(steps); steps < 6; apart()\n//weft:kernel\n" +
 			"func f(a, b, c []uint32, w, h, steps int) {\nfor t := range steps {\n"
 		for _, to := range []string{"a", "b", "c"}[:2+r.IntN(2)] {
-			source += randomSweep(r, to)
+			source += randomSweep(r, to, r.IntN(4) == 0)
 		}
 		source += "}}\n"
 		k := difftest.FromSource(t, source)[0]

@@ -31,9 +31,11 @@ func (s *scheduler) automate() {
 	s.eachCore(s.addRowsTogether)
 	s.eachCore(s.sumRowsTogether)
 	s.eachCore(s.joinRows)
+	s.eachCore(s.runInWaves)
 	for _, op := range slices.Clone(s.f.Body.Ops) {
 		s.promoteWithin(op)
 	}
+	s.carryRecurrences()
 	s.streamOutputs()
 	s.report()
 }

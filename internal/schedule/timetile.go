@@ -91,13 +91,13 @@ func (t *timeTiler) bands(mostSteps int64) {
 		t.time.Args[0], t.time.Args[1] = start, t.Min(t.Add(start, steps), end)
 		t.each("round", t.Int(2), func(round *ir.Value) {
 			upright := t.Eq(round, t.Int(0))
-			t.each("tile", tiles, func(tile *ir.Value) {
+			forThreads(t.each("tile", tiles, func(tile *ir.Value) {
 				// The half triangles at the two ends make up one tile.
-				parts := t.Select(t.Or(upright, t.Lt(t.Int(0), tile)), t.Int(1), t.Int(2))
+				parts := t.Max(t.Sub(t.Add(round, t.Int(1)), tile), t.Int(1))
 				t.each("part", parts, func(part *ir.Value) {
 					t.tile(upright, t.Add(lo, t.Mul(t.Add(tile, t.Mul(part, tiles)), width)), width, steps)
 				})
-			}).Flags = ir.Independent | ir.Threaded
+			}))
 		})
 	})
 }
@@ -150,3 +150,6 @@ func (t *timeTiler) confine(corner []*ir.Value, left, right, inwards *ir.Value) 
 		})
 	}
 }
+
+// forThreads marks a loop over independent tiles, which are too unlike to share vectors.
+func forThreads(tiles *ir.Op) { tiles.Flags, tiles.Lanes = ir.Independent|ir.Threaded, 1 }

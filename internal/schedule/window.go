@@ -41,12 +41,18 @@ func windowOver(consumer *ir.Op, needs []need) *window {
 	for _, negated := range starts {
 		for _, last := range lasts {
 			w := &window{negated.Scale(-1), lasts, last.Add(negated).Add(one)}
-			if w.start.Mentions(scope.Varies) && !w.length.Mentions(isCounter) && (best == nil || len(w.length) < len(best.length)) {
+			if w.start.Mentions(scope.Varies) && !w.length.Mentions(isCounter) && (best == nil || w.isSimplerThan(best)) {
 				best = w
 			}
 		}
 	}
 	return best
+}
+
+func (w *window) isSimplerThan(other *window) bool {
+	_, terms := w.length.Constant()
+	_, others := other.length.Constant()
+	return len(terms) < len(others)
 }
 
 // commonLimits returns upper bounds on sign times every need.
@@ -85,24 +91,53 @@ func joinLimits(these, those []poly.Poly) (joined []poly.Poly) {
 func upperLimits(scope *depend.Scope, consumer, read *ir.Op, p poly.Poly) []poly.Poly {
 	limits := []poly.Poly{p}
 	for _, loop := range slices.Backward(loopsFrom(consumer, read)[1:]) {
-		bounds, _ := scope.Bounds(loop)
 		var wider []poly.Poly
 		for _, limit := range limits {
-			slope, _ := factor(limit, loop.Index())
-			if slope == 0 {
-				wider = append(wider, limit)
+			coef, rest, linear := limit.Linear(loop.Index())
+			switch slope, constant := coef.Int(); {
+			case !linear || !constant:
 				continue
+			case slope > 0:
+				limit = rest.Add(scope.Poly(loop.Args[1]).Sub(one).Scale(slope))
+			case slope < 0:
+				limit = rest.Add(scope.Poly(loop.Args[0]).Scale(slope))
 			}
-			for _, bound := range bounds {
-				if c, _ := factor(bound, loop.Index()); c*c == 1 && c*slope < 0 {
-					wider = append(wider, limit.Add(bound.Scale(-c*slope)))
-				}
-			}
+			wider = appendChoices(wider, scope, consumer, limit)
 		}
-		limits = wider[:min(len(wider), maxLimits)]
+		limits = wider
 	}
 	late := func(v *ir.Value) bool { return v != consumer.Index() && consumer.Defines(v) }
 	return slices.DeleteFunc(limits, func(limit poly.Poly) bool { return limit.Mentions(late) })
+}
+
+// appendChoices appends limit, with each minimum that it adds and each maximum
+// that it subtracts replaced by either argument, if consumer computes them or they are a tile's size.
+func appendChoices(limits []poly.Poly, scope *depend.Scope, consumer *ir.Op, limit poly.Poly) []poly.Poly {
+	if len(limits) == maxLimits {
+		return limits
+	}
+	for _, t := range limit {
+		if v := extremum(t, ir.Min); v != nil && (consumer.Defines(v) || isTileSize(v)) {
+			for _, arg := range v.Def.Args {
+				limits = appendChoices(limits, scope, consumer, limit.Add(scope.Poly(arg).Sub(poly.Atom(v)).Scale(t.Coef)))
+			}
+			return limits
+		}
+	}
+	return append(limits, limit)
+}
+
+func isTileSize(v *ir.Value) bool { return v.Is(ir.Min) && (v.Arg(0).IsConst() || v.Arg(1).IsConst()) }
+
+// extremum returns t's only atom if t adds one that code gives, Min or Max, or subtracts the other kind.
+func extremum(t poly.Term, code ir.Code) *ir.Value {
+	if len(t.Atoms) != 1 || t.Atoms[0].Type != ir.I64 {
+		return nil
+	}
+	if v := t.Atoms[0]; (v.Is(ir.Min) || v.Is(ir.Max)) && v.Is(code) == (t.Coef > 0) {
+		return v
+	}
+	return nil
 }
 
 // unclamped returns p with u in place of each min(u, c) and max(u, c), where only u varies.

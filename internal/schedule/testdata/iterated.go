@@ -3,7 +3,7 @@ package iterated
 
 // heat1d has one dimension.
 //
-// want: b.time_tile(loop, 48, 1024)
+// want: b.time_tile(loop, 16, 512)
 //
 //test:inputs a[n]; b[n]; n < 1200; sizes(steps); steps < 20
 //weft:kernel
@@ -20,7 +20,7 @@ func heat1d(a, b []float64, n, steps int) {
 
 // heat3d swaps its arrays.
 //
-// want: b.time_tile(loop, 4, 1, 16)
+// want: b.time_tile(loop, 4, 4, 24)
 //
 //test:inputs a[n*n*n]; b[n*n*n]; n < 24; sizes(steps); steps < 8
 //weft:kernel
@@ -40,7 +40,7 @@ func heat3d(a, b []float64, n, steps int) {
 
 // diffuse copies back from a temporary, and reaches two rows away.
 //
-// want: next.time_tile(loop, 6, 4).unroll(y, 4)
+// want: next.time_tile(loop, 5, 4)
 //
 //test:inputs a[w*h]; sizes(steps); steps < 12
 //weft:kernel
@@ -63,7 +63,7 @@ func diffuse(a []float32, w, h, steps int) {
 
 // fdtd has sweeps with different bounds, one of them over just a row.
 //
-// want: ey[1].time_tile(t, 6, 4); ey[2].unroll(y, 4); hz.unroll(y, 4)
+// want: ey[1].time_tile(t, 5, 4)
 //
 //test:inputs ex[w*h]; ey[w*h]; hz[w*h]; source[steps]; sizes(steps); steps < 12
 //weft:kernel
@@ -93,7 +93,7 @@ func fdtd(ex, ey, hz, source []float64, w, h int) {
 
 // seidel works in place.
 //
-// want:
+// want: a.wavefront(y, x, 24, 256, 1)
 //
 //test:inputs a[n*n]; n < 90; sizes(steps); steps < 4
 //weft:kernel
@@ -110,7 +110,7 @@ func seidel(a []float64, n, steps int) {
 
 // distance fills the table of an edit distance.
 //
-// want:
+// want: d[3].fission(i).wavefront(i, j, 24, 256)
 //
 //test:inputs a[m] < 3; b[n] < 3; d[(m+1)*(n+1)]
 //weft:kernel
@@ -130,4 +130,37 @@ func distance(a, b []uint8, d []int32) int32 {
 		}
 	}
 	return d[len(a)*w+len(b)]
+}
+
+// biquad needs what it stored one and two iterations before.
+//
+// want:
+//test:inputs x[n]; y[n]
+//weft:kernel
+func biquad(x, y []int32) {
+	for i := 2; i < len(y); i++ {
+		y[i] = x[i] + 3*y[i-1] + x[i-1] - y[i-2] + 7
+	}
+}
+
+// life wraps around at the edges.
+//
+// want: out[1].peel(x)
+//test:inputs in[w*h] < 2; out[w*h]
+//weft:kernel
+func life(in, out []uint8, w, h int) {
+	for y := range h {
+		for x := range w {
+			var n uint8
+			for dy := -1; dy <= 1; dy++ {
+				for dx := -1; dx <= 1; dx++ {
+					n += in[(y+dy+h)%h*w+(x+dx+w)%w]
+				}
+			}
+			out[y*w+x] = 0
+			if n == 3 || n == 4 && in[y*w+x] == 1 {
+				out[y*w+x] = 1
+			}
+		}
+	}
 }

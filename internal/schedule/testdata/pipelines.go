@@ -41,7 +41,7 @@ func unsharp(in, base, out []float64, w, h int) {
 
 // edges leaves the borders of its temporaries zero.
 //
-// want: grey.unflatten(i, size, y); out.strips(y, 128).split(y1, 4); size.store_at(out, y0).compute_at(out, y10); out.unroll(y11); grey.coalesce(i0, i1)
+// want: grey.unflatten(i, size, y); out.strips(y, 128).split(y1, 4); size.store_at(out, y0).compute_at(out, y10); grey.store_at(out, y0).compute_at(out, y10); out.unroll(y11)
 //
 //test:inputs rgb[3*w*h]; out[w*h]
 //weft:kernel
@@ -150,7 +150,7 @@ type gradient struct{ x, y float32 }
 
 // twoOutputs has a temporary of structs, which two nests read.
 //
-// want: curl.fuse(div, x); div.strips(y, 128).split(y1, 4); g.store_at(div, y0).compute_at(div, y10); div.unroll(y11)
+// want: curl.fuse(div, x); div.strips(y, 128); g.store_at(div, y0).compute_at(div, y1)
 //
 //test:inputs in[(w+4)*(h+4)]; div[w*h]; curl[w*h]
 //weft:kernel
