@@ -107,7 +107,8 @@ func (l *Lowering) IsUnchanged(load, op *ir.Op) bool {
 // Constant returns a register that holds data.
 func (l *Lowering) Constant(class Class, data []byte) Reg {
 	key := constantKey{class, len(data), l.Pooled(data)}
-	if l.loop == nil {
+	const mostHoisted = 48 // more could not stay in registers, and would only slow the allocator
+	if l.loop == nil || len(l.loop.constants) >= mostHoisted && l.loop.constants[key] == 0 {
 		return l.atHome(class, len(data), key.home)
 	}
 	if l.loop.constants[key] == 0 {
