@@ -19,6 +19,7 @@ import (
 	"github.com/weft-go/weft/bench/cases"
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 )
 
 func main() {

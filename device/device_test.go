@@ -13,6 +13,7 @@ import (
 	"github.com/weft-go/weft"
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/host"
 	"github.com/weft-go/weft/internal/host/simulator"
@@ -24,7 +25,7 @@ func init() {
 
 // eachDevice runs a test on every device that is installed. In CI, all but CUDA must be.
 func eachDevice(t *testing.T, test func(*testing.T, *weft.Device)) {
-	for _, name := range []string{"go", "cpu", "simulator", "cuda", "opencl"} {
+	for _, name := range []string{"go", "cpu", "simulator", "cuda", "opencl", "opengl"} {
 		t.Run(name, func(t *testing.T) {
 			d, err := weft.Open(name)
 			if err != nil && (name == "cuda" || os.Getenv("CI") == "") {

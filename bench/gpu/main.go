@@ -1,7 +1,7 @@
 // Gpu times the kernels of bench/kernels on a device, with their data already
 // there, and compares the results with those of Weft on the CPU.
 //
-//	go run ./bench/gpu [-device cuda|opencl] [-size gpu|large|small] [-k gemm,blur]
+//	go run ./bench/gpu [-device cuda|opencl|opengl] [-size gpu|large|small] [-k gemm,blur]
 //
 // A time is the median, over batches of about 30 ms, of the host's clock per call.
 package main
@@ -23,6 +23,7 @@ import (
 	"github.com/weft-go/weft/bench/cases"
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 )
 
 func main() {

@@ -9,6 +9,7 @@ import (
 	"github.com/weft-go/weft"
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 )
 
 func devicesCommand() *cobra.Command {

@@ -29,6 +29,7 @@ type printer func(source *ir.Func, o compile.Options) (string, error)
 var (
 	cuda   = ptx.Typical()
 	openCL = clike.OpenCL(1<<16, 256)
+	openGL = clike.TypicalOpenGL().Dialect()
 )
 
 var targets = []target{
@@ -38,6 +39,7 @@ var targets = []target{
 	{"host", cuda.Machine, compile.Back, printIR},
 	{"ptx", cuda.Machine, compile.Back, printTasks(cuda)},
 	{"opencl", openCL.Machine, compile.Back, printTasks(openCL)},
+	{"glsl", openGL.Machine, compile.Back, printTasks(openGL)},
 }
 
 func printIR(source *ir.Func, o compile.Options) (string, error) {

@@ -21,6 +21,7 @@ import (
 
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 	"github.com/weft-go/weft/examples/internal/demo"
 )
 

@@ -13,6 +13,7 @@ import (
 
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/difftest/inputs"

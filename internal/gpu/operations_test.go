@@ -72,11 +72,11 @@ func isValid(code ir.Code, result ir.Type, args []*ir.Value) bool {
 	return ir.Verify(b.Func) == nil
 }
 
-// installed returns the devices whose drivers are here. In CI, OpenCL must be.
+// installed returns the devices whose drivers are here. In CI, all but CUDA must be.
 func installed(t *testing.T) (configs []difftest.Config) {
-	for _, name := range []string{"opencl", "cuda"} {
+	for _, name := range []string{"opencl", "opengl", "cuda"} {
 		device, err := difftest.Named(name)
-		if err != nil && name == "opencl" && os.Getenv("CI") != "" {
+		if err != nil && name != "cuda" && os.Getenv("CI") != "" {
 			t.Fatal(err)
 		} else if err != nil {
 			t.Log(err)

@@ -13,6 +13,7 @@ import (
 
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
+	_ "github.com/weft-go/weft/device/opengl"
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/frontend/frontendtest"
@@ -48,7 +49,7 @@ func kernel[R any](t *testing.T, backend engine.Backend, source string) func(*R)
 func eachDevice(t *testing.T, test func(*testing.T, engine.Backend)) {
 	d, _ := simulated()
 	t.Run("simulator", func(t *testing.T) { test(t, d.Compile) })
-	for _, name := range []string{"opencl", "cuda"} {
+	for _, name := range []string{"opencl", "opengl", "cuda"} {
 		t.Run(name, func(t *testing.T) {
 			backend, err := engine.Open(name)
 			if err != nil && (name == "cuda" || os.Getenv("CI") == "") {

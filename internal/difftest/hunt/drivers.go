@@ -3,6 +3,7 @@ package main
 import (
 	_ "github.com/weft-go/weft/device/cuda"   // for -configs cuda
 	_ "github.com/weft-go/weft/device/opencl" // for -configs opencl
+	_ "github.com/weft-go/weft/device/opengl" // for -configs opengl
 	"github.com/weft-go/weft/internal/gpu/clike"
 	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/host"

@@ -11,13 +11,16 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// A language spells all but control flow.
+// A language spells all but assignments and conditions.
 type language interface {
 	// declare returns the declaration of a variable for v, without the semicolon.
 	declare(v *ir.Value, name string) string
 	literal(v *ir.Value) string
 	// operation writes the statements for an operation that has no regions.
 	operation(p *printer, op *ir.Op)
+	// enclose writes the region of a Loop or Scope, and leave a jump to its end.
+	enclose(p *printer, op *ir.Op)
+	leave(p *printer, target *ir.Op)
 }
 
 type printer struct {
@@ -74,7 +77,7 @@ func (p *printer) block(b *ir.Block) {
 			p.control(op)
 		case op.Code == ir.Break:
 			p.assign(op.Target.Results, op.Args, "")
-			p.line("goto end%d;", p.labels[op.Target])
+			p.language.leave(p, op.Target)
 		case op.Code != ir.Yield:
 			p.language.operation(p, op)
 		case parent != nil && parent.Code == ir.Loop:
@@ -105,12 +108,7 @@ func (p *printer) control(op *ir.Op) {
 	for i, v := range op.Body().Params {
 		p.line("%s = %s;", p.language.declare(v, p.name(v)+next), op.Args[i])
 	}
-	if op.Code == ir.Loop {
-		p.region("for (;;) {", op.Body())
-	} else {
-		p.region("{", op.Body())
-	}
-	p.line("} end%d:;", p.labels[op])
+	p.language.enclose(p, op)
 }
 
 func (p *printer) region(opening string, b *ir.Block) {

@@ -126,6 +126,17 @@ func (*openCL) literal(v *ir.Value) string {
 	}
 }
 
+func (*openCL) enclose(p *printer, op *ir.Op) {
+	if op.Code == ir.Loop {
+		p.region("for (;;) {", op.Body())
+	} else {
+		p.region("{", op.Body())
+	}
+	p.line("} end%d:;", p.labels[op])
+}
+
+func (*openCL) leave(p *printer, target *ir.Op) { p.line("goto end%d;", p.labels[target]) }
+
 func (l *openCL) operation(p *printer, op *ir.Op) {
 	switch op.Code {
 	case ir.Param:
