@@ -72,12 +72,20 @@ type construct struct {
 // maxNesting is below the depth at which llvmpipe silently drops conditions.
 const maxNesting = 70
 
+// widestVector is the most threads that llvmpipe runs as one vector. Lanes that
+// have no thread still go round loops, and would use up the iterations.
+const widestVector = 16
+
 func (gl OpenGL) print(task *ir.Func, threads int) string {
 	l := &glsl{OpenGL: gl, targets: map[*ir.Op]bool{}}
 	for op := range task.Body.All() {
 		l.targets[op.Target] = true
 	}
 	p := newPrinter(l)
+	if gl.EndsLoops && threads < widestVector {
+		p.line("if (gl_LocalInvocationID.x >= %du) return;", threads)
+		threads = widestVector
+	}
 	p.block(task.Body)
 
 	var t strings.Builder
