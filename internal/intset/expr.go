@@ -40,6 +40,15 @@ func (e Expr) smallest() int {
 	return best
 }
 
+// fingerprint is the same for expressions with equal or opposite coefficients.
+func (e Expr) fingerprint() int64 {
+	var sum int64
+	for _, c := range e[1:] {
+		sum = 7*sum + c
+	}
+	return abs(sum)
+}
+
 // direction returns 1 if e and f have equal coefficients, -1 if they have
 // opposite ones, and otherwise 0.
 func direction(e, f Expr) int {

@@ -151,6 +151,7 @@ func (s *solver) substitute(rows []Expr, v int, step Expr) {
 // those that are parallel. It works in place.
 func tighten(rows []Expr) (tight []Expr, consistent bool) {
 	tight = rows[:0]
+	prints := make([]int64, 0, 64)
 	for _, e := range rows {
 		g := e.content()
 		if g == 0 {
@@ -162,9 +163,12 @@ func tighten(rows []Expr) (tight []Expr, consistent bool) {
 		for v := 0; g > 1 && v < len(e); v++ {
 			e[v] = FloorDiv(e[v], g)
 		}
-		novel := true
-		for _, f := range tight {
-			switch d := direction(e, f); {
+		novel, mine := true, e.fingerprint()
+		for i, theirs := range prints {
+			if theirs != mine {
+				continue
+			}
+			switch f, d := tight[i], direction(e, tight[i]); {
 			case d > 0:
 				f[0], novel = min(f[0], e[0]), false
 			case d < 0 && e[0]+f[0] < 0:
@@ -172,7 +176,7 @@ func tighten(rows []Expr) (tight []Expr, consistent bool) {
 			}
 		}
 		if novel {
-			tight = append(tight, e)
+			tight, prints = append(tight, e), append(prints, mine)
 		}
 	}
 	return tight, true

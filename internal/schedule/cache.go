@@ -86,7 +86,7 @@ func (s *scheduler) planPack(loop, load *ir.Op) (*pack, error) {
 	if !madeOf(p.nest, load.Args[0], depend.IsCounter, rereadable(scope)) || !madeOf(p.nest, load.Args[1], depend.IsCounter, rereadable(scope)) {
 		return nil, fmt.Errorf("the index of %s is not known before loop %s starts", load.Name, p.nest.Name)
 	}
-	if pair := scope.Find(scope.Accesses, scope.In(load), func(p *depend.Pair) bool { return p.Possible() }); pair != nil {
+	if pair := overwriter(scope, load); pair != nil {
 		return nil, fmt.Errorf("%v, so a copy would be stale", pair)
 	}
 	if err := p.findDomain(scope, path); err != nil {

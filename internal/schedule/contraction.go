@@ -65,7 +65,7 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		return false
 	}
 	for _, slice := range packed {
-		s.issue(c.store, "cache", slice, panels)
+		s.attempt(panels, func() bool { return s.issue(c.store, "cache", slice, panels) })
 	}
 	registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
 	if n := min(min(s.machine.VectorRegisters-spareRegisters, maxSums)/registers, most); n > 1 {

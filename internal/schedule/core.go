@@ -5,6 +5,7 @@ package schedule
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
@@ -57,11 +58,11 @@ func (s *scheduler) eachCore(tactic func(*core)) {
 }
 
 // newCore returns nil if leaf is no longer in the function, has been given its
-// lanes, or does more than compute and store.
+// lanes, is the edge of a triangle, or does more than compute and store.
 func newCore(leaf *ir.Op) *core {
 	c := &core{leaf: leaf, store: mainStore(leaf), polys: poly.Cache{}}
 	for op := leaf; op != nil; op = op.Parent() {
-		if op.Lanes != 0 || position(op) < 0 || isRare(op) {
+		if op.Lanes != 0 || position(op) < 0 || isRare(op) || strings.HasSuffix(op.Name, restSuffix) {
 			return nil
 		}
 	}

@@ -5,7 +5,8 @@ package schedule
 //	for i { A; B }  =>  for i { A }; for i { B }
 //
 // It is forbidden if A depends on what B did in an earlier iteration. What B
-// uses of A's values is computed again, or else kept in an array.
+// uses of A's values is computed again, or read back from where A stored it, or
+// else kept in an array.
 
 import (
 	"fmt"
@@ -61,7 +62,7 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 	scope.Commit()
 
 	var saves, restores ir.Block
-	values := s.handOver(scope, loop, handed, &saves, &restores)
+	values := s.handOver(scope, loop, first, handed, &saves, &restores)
 	substitute(ops[at:], handed, values)
 	first, second = slices.Concat(first, saves.Ops), slices.Concat(restores.Ops, second)
 	place, kept, moved := s.before, second, first
@@ -115,6 +116,24 @@ func recomputable(scope *depend.Scope, loop *ir.Op, v *ir.Value) bool {
 	return madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(loop.Body().Params, v) }, rereadable(scope))
 }
 
+// keepers returns the stores, among first, that leave a value in a cell for good.
+func keepers(scope *depend.Scope, loop *ir.Op, first []*ir.Op) (stores []*ir.Op) {
+	for _, a := range scope.In(first...) {
+		op := a.Op
+		if op.Code != ir.Store || op.Block != loop.Body() || recomputable(scope, loop, op.Stored()) ||
+			!recomputable(scope, loop, op.Args[0]) || !recomputable(scope, loop, op.Args[1]) {
+			continue
+		}
+		self, others := []*depend.Access{a}, scope.Where(func(b *depend.Access) bool { return b != a && b.Writes() })
+		if scope.Find(self, others, ever) == nil &&
+			scope.Find(self, self, func(p *depend.Pair) bool { return p.Carried(loop) }) == nil {
+			stores = append(stores, op)
+		}
+	}
+	scope.Commit()
+	return stores
+}
+
 // crossing lists the results of first that second uses.
 func crossing(loop *ir.Op, first, second []*ir.Op) []*ir.Value {
 	used := map[*ir.Value]bool{}
@@ -136,12 +155,20 @@ func crossing(loop *ir.Op, first, second []*ir.Op) []*ir.Value {
 
 // handOver fills restores with operations that give the handed values again,
 // and saves with those that must first put them aside.
-func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, handed []*ir.Value, saves, restores *ir.Block) []*ir.Value {
+func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, first []*ir.Op, handed []*ir.Value, saves, restores *ir.Block) []*ir.Value {
 	save := &ir.Builder{Func: s.f, Block: saves, Pos: loop.Pos}
 	restore := &ir.Builder{Func: s.f, Block: restores, Pos: loop.Pos}
 	copies, values := ir.NewCloner(restore), make([]*ir.Value, len(handed))
+	given := slices.Clone(loop.Body().Params)
+	if slices.ContainsFunc(handed, func(v *ir.Value) bool { return !recomputable(scope, loop, v) }) {
+		for _, store := range keepers(scope, loop, first) {
+			again := restore.Load(store.AccessType(), recompute(copies, loop, store.Args[0]), recompute(copies, loop, store.Args[1]))
+			again.Def.Name, given = store.Name, append(given, store.Stored())
+			copies.Bind(store.Args[2:3], again)
+		}
+	}
 	for k, v := range handed {
-		if recomputable(scope, loop, v) {
+		if madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(given, v) }, rereadable(scope)) {
 			values[k] = recompute(copies, loop, v)
 			continue
 		}

@@ -112,10 +112,11 @@ func (s *scheduler) alone(outer, inner *ir.Op) error {
 // companion returns an operation beside inner, in outer's body, that cannot move into inner's.
 func companion(scope *depend.Scope, outer, inner *ir.Op) *ir.Op {
 	for _, op := range outer.Body().Ops {
-		if op != inner && op.Code != ir.Yield && !rereadable(scope)(op) {
+		if op != inner && op.Code != ir.Yield && !rereadable(scope)(op) && (op.Code != ir.Load || overwriter(scope, op) != nil) {
 			return op
 		}
 	}
+	scope.Commit()
 	return nil
 }
 

@@ -83,5 +83,12 @@ func rereadable(scope *depend.Scope) func(*ir.Op) bool {
 	return func(op *ir.Op) bool { return op.IsPure() || op.Code == ir.Load && !scope.Writes(op.Args[0]) }
 }
 
+// overwriter finds a write in scope that may reach what load reads, at any time.
+func overwriter(scope *depend.Scope, load *ir.Op) *depend.Pair {
+	return scope.Find(scope.Accesses, scope.In(load), ever)
+}
+
+func ever(p *depend.Pair) bool { return p.Possible() }
+
 // reversed is the error for a dependence that a rewrite would turn round.
 func reversed(p *depend.Pair) error { return fmt.Errorf("%v, and that order would be lost", p) }

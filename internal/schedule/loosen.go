@@ -81,3 +81,26 @@ func (s *scheduler) privatizeScratch(nest *ir.Op) {
 		})
 	}
 }
+
+// eliminationSteps is how many steps of an elimination update the rest of the matrix together.
+const eliminationSteps = 16
+
+// blockElimination takes a loop whose every step updates the rows and columns
+// after it, as in Gaussian elimination, a few steps at a time. What lies beyond
+// those steps is then updated by a contraction, for that tactic to block.
+func (s *scheduler) blockElimination(c *core) {
+	if len(c.loops) < 3 {
+		return
+	}
+	columns, rows := c.leaf, c.leaf.Parent()
+	steps := rows.Parent()
+	if !isFree(columns) || !isFree(rows) || len(steps.Results) > 0 || !c.sums(steps) || size(steps) > maxCoreSize/4 ||
+		rectangular(steps, rows) || c.shared(rows, columns) == nil {
+		return
+	}
+	s.attempt(steps, func() bool {
+		return s.issue(c.store, "split", steps, eliminationSteps) && s.issue(c.store, "partition", rows, steps) &&
+			(rectangular(steps, columns) || s.issue(c.store, "partition", columns, steps)) &&
+			s.issue(c.store, "fission", rows, columns) && s.issue(c.store, "fission", steps, rows)
+	})
+}

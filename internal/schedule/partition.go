@@ -13,6 +13,8 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
+const restSuffix = "_rest"
+
 // partition leaves loop with the shared range. Stores in the rest form a stage of their own.
 func (s *scheduler) partition(loop, outer *ir.Op) error {
 	if !outer.Encloses(loop.Block) {
@@ -49,7 +51,7 @@ func (s *scheduler) part(b *ir.Builder, loop *ir.Op, side int, edge *ir.Value) [
 	emitRest := func(lo, hi *ir.Value, initial []*ir.Value) []*ir.Value {
 		rest := ir.NewCloner(b).Op(loop)
 		rest.Args = slices.Concat([]*ir.Value{lo, hi}, initial)
-		rename(rest, loop.Name+"_rest", nil)
+		rename(rest, loop.Name+restSuffix, nil)
 		for _, store := range storesIn(rest) {
 			s.newStatement(store, loop.Pos)
 		}

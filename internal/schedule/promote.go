@@ -42,7 +42,7 @@ func (s *scheduler) promoteOne(loop *ir.Op) bool {
 			return a.Op.Block == loop.Body() && a.Op.Code != ir.Update && scope.SameCell(a, store)
 		}
 		others := scope.Where(func(a *depend.Access) bool { return !isCell(a) })
-		if scope.Find([]*depend.Access{store}, others, func(p *depend.Pair) bool { return p.Possible() }) != nil {
+		if scope.Find([]*depend.Access{store}, others, ever) != nil {
 			continue
 		}
 		runs := scope.Expect(loop.Block, depend.Below(nil, scope.Trips(loop)))

@@ -24,6 +24,7 @@ func (s *scheduler) automate() {
 	s.eachNest(s.splitAtPivots)
 	s.eachCore(s.separateSums)
 	s.eachCore(s.blockTriangle)
+	s.eachCore(s.blockElimination)
 	s.eachCore(s.blockContraction)
 	s.eachCore(s.packRecords)
 	s.eachCore(s.tileTransposition)

@@ -58,7 +58,8 @@ type generator struct {
 	strides   []*ir.Value
 	sizes     []*ir.Value
 	counters  []*ir.Value
-	algebraic bool // subscripts are bare counters, as in linear algebra
+	stored    *ir.Value // by the last statement
+	algebraic bool      // subscripts are bare counters, as in linear algebra
 }
 
 // Random returns a kernel of one nest. What it computes does not commute, so
@@ -127,6 +128,9 @@ func (g *generator) statement() {
 	}
 	offset := g.offset(target)
 	v := g.mix(g.load(), g.load())
+	if last := g.stored; last != nil && last.Block().Parent.Encloses(g.Block) {
+		v = g.mix(v, last)
+	}
 	switch kind := g.r.IntN(4); {
 	case kind == 0, kind == 2 && g.algebraic:
 		v = g.mix(g.name(g.Load(ir.U32, g.arrays[target], offset).Def, target).Result(), v)
@@ -135,7 +139,7 @@ func (g *generator) statement() {
 			v = g.loop([]*ir.Value{v}, func(sum []*ir.Value) []*ir.Value { return []*ir.Value{g.mix(sum[0], g.load())} }).Result()
 		}
 	}
-	g.name(g.Store(g.arrays[target], offset, v), target)
+	g.stored = g.name(g.Store(g.arrays[target], offset, v), target).Stored()
 }
 
 func (g *generator) mix(x, y *ir.Value) *ir.Value { return g.Add(g.WithInt(ir.Mul, x, 31), y) }

@@ -247,10 +247,10 @@ func sumBesideStore(a, s, q, p []float32, n int) {
 	}
 }
 
-// want:
+// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).unroll(i1, 6).coalesce(i0, j0)
 //
 //weft:kernel
-//test:inputs a[n*n]; n < 30
+//test:inputs a[n*n]; n < 40
 func elimination(a []float64, n int) {
 	for k := range n {
 		for i := k + 1; i < n; i++ {
@@ -438,4 +438,20 @@ func raggedWithTotal(start []int32, a, total []float64, n int) {
 		s++
 	}
 	total[0] = s
+}
+
+// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).unroll(i1, 6).coalesce(i0, j0)
+//
+//weft:kernel
+//test:inputs a[n*n]; n < 40
+func eliminationWithFactor(a []float64, n int) {
+	for k := range n {
+		for i := k + 1; i < n; i++ {
+			f := a[i*n+k] / a[k*n+k]
+			a[i*n+k] = f
+			for j := k + 1; j < n; j++ {
+				a[i*n+j] -= f * a[k*n+j]
+			}
+		}
+	}
 }
