@@ -9,9 +9,15 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
+// maxWasted, in operations put back, keeps a huge nest from being tried once for each of its loops.
+const maxWasted = 20_000
+
 // attempt runs steps, which change only the nest around op. If they report
 // failure, it puts everything back as it was, each operation under its old identity.
 func (s *scheduler) attempt(op *ir.Op, steps func() bool) bool {
+	if s.wasted > maxWasted {
+		return false
+	}
 	for op.Parent() != nil {
 		op = op.Parent()
 	}
@@ -40,7 +46,7 @@ func (s *scheduler) attempt(op *ir.Op, steps func() bool) bool {
 	for _, restore := range undo {
 		restore()
 	}
-	s.chosen = chosen
+	s.chosen, s.wasted = chosen, s.wasted+len(undo)
 	forgetGuards()
 	return false
 }

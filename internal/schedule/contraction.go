@@ -128,7 +128,7 @@ func (s *scheduler) arrange(c *core, rows, columns *ir.Op) bool {
 // parallel. On a GPU, the nest is then one launch and the sums are in registers.
 func (s *scheduler) sinkSums(c *core) {
 	top := slices.IndexFunc(c.loops, c.sums)
-	if top < 0 || !slices.ContainsFunc(c.loops[top:], isFree) {
+	if top < 0 || size(c.loops[top]) > maxCoreSize || !slices.ContainsFunc(c.loops[top:], isFree) {
 		return
 	}
 	rank := func(loop *ir.Op) int {

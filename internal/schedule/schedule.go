@@ -25,6 +25,7 @@ type scheduler struct {
 
 	origins    map[string][]ir.Pos // by stage: where the source stores to it
 	manual     map[string]bool     // the stages that a directive names
+	wasted     int                 // on attempts that failed
 	valueLimit int                 // past it, the strategy stops, as the code would take too long to compile
 	chosen     []choice            // by the strategy
 	storage    map[string]*ir.Op   // by stage: the loop that store_at has named

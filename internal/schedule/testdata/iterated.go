@@ -135,6 +135,7 @@ func distance(a, b []uint8, d []int32) int32 {
 // biquad needs what it stored one and two iterations before.
 //
 // want:
+//
 //test:inputs x[n]; y[n]
 //weft:kernel
 func biquad(x, y []int32) {
@@ -146,6 +147,7 @@ func biquad(x, y []int32) {
 // life wraps around at the edges.
 //
 // want: out[1].peel(x)
+//
 //test:inputs in[w*h] < 2; out[w*h]
 //weft:kernel
 func life(in, out []uint8, w, h int) {
