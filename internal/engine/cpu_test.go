@@ -60,7 +60,7 @@ func TestCollectorDoesNotWait(t *testing.T) {
 	}`), compile.Options{Unoptimized: true})
 	flags := onHeap(make([]int32, 2))
 	done := make(chan error)
-	go func() { done <- k.Run(unsafe.Pointer(&flags)) }()
+	go func(record []int32) { done <- k.Run(unsafe.Pointer(&record)) }(flags)
 	for atomic.LoadInt32(&flags[0]) == 0 {
 		runtime.Gosched()
 	}
