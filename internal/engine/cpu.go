@@ -38,7 +38,7 @@ func CPU(m machine.Machine) Backend {
 			return nil, fmt.Errorf("%w: %w", ErrNoNativeCode, err)
 		}
 		p := &nativeProgram{
-			code: code, exits: lowered.Exits, threads: m.Threads, mayBeBrief: lowered.FrameSize <= native.BriefFrameSize,
+			code: code, exits: lowered.Exits, threads: m.Threads, eager: o.EagerThreads, mayBeBrief: lowered.FrameSize <= native.BriefFrameSize,
 			frameSize: lowered.FrameSize, argsSize: lowered.ArgsSize, recordSize: int(source.RecordSize),
 		}
 		for _, offset := range image.Entries {
@@ -54,6 +54,7 @@ type nativeProgram struct {
 	exits      []*cpu.Exit
 	mayBeBrief bool
 	threads    int
+	eager      bool // see compile.Options.EagerThreads
 
 	frameSize, argsSize, recordSize int
 	hostFrames, workerFrames        framePool

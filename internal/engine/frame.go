@@ -10,15 +10,17 @@ import (
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/native"
+	"github.com/weft-go/weft/internal/workers"
 )
 
 // A frame is the state of one thread that runs a program.
 type frame struct {
-	program *nativeProgram
-	pool    *framePool
-	bytes   []byte
-	record  []byte
-	launch  *launch
+	program  *nativeProgram
+	pool     *framePool
+	bytes    []byte
+	record   []byte
+	advisors []workers.Advisor // by task
+	launch   *launch
 
 	// The collector cannot see pointers in bytes, so these keep arrays alive.
 	scratch    map[int][]byte // by slot; kept from call to call
@@ -43,6 +45,7 @@ func (p *nativeProgram) frameFrom(pool *framePool) *frame {
 		return f
 	}
 	f := &frame{program: p, pool: pool, launch: new(launch), bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
+	f.advisors = make([]workers.Advisor, len(p.entries)-1)
 	*f.word(native.FrameRecord) = address(f.record)
 	return f
 }

@@ -31,7 +31,7 @@ type launch struct {
 	failing sync.Mutex
 }
 
-func (l *launch) run(host *frame, task int) error {
+func (l *launch) run(host *frame, task int) (err error) {
 	p := host.program
 	arg := func(offset int) int64 { return int64(*host.word(offset)) }
 	if l.entry != p.entries[1+task] || l.fault != nil { // an idle write would take the line from the workers' caches
@@ -39,10 +39,15 @@ func (l *launch) run(host *frame, task int) error {
 		l.fault = nil
 		l.faultAt.Store(math.MaxInt64)
 	}
-	if !pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), arg(argCycles), p.threads) {
-		return host.run(l.entry) // a task's slots lie apart from the host part's
-	}
-	return l.fault
+	cycles := arg(argCycles)
+	host.advisors[task].Run(cycles, func(threads bool) {
+		if (threads || p.eager) && pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), cycles, p.threads) {
+			err = l.fault
+		} else {
+			err = host.run(l.entry) // a task's slots lie apart from the host part's
+		}
+	})
+	return err
 }
 
 func (l *launch) Work(claims *workers.Claims) {

@@ -141,7 +141,8 @@ func (w *widener) maskedIf(op *ir.Op) {
 		}
 		var values []*ir.Value
 		switch end := arm.Terminator(); {
-		case len(arm.Ops) == 1 && end.Code == ir.Break && k == 0:
+		case end.Code == ir.Break && k == 0 && cycles(arm) <= skipCycles && !slices.ContainsFunc(arm.Ops[:len(arm.Ops)-1], isImpure):
+			w.ops(arm.Ops[:len(arm.Ops)-1], nil)
 			w.leave(end, outer)
 		case cost.Runs(op, arm) == 0:
 			values = w.ifAnyLane(arm.Ops, types, ir.Unlikely)
@@ -165,6 +166,8 @@ func (w *widener) maskedIf(op *ir.Op) {
 		w.mask, w.nonEmpty = after, false
 	}
 }
+
+func isImpure(op *ir.Op) bool { return !op.IsPure() }
 
 func cycles(b *ir.Block) (total float64) {
 	for op := range b.All() {
