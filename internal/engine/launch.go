@@ -40,12 +40,15 @@ func (l *launch) run(host *frame, task int) (err error) {
 		l.faultAt.Store(math.MaxInt64)
 	}
 	cycles := arg(argCycles)
-	host.advisors[task].Run(cycles, func(threads bool) {
-		if (threads || p.eager) && pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), cycles, p.threads) {
-			err = l.fault
-		} else {
-			err = host.run(l.entry) // a task's slots lie apart from the host part's
+	host.advisors[task].Run(cycles, func(threads bool) (helped bool) {
+		if threads || p.eager {
+			if taken, helped := pool.Run(l, arg(argLo), arg(argHi), arg(argGrain), cycles, p.threads); taken {
+				err = l.fault
+				return helped
+			}
 		}
+		err = host.run(l.entry) // a task's slots lie apart from the host part's
+		return false
 	})
 	return err
 }

@@ -5,15 +5,20 @@ package workers
 // runs, and on whether the workers are awake. So a job that is run again and
 // again is timed both ways now and then, and runs the faster way in between.
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// Longer jobs always get threads.
 	shortCycles = 400_000
-	// A trial outlasts the waking of a worker. Its first half is not counted.
-	trialTime, leastTrialRuns = 400 * time.Microsecond, 6
+	// Only the last runs of a trial count, when the caches have settled.
+	trialTime, samples = 100 * time.Microsecond, 7
+	// On a busy machine, a worker may take this long to come.
+	patience = 10 * time.Millisecond
 	// The verdict holds for this many times the runs of the trials.
-	verdictFactor = 40
+	verdictFactor = 100
 )
 
 type phase uint8
@@ -31,19 +36,20 @@ type Advisor struct {
 	phase     phase
 	runs      int // in both trials so far, or left under the verdict
 	trialRuns int
-	elapsed   time.Duration // in this trial
-	counted   [2]tally      // by trial
+	elapsed   time.Duration       // in this trial
+	waited    time.Duration       // for workers
+	paces     [2][samples]float32 // by trial, the latest times for a cycle
 }
 
-type tally struct {
-	time   time.Duration
-	cycles int64
+func (a *Advisor) medianPace(trial phase) float32 {
+	paces := a.paces[trial]
+	slices.Sort(paces[:])
+	return paces[samples/2]
 }
 
-func (t tally) pace() float64 { return float64(t.time) / float64(t.cycles) }
-
-// Run calls job, which takes about the given number of cycles, and tells it whether to use threads.
-func (a *Advisor) Run(cycles int64, job func(threads bool)) {
+// Run calls job, which takes about the given number of cycles, and tells it
+// whether to use threads. The job reports whether any worker helped.
+func (a *Advisor) Run(cycles int64, job func(threads bool) (helped bool)) {
 	switch {
 	case cycles >= shortCycles:
 		job(true)
@@ -54,23 +60,24 @@ func (a *Advisor) Run(cycles int64, job func(threads bool)) {
 		}
 	default:
 		start := time.Now()
-		job(a.phase == tryingThreads)
-		a.record(time.Since(start), cycles)
+		helped := job(a.phase == tryingThreads)
+		a.record(time.Since(start), cycles, helped)
 	}
 }
 
-func (a *Advisor) record(took time.Duration, cycles int64) {
-	if a.elapsed >= trialTime/2 && a.trialRuns >= leastTrialRuns/2 {
-		a.counted[a.phase].time += took
-		a.counted[a.phase].cycles += cycles + 1
+func (a *Advisor) record(took time.Duration, cycles int64, helped bool) {
+	if a.phase == tryingThreads && !helped && a.waited < patience {
+		a.waited += took
+		return
 	}
+	a.paces[a.phase][a.trialRuns%samples] = float32(took) / float32(cycles+1)
 	a.elapsed, a.trialRuns, a.runs = a.elapsed+took, a.trialRuns+1, a.runs+1
-	if a.elapsed < trialTime || a.trialRuns < leastTrialRuns || a.counted[a.phase].cycles == 0 {
+	if a.elapsed < trialTime || a.trialRuns < samples {
 		return
 	}
 	a.elapsed, a.trialRuns = 0, 0
 	if a.phase++; a.phase == preferThreads {
-		if a.runs *= verdictFactor; a.counted[tryingAlone].pace() < a.counted[tryingThreads].pace() {
+		if a.runs *= verdictFactor; a.medianPace(tryingAlone) < a.medianPace(tryingThreads) {
 			a.phase = preferAlone
 		}
 	}

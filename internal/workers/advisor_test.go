@@ -8,23 +8,21 @@ import (
 func TestAdvisorPicksTheFasterWayAndTriesAgain(t *testing.T) {
 	for want, threaded := range map[phase]time.Duration{preferThreads: 2 * time.Microsecond, preferAlone: 5 * time.Microsecond} {
 		var a Advisor
+		for range 500 {
+			a.record(9*time.Microsecond, 10_000, false) // while the workers wake
+		}
 		for a.phase < preferThreads {
-			took := 3 * time.Microsecond
-			if a.phase == tryingThreads {
-				if took = threaded; a.runs < 10 {
-					took = 15 * time.Microsecond // while the workers wake
-				}
-			}
-			a.record(took, 10_000)
+			a.record(map[phase]time.Duration{tryingThreads: threaded, tryingAlone: 3 * time.Microsecond}[a.phase], 10_000, a.phase == tryingThreads)
 		}
 		if a.phase != want {
 			t.Errorf("threads take %v against 3µs: verdict %d, want %d", threaded, a.phase, want)
 		}
 		for range a.runs {
-			a.Run(10_000, func(threads bool) {
+			a.Run(10_000, func(threads bool) bool {
 				if threads != (want == preferThreads) {
 					t.Fatal("it did not follow its verdict")
 				}
+				return threads
 			})
 		}
 		if a.phase != tryingThreads {

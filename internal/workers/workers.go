@@ -55,19 +55,22 @@ type Pool struct {
 // of its own, so that repeated loops find their data in the same core's cache,
 // and then helps with the others.
 type Claims struct {
-	next       atomic.Int64
-	end, chunk int64
-	all        []Claims
-	current    int
-	tried      int
+	// Atomic while a job is open. Plain writes set it up, as those need not wait
+	// one after another for their cache lines.
+	next           int64
+	end, chunk     int64
+	all            []Claims
+	current, tried int32
+	claimed        int64 // iterations
 }
 
 // Next claims the iterations from lo up to hi.
 func (c *Claims) Next() (lo, hi int64, ok bool) {
-	for ; c.tried < len(c.all); c.tried++ {
-		share := &c.all[(c.current+c.tried)%len(c.all)]
-		for lo = share.next.Load(); lo < share.end; lo = share.next.Load() {
-			if hi = lo + min(share.chunk, share.end-lo); share.next.CompareAndSwap(lo, hi) {
+	for ; int(c.tried) < len(c.all); c.tried++ {
+		share := &c.all[int(c.current+c.tried)%len(c.all)]
+		for lo = atomic.LoadInt64(&share.next); lo < share.end; lo = atomic.LoadInt64(&share.next) {
+			if hi = lo + min(share.chunk, share.end-lo); atomic.CompareAndSwapInt64(&share.next, lo, hi) {
+				c.claimed += hi - lo
 				return lo, hi, true
 			}
 		}
@@ -77,27 +80,27 @@ func (c *Claims) Next() (lo, hi int64, ok bool) {
 
 // Run does the iterations from lo up to hi of a job that takes about the given
 // number of cycles, on at most the given number of threads. It cuts only at
-// multiples of grain. It returns false, having done nothing, if the caller had
-// better do the job alone.
-func (p *Pool) Run(job Job, lo, hi, grain, cycles int64, threads int) bool {
+// multiples of grain. Unless it has taken the job, it has done nothing, and the
+// caller should do the job alone.
+func (p *Pool) Run(job Job, lo, hi, grain, cycles int64, threads int) (taken, helped bool) {
 	grains := (hi-lo-1)/grain + 1
 	if hi <= lo || grains < 2 || !p.busy.CompareAndSwap(false, true) {
-		return false
+		return false, false
 	}
 	defer p.busy.Store(false)
 	threads = int(min(int64(threads), grains, maxWorkers))
 	p.grow(threads)
 	p.job, p.claims = job, p.claims[:threads]
+	total := hi - lo
 	share := (grains + int64(threads) - 1) / int64(threads)
 	chunks := min(max(cycles/int64(threads)/chunkCycles, 1), maxShareChunks)
 	for i := range p.claims {
 		c := &p.claims[i]
 		c.end, c.chunk = lo+min(share*grain, hi-lo), (share+chunks-1)/chunks*grain
-		if c.all, c.current, c.tried = p.claims, i, 0; chunks == 1 && i > 0 {
+		if c.all, c.current, c.tried, c.claimed = p.claims, int32(i), 0, 0; chunks == 1 && i > 0 {
 			c.all, c.current = p.claims[i:i+1], 0 // there is nothing to help with, and looking takes time
 		}
-		c.next.Store(lo)
-		lo = c.end
+		c.next, lo = lo, c.end
 	}
 
 	p.epoch.Add(1)
@@ -106,7 +109,7 @@ func (p *Pool) Run(job Job, lo, hi, grain, cycles int64, threads int) bool {
 	p.epoch.Add(1)
 	p.awaitWorkers()
 	p.job = nil
-	return true
+	return true, p.claims[0].claimed < total
 }
 
 func (p *Pool) grow(threads int) {

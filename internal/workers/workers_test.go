@@ -36,7 +36,7 @@ func TestEachIterationRunsOnce(t *testing.T) {
 			for range 500 {
 				job := &tally{lo: r.Int64N(99) - 50, grain: 1 << r.IntN(6), runs: make([]int32, r.IntN(3000))}
 				want := int32(0)
-				if pool.Run(job, job.lo, job.lo+int64(len(job.runs)), job.grain, r.Int64N(1e7), 1+r.IntN(6)) {
+				if taken, _ := pool.Run(job, job.lo, job.lo+int64(len(job.runs)), job.grain, r.Int64N(1e7), 1+r.IntN(6)); taken {
 					want = 1
 					served.Add(1)
 				}
