@@ -154,8 +154,32 @@ func (l *lowering) newJam(source *ir.Op, p points) *jam {
 func (l *lowering) start(source *ir.Op, region *ir.Block, p points, refuse func()) *jam {
 	j := l.newJam(source, p)
 	j.region, j.late, j.refuse = region, dependents(region), refuse
-	j.ops(slices.DeleteFunc(slices.Clone(region.Ops), func(op *ir.Op) bool { return j.late[op] }))
+	j.ops(loadsFirst(without(region, func(op *ir.Op) bool { return j.late[op] }).Ops))
 	return j
+}
+
+// loadsFirst moves loads, with what they need, ahead of other arithmetic. Drivers
+// do not move them past a branch, and a division hides one.
+func loadsFirst(ops []*ir.Op) []*ir.Op {
+	free := slices.IndexFunc(ops, func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 })
+	if free < 0 {
+		free = len(ops)
+	}
+	var first, others []*ir.Op
+	needed := map[*ir.Op]bool{}
+	for _, op := range slices.Backward(ops[:free]) {
+		if op.Code != ir.Load && !needed[op] {
+			others = append(others, op)
+			continue
+		}
+		first = append(first, op)
+		for _, v := range append(op.Captures(), op.Args...) {
+			needed[v.Def] = true
+		}
+	}
+	slices.Reverse(first)
+	slices.Reverse(others)
+	return slices.Concat(first, others, ops[free:])
 }
 
 // rest emits what remains of copy k, given its accumulators, and returns what it yields.
@@ -187,12 +211,28 @@ func (j *jam) ops(ops []*ir.Op) {
 		case op.Code == ir.If && len(j.copies) > 1 && j.agree(op.Args) && op.Effects()&^ir.Reads == 0:
 			arm := func(k int) func() tuple { return func() tuple { return j.block(op.Regions[k]) } }
 			j.scatter(op.Results, j.b.If(j.copies[0].Value(op.Args[0]), arm(0), arm(1)))
+		case op.Code == ir.If && len(j.copies) > 1 && op.Has(ir.Unlikely) && op.Effects() == 0:
+			j.rareBranch(op)
 		default:
 			for _, k := range j.order(op) {
 				j.copy(k, op)
 			}
 		}
 	}
+}
+
+// rareBranch lets one test pass over an unlikely arm for all the copies.
+func (j *jam) rareBranch(op *ir.Op) {
+	taken := j.f.Bool(false)
+	for _, cond := range j.gather(op.Args) {
+		taken = j.b.Or(taken, cond)
+	}
+	j.scatter(op.Results, j.b.If(taken, func() (results tuple) {
+		for _, c := range j.copies {
+			results = append(results, c.Op(op).Results...)
+		}
+		return results
+	}, func() tuple { return j.block(op.Regions[1]) }))
 }
 
 // order lists the copies. For a Store, those that write neighbours come together, so that they can merge.

@@ -1,5 +1,7 @@
 package p
 
+import "math"
+
 //weft:kernel
 //test:shape loadwide storewide
 //test:also n == 1003
@@ -150,5 +152,13 @@ func search(out []int32, w, h, limit int) {
 			}
 			out[y*w+x] = int32(v) + int32(n)
 		}
+	}
+}
+
+//weft:kernel
+//test:also n == 100
+func rareCases(x, y []float32) {
+	for i, v := range x {
+		y[i] = float32(math.Exp(float64(v*80))) / float32(math.Log(float64(v)))
 	}
 }
