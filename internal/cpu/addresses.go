@@ -54,14 +54,6 @@ func (a *addresser) mayBeCollected(ptr *ir.Value) bool {
 	return slices.ContainsFunc(a.aliases.Origins(ptr), func(v *ir.Value) bool { return v.Is(ir.Alloc) && v.Def.Has(ir.Escapes) })
 }
 
-func innermostLoop(op *ir.Op) *ir.Op {
-	loop := op.Parent()
-	for loop != nil && !loop.Code.IsLoop() {
-		loop = loop.Parent()
-	}
-	return loop
-}
-
 // maxPointers is how many pointers into one array a block keeps.
 const maxPointers = 8
 
@@ -81,7 +73,7 @@ type step struct {
 func (a *addresser) findWalks(f *ir.Func) map[walk]*step {
 	places, walks := map[walk][]poly.Poly{}, map[walk]*step{}
 	for op := range f.Body.All() {
-		if !IsAddressed(op) || innermostLoop(op) == nil {
+		if !IsAddressed(op) || op.EnclosingLoop() == nil {
 			continue
 		}
 		w := walk{op.Block, op.Args[0]}
@@ -112,7 +104,7 @@ func (s *step) stepTo(b *ir.Builder, offset poly.Poly, first func() *ir.Value) *
 }
 
 func (a *addresser) access(b *ir.Builder, op *ir.Op) {
-	loop := innermostLoop(op)
+	loop := op.EnclosingLoop()
 	if loop == nil {
 		return
 	}

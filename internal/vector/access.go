@@ -5,7 +5,6 @@ package vector
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
 )
@@ -84,7 +83,6 @@ func (w *widener) access(op *ir.Op) {
 	case op.Code == ir.Update:
 		w.update(op)
 	case layout == contiguous && op.Code == ir.Load:
-		w.prefetch(op)
 		w.loaded(op, w.Value(ir.Load, t, append([]*ir.Value{base, w.offset(op, 0, 0)}, mask...)...))
 	case layout == contiguous && mask == nil:
 		w.storeWhole(op, base, w.offset(op, 0, 0), w.stored(op))
@@ -103,15 +101,6 @@ func (w *widener) access(op *ir.Op) {
 		w.loaded(op, gather.Result())
 	default:
 		w.scatter(op)
-	}
-}
-
-// prefetch helps a loop over rows of uneven length. Their loads are often
-// masked, and the processor does not learn a stream from those.
-func (w *widener) prefetch(load *ir.Op) {
-	const ahead = 1024 // bytes
-	if cost.HasDataBounds(w.loop) && w.loop.Parent() != nil && load.Parent() == w.loop && !w.isPrivate(load.Args[0]) {
-		w.Emit(ir.Prefetch, nil, w.get(load.Args[0]), w.offset(load, 0, ahead))
 	}
 }
 

@@ -67,8 +67,7 @@ func (v *vectorizer) mayStream(op *ir.Op) bool {
 		return false
 	}
 	layout, _ := v.layoutOf(op)
-	return layout == contiguous &&
-		!v.polys.Of(op.Args[1]).Mentions(func(atom *ir.Value) bool { return v.loop.Defines(atom) && !v.isIndex(atom) })
+	return layout == contiguous && v.isKnownAtTop(op.Args[1])
 }
 
 // storeWhole stores a vector whose lanes are all on.

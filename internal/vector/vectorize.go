@@ -159,19 +159,10 @@ func (v *vectorizer) masksWell(b *ir.Builder) bool {
 		}
 	}
 	// A masked store is not forwarded to the next run's load.
-	if isRepeated(v.loop) && !v.isRepeatable() {
+	if v.loop.EnclosingLoop() != nil && !v.isRepeatable() {
 		masked += stallCycles
 	}
 	return hasLoop(v.loop) || masked < scalar*float64(v.narrow/4+1)
-}
-
-func isRepeated(op *ir.Op) bool {
-	for outer := op.Parent(); outer != nil; outer = outer.Parent() {
-		if outer.Code.IsLoop() {
-			return true
-		}
-	}
-	return false
 }
 
 // shortLanes returns the width of the unmasked steps that a scalar tail starts

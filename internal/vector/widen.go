@@ -36,7 +36,9 @@ func (w *widener) region(region *ir.Block, args ...*ir.Value) []*ir.Value {
 	if params := region.Params; len(params) > 0 && w.isIndex(params[0]) {
 		args = append(one(w.Add(w.Splat(w.index, w.lanes), w.Ramp(ir.I64.Vector(w.lanes), 1))), args...)
 	}
-	w.bind(region.Params, args)
+	if w.bind(region.Params, args); region == w.loop.Body() {
+		w.prefetch()
+	}
 	var types []ir.Type
 	for _, v := range region.Terminator().Args {
 		types = append(types, v.Type.Vector(w.lanes))

@@ -1,0 +1,74 @@
+package vector
+
+// This file asks for data early, in the two cases where the processor is slow
+// to learn a stream by itself.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/cost"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+const (
+	cacheLine  = 64
+	bytesAhead = 1024
+)
+
+// prefetch starts a step of a loop that runs once for each row of something.
+func (w *widener) prefetch() {
+	outer := w.loop.EnclosingLoop()
+	if outer == nil || hasLoop(w.loop) {
+		return
+	}
+	rows := w.rowsRead()
+	if cost.HasDataBounds(w.loop) { // rows of uneven length are mostly read under masks
+		for _, load := range rows {
+			w.fetch(load, poly.Const(bytesAhead))
+		}
+		return
+	}
+	// A stencil starts several rows at once. Prefetching slows it if they are in
+	// the cache, so it is tied to the output being too large for that.
+	stream := slices.IndexFunc(w.loop.Body().Ops, w.mayStream)
+	if stream < 0 || len(rows) < 2 || !outer.Code.IsCounted() || !w.mask.IsInt(1) {
+		return
+	}
+	w.When(w.loop.Body().Ops[stream].Args[3], func() {
+		for _, load := range rows {
+			if next, _, ok := w.polys.Of(load.Args[1]).Linear(outer.Index()); ok && len(next) > 0 {
+				w.fetch(load, next)
+			}
+		}
+	})
+}
+
+// rowsRead returns a contiguous load for each row of an argument that the body reads.
+func (v *vectorizer) rowsRead() (rows []*ir.Op) {
+	for _, op := range v.loop.Body().Ops {
+		if op.Code != ir.Load || !op.Args[0].Is(ir.Param) || v.loop.Defines(op.Args[0]) || !v.isKnownAtTop(op.Args[1]) {
+			continue
+		}
+		if layout, _ := v.layoutOf(op); layout == contiguous && !slices.ContainsFunc(rows, func(row *ir.Op) bool { return v.inOneRow(row, op) }) {
+			rows = append(rows, op)
+		}
+	}
+	return rows
+}
+
+// isKnownAtTop reports whether an offset needs nothing that the loop computes but its index.
+func (a *variance) isKnownAtTop(offset *ir.Value) bool {
+	return !a.polys.Of(offset).Mentions(func(atom *ir.Value) bool { return a.loop.Defines(atom) && !a.isIndex(atom) })
+}
+
+func (a *variance) inOneRow(x, y *ir.Op) bool {
+	_, isConstant := a.polys.Of(x.Args[1]).Sub(a.polys.Of(y.Args[1])).Int()
+	return x.Args[0] == y.Args[0] && isConstant
+}
+
+func (w *widener) fetch(load *ir.Op, distance poly.Poly) {
+	for at := 0; at < w.lanes*load.AccessType().Size(); at += cacheLine {
+		w.Emit(ir.Prefetch, nil, load.Args[0], w.Add(w.offset(load, 0, at), w.scalar(distance)))
+	}
+}
