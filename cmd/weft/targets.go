@@ -36,6 +36,7 @@ var targets = []target{
 	{"ir", machine.AVX2, compile.Middle, printIR},
 	{"amd64", machine.AVX2, compile.Back, listing.Of},
 	{"avx512", machine.AVX512, compile.Back, listing.Of},
+	{"arm64", machine.NEON, compile.Back, listing.Of},
 	{"host", cuda.Machine, compile.Back, printIR},
 	{"ptx", cuda.Machine, compile.Back, printTasks(cuda)},
 	{"opencl", openCL.Machine, compile.Back, printTasks(openCL)},

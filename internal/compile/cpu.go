@@ -3,11 +3,15 @@ package compile
 import (
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/cpu/amd64"
+	"github.com/weft-go/weft/internal/cpu/arm64"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
 )
 
 func isaOf(m machine.Machine) cpu.ISA {
+	if m.Name == machine.NEON.Name {
+		return arm64.ISA{}
+	}
 	return amd64.ISA{AVX512: m.Name == machine.AVX512.Name, FastGather: m.FastGather}
 }
 

@@ -61,7 +61,7 @@ func (l *Lowering) shortCircuit(cond *ir.Value, want bool, depth int, leave func
 }
 
 func (l *Lowering) branchOnce(cond *ir.Value, want bool, target *Block) {
-	l.Emit(Inst{Kind: Branch, Traits: UsesFlags, Imm: l.selector.Test(cond, want), Target: target})
+	l.Emit(Inst{Kind: Branch, Traits: UsesFlags, Imm: l.Test(cond, want), Target: target})
 	l.place(&Block{Weight: l.block.Weight})
 }
 

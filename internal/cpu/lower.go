@@ -27,6 +27,7 @@ type Lowering struct {
 	inFrame    map[*ir.Value]Mem
 	maskWidths map[*ir.Value]int
 	deferred   map[*ir.Value]bool // see onlyDecides
+	sums       map[sumKey]Reg     // see Plain
 	record     Reg
 	uses       []int  // by Value.ID
 	lastEffect *ir.Op // the latest operation that is not pure
@@ -55,7 +56,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 	l := &Lowering{
 		Program: p, Func: &Func{Regs: make([]RegInfo, 1)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
 		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
-		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{},
+		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{}, sums: map[sumKey]Reg{},
 	}
 	l.vectorBytes, l.hasMaskRegisters = isa.VectorBytes(), len(isa.Registers(Mask)) > 0
 	l.selector = isa.NewSelector(l)
@@ -74,6 +75,9 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 
 // Emit appends an instruction and returns its destination.
 func (l *Lowering) Emit(in Inst) Reg {
+	if in.losesRegisters() {
+		clear(l.sums) // one that lies outside its array would not keep that alive
+	}
 	l.block.Insts = append(l.block.Insts, in)
 	return in.Dst
 }
@@ -217,7 +221,7 @@ func (l *Lowering) trapUnless(ok *ir.Value, exit *Exit) {
 		depth = 0
 	}
 	l.shortCircuit(ok, false, depth, func(cond *ir.Value, want bool) {
-		l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.selector.Test(cond, want), Exit: exit})
+		l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.Test(cond, want), Exit: exit})
 	})
 }
 

@@ -95,12 +95,21 @@ func (l *Lowering) Address(base, offset *ir.Value) Mem {
 	return mem.Plus(disp)
 }
 
-// Plain returns mem without an index register.
+// Plain returns mem without an index register. The accesses of a block share the sum.
 func (l *Lowering) Plain(mem Mem) Mem {
 	if mem.Index == 0 {
 		return mem
 	}
-	return Mem{Area: InHeap, Base: l.AddressOf(mem)}
+	key := sumKey{l.block, mem.Plus(-int(mem.Disp))}
+	if l.sums[key] == 0 {
+		l.sums[key] = l.AddressOf(key.mem)
+	}
+	return Mem{Area: InHeap, Base: l.sums[key], Disp: mem.Disp}
+}
+
+type sumKey struct {
+	block *Block
+	mem   Mem
 }
 
 // FitsIn32 reports whether v's lanes are 32-bit numbers of the given signedness, extended.
@@ -192,4 +201,50 @@ func (l *Lowering) FMAOperands(op *ir.Op) (args [3]*ir.Value, product, addend bo
 		args[k] = v
 	}
 	return args, negated[0] != negated[1], negated[2]
+}
+
+// HasOneUse reports whether v's definition goes away once its user has absorbed it.
+func (l *Lowering) HasOneUse(v *ir.Value) bool { return v.ID < len(l.uses) && l.uses[v.ID] == 1 }
+
+// IsZero reports whether v is a constant with no bit set.
+func IsZero(v *ir.Value) bool { return v.IsConst() && v.Bits == 0 }
+
+// SignedBits returns a constant as a signed number of its own size.
+func SignedBits(v *ir.Value) int64 { return int64(v.Type.Signed().Normalize(v.Bits)) }
+
+// SelectOperands returns those of a Select, with a negated condition turned round.
+func SelectOperands(op *ir.Op) (cond, on, off *ir.Value) {
+	if cond = op.Args[0]; cond.Is(ir.Not) {
+		return cond.Arg(0), op.Args[2], op.Args[1]
+	}
+	return cond, op.Args[1], op.Args[2]
+}
+
+// StartsVector reports whether an Insert just moves a word to a vector register.
+func StartsVector(op *ir.Op) bool {
+	return IsZero(op.Args[0]) && op.Imm == 0 && op.Result().Type.Size() >= 4
+}
+
+// Conditions holds, for each comparison, the condition that means true after
+// comparing its operands in order, and the other way round.
+type Conditions map[ir.Code][2]int64
+
+// Order puts a constant operand last, and returns the condition for that order.
+func (c Conditions) Order(code ir.Code, x, y *ir.Value) (first, second *ir.Value, cond int64) {
+	if x.IsConst() {
+		return y, x, c[code][1]
+	}
+	return x, y, c[code][0]
+}
+
+// Test sets the flags, and returns the condition that then means cond == want.
+func (l *Lowering) Test(cond *ir.Value, want bool) int64 {
+	switch opposite := Either[int64](want, 0, 1); {
+	case l.Near(cond, ir.Not):
+		return l.Test(cond.Arg(0), !want)
+	case (IsComparison(cond) || cond.Is(ir.Any)) && l.IsNear(cond):
+		return l.selector.Compare(cond.Def) ^ opposite
+	default:
+		return l.selector.TestBool(cond) ^ opposite
+	}
 }

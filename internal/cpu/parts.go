@@ -28,9 +28,11 @@ type Selector interface {
 	Immediate(n int64) Reg
 	// MaskParts returns the registers of a mask, laid out for lanes of the given size.
 	MaskParts(v *ir.Value, width int) []Reg
-	// Test sets the flags, and returns the condition that then means cond ==
-	// want. The opposite of a condition c is c^1.
-	Test(cond *ir.Value, want bool) int64
+	// Compare sets the flags for a comparison of scalars or an Any, and returns
+	// the condition that then means true. The opposite of a condition c is c^1.
+	Compare(op *ir.Op) int64
+	// TestBool does so for a Bool in a register.
+	TestBool(v *ir.Value) int64
 
 	// Access selects an operation that IsAddressed.
 	Access(op *ir.Op) []Reg

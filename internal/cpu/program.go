@@ -79,6 +79,15 @@ type ISA interface {
 	Encode(*Program) *Image
 }
 
+// FirstRegisters lists the n lowest physical registers.
+func FirstRegisters(n int) []uint8 {
+	numbers := make([]uint8, n)
+	for i := range numbers {
+		numbers[i] = uint8(i)
+	}
+	return numbers
+}
+
 // Compile lowers f and its tasks, and allocates their registers. With check,
 // it also audits the allocation.
 func Compile(f *ir.Func, isa ISA, check bool) (*Program, error) {

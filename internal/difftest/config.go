@@ -36,7 +36,7 @@ func Middle(m machine.Machine) Config {
 func Host() []Config {
 	configs := []Config{Middle(machine.AVX2)}
 	for _, m := range machine.Supported() {
-		name := strings.Replace(m.Name, machine.AVX2.Name, "avx2", 1)
+		name := strings.NewReplacer(machine.AVX2.Name, "avx2", machine.NEON.Name, "neon").Replace(m.Name)
 		m.Threads = 4 // the fewest on which a scan is split
 		pair := Pair(name, engine.CPU(m))
 		m.L1, m.L2, m.L3 = 1<<10, 4<<10, 16<<10

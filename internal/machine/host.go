@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/cpu"
 
@@ -21,6 +22,10 @@ func Supported() []Machine {
 			machines = append(machines, AVX512)
 		}
 	}
+	// Every arm64 has NEON. Other systems may forbid the code or the cache flush with a signal.
+	if runtime.GOARCH == "arm64" && slices.Contains([]string{"linux", "darwin", "windows"}, runtime.GOOS) {
+		machines = append(machines, NEON)
+	}
 	for i := range machines {
 		machines[i].Threads = runtime.GOMAXPROCS(0)
 		machines[i].FastGather = native.IsIntel() && x86.HasAVXVNNI // from Alder Lake on; microcode has slowed the earlier ones
@@ -32,14 +37,18 @@ func Supported() []Machine {
 // Host returns the best supported machine that WEFT_ISA allows. It is the zero
 // Machine if there is none.
 func Host() (Machine, error) {
-	machines := Supported()
-	switch limit := os.Getenv("WEFT_ISA"); limit {
-	case "", "avx512":
-	case "avx2":
-		machines = machines[:min(1, len(machines))]
-	default:
-		return Machine{}, fmt.Errorf("WEFT_ISA is %q: want avx2 or avx512", limit)
+	return best(Supported(), os.Getenv("WEFT_ISA"))
+}
+
+// widths gives the widest vector, in bytes, that each value of WEFT_ISA allows.
+var widths = map[string]int{"": AVX512.VectorBytes, "avx512": AVX512.VectorBytes, "avx2": AVX2.VectorBytes, "neon": NEON.VectorBytes, "none": 0}
+
+func best(machines []Machine, limit string) (Machine, error) {
+	widest, ok := widths[limit]
+	if !ok {
+		return Machine{}, fmt.Errorf("WEFT_ISA is %q: want none, neon, avx2 or avx512", limit)
 	}
+	machines = slices.DeleteFunc(machines, func(m Machine) bool { return m.VectorBytes > widest })
 	if len(machines) == 0 {
 		return Machine{}, nil
 	}

@@ -22,4 +22,5 @@ type Machine struct {
 var (
 	AVX2   = Machine{Name: "amd64", VectorBytes: 32, VectorRegisters: 16, L1: 32 << 10, L2: 512 << 10, L3: 16 << 20, Threads: 4}
 	AVX512 = Machine{Name: "avx512", VectorBytes: 64, VectorRegisters: 32, L1: 32 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4}
+	NEON   = Machine{Name: "arm64", VectorBytes: 16, VectorRegisters: 32, L1: 64 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4}
 )

@@ -1,4 +1,4 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package native
 
@@ -12,9 +12,3 @@ func CallBrief(uintptr, unsafe.Pointer, *Details) uint64 { panic("native: no bac
 
 // Pause does nothing.
 func Pause() {}
-
-// DataCaches knows no sizes here.
-func DataCaches() (levels [3]int) { return levels }
-
-// IsIntel is false here.
-func IsIntel() bool { return false }

@@ -20,5 +20,7 @@ func mapExecutable(text []byte) (start uintptr, release func(), err error) {
 		release()
 		return 0, nil, fmt.Errorf("mprotect: %w", err)
 	}
-	return uintptr(unsafe.Pointer(&pages[0])), release, nil
+	start = uintptr(unsafe.Pointer(&pages[0]))
+	flushInstructions(start, len(text))
+	return start, release, nil
 }

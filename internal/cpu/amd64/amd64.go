@@ -19,10 +19,7 @@ type ISA struct {
 var (
 	generalRegisters = []uint8{1, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 5, 2}
 	maskRegisters    = []uint8{1, 2, 3, 4, 5, 6, 7} // k0 cannot be a write mask
-	vectorRegisters  = []uint8{
-		0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-		16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
-	}
+	vectorRegisters  = cpu.FirstRegisters(32)
 )
 
 // Registers lists the registers that may be allocated.

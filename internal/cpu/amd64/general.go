@@ -11,7 +11,7 @@ import (
 
 // smallConst returns v as an immediate, if it is a constant that fits.
 func smallConst(v *ir.Value) (imm int64, ok bool) {
-	imm = int64(v.Type.Signed().Normalize(v.Bits))
+	imm = cpu.SignedBits(v)
 	return imm, v.IsConst() && imm == int64(int32(imm))
 }
 
@@ -79,7 +79,7 @@ func (s *selector) Scalar(op *ir.Op) reg {
 		x, y := s.One(op.Args[1]), s.One(op.Args[2])
 		return s.choose(s.Test(op.Args[0], true), size, x, y)
 	case ir.Eq, ir.Ne, ir.Lt, ir.Le, ir.Any:
-		return s.materialize(s.test(op))
+		return s.materialize(s.Compare(op))
 	case ir.MaskBits:
 		return s.maskBits(op.Args[0])
 	}
@@ -205,19 +205,17 @@ func (s *selector) countBits(op *ir.Op) reg {
 	panic("amd64: cannot select " + op.Code.String())
 }
 
-func (s *selector) Test(cond *ir.Value, want bool) int64 {
-	switch {
-	case s.Near(cond, ir.Not):
-		return s.Test(cond.Arg(0), !want)
-	case (cpu.IsComparison(cond) || cond.Is(ir.Any)) && s.IsNear(cond):
-		return s.test(cond.Def) ^ int64(bit(!want))
-	}
-	s.setFlags("test#", 1, 1, s.One(cond))
-	return notEqual ^ int64(bit(!want))
+func (s *selector) TestBool(v *ir.Value) int64 {
+	s.setFlags("test#", 1, 1, s.One(v))
+	return notEqual
 }
 
-// test sets the flags for a comparison or an Any, and returns the condition that means true.
-func (s *selector) test(op *ir.Op) int64 {
+var (
+	signedConditions   = cpu.Conditions{ir.Eq: {equal, equal}, ir.Ne: {notEqual, notEqual}, ir.Lt: {less, greater}, ir.Le: {lessEqual, notLess}}
+	unsignedConditions = cpu.Conditions{ir.Eq: {equal, equal}, ir.Ne: {notEqual, notEqual}, ir.Lt: {below, above}, ir.Le: {belowEqual, aboveEqual}}
+)
+
+func (s *selector) Compare(op *ir.Op) int64 {
 	if op.Code == ir.Any {
 		return s.testAny(op.Args[0])
 	}
@@ -225,15 +223,7 @@ func (s *selector) test(op *ir.Op) int64 {
 	if t.IsFloat() {
 		return s.testFloat(op)
 	}
-	conds := map[ir.Code][2]int64{ // for x with y, and y with x
-		ir.Eq: {equal, equal}, ir.Ne: {notEqual, notEqual},
-		ir.Lt: cpu.Either(t.IsSigned(), [2]int64{less, greater}, [2]int64{below, above}),
-		ir.Le: cpu.Either(t.IsSigned(), [2]int64{lessEqual, notLess}, [2]int64{belowEqual, aboveEqual}),
-	}[op.Code]
-	cond := conds[0]
-	if x.IsConst() {
-		x, y, cond = y, x, conds[1]
-	}
+	x, y, cond := cpu.Either(t.IsSigned(), signedConditions, unsignedConditions).Order(op.Code, x, y)
 	if imm, ok := smallConst(y); ok {
 		s.setFlags("cmp#", t.Size(), imm, s.One(x))
 	} else {

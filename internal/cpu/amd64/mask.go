@@ -153,10 +153,8 @@ func (s *selector) Blend(op *ir.Op) []reg {
 	if regs := s.bareExtreme(op); regs != nil {
 		return regs
 	}
-	cond, on, off, t := op.Args[0], op.Args[1], op.Args[2], op.Result().Type
-	if cond.Is(ir.Not) {
-		cond, on, off = cond.Arg(0), off, on
-	}
+	t := op.Result().Type
+	cond, on, off := cpu.SelectOperands(op)
 	var mask []reg
 	switch {
 	case t.IsVector():
@@ -171,7 +169,6 @@ func (s *selector) Blend(op *ir.Op) []reg {
 
 func (s *selector) blendParts(t ir.Type, mask []reg, on, off *ir.Value) []reg {
 	size, x, y := s.ShapeOf(t).Size(), s.Parts(on), s.Parts(off)
-	isZero := func(v *ir.Value) bool { return v.IsConst() && v.Bits == 0 }
 	switch {
 	case s.AVX512:
 		return cpu.Each(len(x), func(i int) reg {
@@ -179,9 +176,9 @@ func (s *selector) blendParts(t ir.Type, mask []reg, on, off *ir.Value) []reg {
 			in.Mask = mask[i]
 			return s.define(in)
 		})
-	case isZero(off):
+	case cpu.IsZero(off):
 		return s.partwise("vandps", size, 0, mask, x)
-	case isZero(on):
+	case cpu.IsZero(on):
 		return s.partwise("vandnps", size, 0, mask, y)
 	}
 	name := map[int]string{1: "vpblendvb", 2: "vpblendvb", 4: "vblendvps", 8: "vblendvpd"}[t.Size()]

@@ -15,7 +15,7 @@ func (s *selector) FirstLane(v *ir.Value) reg {
 
 func (s *selector) Insert(op *ir.Op) reg {
 	t := op.Result().Type
-	if op.Args[0].IsInt(0) && op.Imm == 0 && t.Size() >= 4 {
+	if cpu.StartsVector(op) {
 		return s.op("vmov"+suffix(t), 16, s.One(op.Args[1]))
 	}
 	return s.withImm("vpinsr"+suffix(t), 16, op.Imm, s.One(op.Args[0]), s.One(op.Args[1]))

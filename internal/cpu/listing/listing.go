@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/arch/arm64/arm64asm"
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 )
 
 var vzeroupper = []byte{0xC5, 0xF8, 0x77}
@@ -22,6 +24,10 @@ func Of(source *ir.Func, o compile.Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	decode := decodeX86
+	if o.Machine.Name == machine.NEON.Name {
+		decode = decodeArm
+	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "; %d bytes of code, %d of constants, a frame of %d\n", image.TextSize, len(program.Pool), program.FrameSize)
 	for at := 0; at < image.TextSize; {
@@ -31,18 +37,38 @@ func Of(source *ir.Func, o compile.Options) (string, error) {
 		case i > 0:
 			fmt.Fprintf(&out, "%s.%d:\n", source.Name, i-1)
 		}
-		rest := image.Bytes[at:image.TextSize]
-		if bytes.HasPrefix(rest, vzeroupper) { // x86asm would take the next byte too
-			fmt.Fprintf(&out, "%6x  vzeroupper\n", at)
-			at += len(vzeroupper)
-			continue
-		}
-		inst, err := x86asm.Decode(rest, 64)
+		text, length, err := decode(image.Bytes[at:image.TextSize], at)
 		if err != nil {
 			return "", fmt.Errorf("%s: cannot decode the instruction at %#x: %w", source.Name, at, err)
 		}
-		fmt.Fprintf(&out, "%6x  %s\n", at, x86asm.IntelSyntax(inst, uint64(at), nil))
-		at += inst.Len
+		fmt.Fprintf(&out, "%6x  %s\n", at, text)
+		at += length
 	}
 	return out.String(), nil
+}
+
+func decodeX86(code []byte, at int) (text string, length int, err error) {
+	if bytes.HasPrefix(code, vzeroupper) { // x86asm would take the next byte too
+		return "vzeroupper", len(vzeroupper), nil
+	}
+	inst, err := x86asm.Decode(code, 64)
+	if err != nil {
+		return "", 0, err
+	}
+	return x86asm.IntelSyntax(inst, uint64(at), nil), inst.Len, nil
+}
+
+// decodeArm spells a branch's target as an offset in the listing.
+func decodeArm(code []byte, at int) (text string, length int, err error) {
+	inst, err := arm64asm.Decode(code)
+	if err != nil {
+		return "", 0, err
+	}
+	text = arm64asm.GNUSyntax(inst)
+	for _, arg := range inst.Args {
+		if distance, ok := arg.(arm64asm.PCRel); ok && inst.Op == arm64asm.B {
+			text = strings.Replace(text, distance.String(), fmt.Sprintf("%#x", at+int(distance)), 1)
+		}
+	}
+	return strings.TrimSpace(text), 4, nil
 }
