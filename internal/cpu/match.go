@@ -22,7 +22,7 @@ func IsComparison(v *ir.Value) bool {
 
 // Rotation recognises x<<n | x>>(width-n).
 func Rotation(op *ir.Op) (x *ir.Value, n int64, ok bool) {
-	left, right := op.Args[0], op.Args[1]
+	left, right := op.Args[0], op.Args[len(op.Args)-1]
 	if left.Is(ir.Shr) {
 		left, right = right, left
 	}
