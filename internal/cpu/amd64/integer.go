@@ -33,7 +33,7 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.dot(op, s.Parts(s.Source.Zero(t)))
 	case op.Code == ir.Add && s.Near(op.Args[1], ir.Dot) && op.Args[1].Arg(0).Type.Size() == 1:
 		return s.dot(op.Args[1].Def, x)
-	case op.Code == ir.Max && t.IsSigned() && op.Args[1].Is(ir.Neg) && op.Args[1].Arg(0) == op.Args[0]:
+	case cpu.IsAbs(op):
 		return s.partwise("vpabs"+suffix(t), sh.Size(), 0, x)
 	case op.Code == ir.Not:
 		return s.withBits("vxorps", t, x, ^uint64(0))

@@ -41,6 +41,9 @@ func (ISA) Selects(op *ir.Op) bool {
 		return op.Mask() == nil
 	case ir.Gather, ir.Scatter, ir.Compress:
 		return false
+	case ir.Dot:
+		t := op.Args[0].Type
+		return t == op.Args[1].Type && t.Lanes()*t.Size() >= vectorBytes
 	case ir.Convert:
 		from, to := op.Args[0].Type, op.Result().Type
 		roundsTwice := from.IsVector() && from.IsInt() && from.Size() == 8 && to.Elem() == ir.F32

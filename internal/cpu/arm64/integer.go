@@ -28,7 +28,12 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.vectorLogic(op, s.Parts)
 	case ir.Shl, ir.Shr:
 		return s.vectorShift(op)
+	case ir.Dot:
+		return s.dot(op, s.Parts(s.Source.Zero(t)))
 	case ir.Min, ir.Max:
+		if cpu.IsAbs(op) {
+			return s.partwise("abs", t.Size(), 0, s.Parts(x))
+		}
 		return s.apply(sign(t)+op.Code.String(), op)
 	case ir.Neg:
 		return s.apply("neg.v", op)
@@ -85,6 +90,9 @@ func (s *selector) long(traits cpu.Traits, name string, t ir.Type, wide []reg, n
 
 func (s *selector) vectorSum(op *ir.Op) []reg {
 	t, name, x, y := op.Result().Type, op.Code.String(), op.Args[0], op.Args[1]
+	if op.Code == ir.Add && s.Near(y, ir.Dot) {
+		return s.dot(y.Def, s.Parts(x))
+	}
 	isProduct := func(v *ir.Value) bool { return s.Near(v, ir.Mul) && s.HasOneUse(v) && !isPowerOfTwo(v.Arg(1)) }
 	if op.Code == ir.Add && !isProduct(y) && (isProduct(x) || s.narrowOperand(y) == nil) {
 		x, y = y, x
@@ -104,6 +112,19 @@ func (s *selector) vectorSum(op *ir.Op) []reg {
 	default:
 		return s.long(0, sign(b.Type)+name+"w", t, s.Parts(x), s.Parts(b))
 	}
+}
+
+// dot adds a Dot to sums.
+func (s *selector) dot(op *ir.Op, sums []reg) []reg {
+	t, x, y := op.Args[0].Type, s.Parts(op.Args[0]), s.Parts(op.Args[1])
+	for _, half := range []string{"", "2"} {
+		if t.Size() == 2 {
+			sums = s.partwiseOnto(sign(t)+"mlal"+half, 2, 0, sums, x, y)
+		} else {
+			sums = s.partwiseOnto(sign(t)+"adalp", 2, 0, sums, s.partwise(sign(t)+"mull"+half, 1, 0, x, y))
+		}
+	}
+	return sums
 }
 
 // narrowFactors returns the operands of a product in lanes of half the size, if
