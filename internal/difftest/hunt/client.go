@@ -37,7 +37,11 @@ func (c *client) start() error {
 	if err != nil {
 		return err
 	}
-	*c = client{cmd: exec.Command(self, "-worker")}
+	command := []string{self, "-worker"}
+	if *emulator != "" {
+		command = append([]string{*emulator}, command...)
+	}
+	*c = client{cmd: exec.Command(command[0], command[1:]...)}
 	c.cmd.Stderr, c.cmd.WaitDelay = &c.stderr, time.Second
 	stdout, errOut := c.cmd.StdoutPipe()
 	c.stdin, err = c.cmd.StdinPipe()

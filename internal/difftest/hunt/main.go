@@ -25,6 +25,7 @@ var (
 	timeLimit = flag.Duration("for", 0, "start no program after this long")
 	shrinkFor = flag.Duration("shrink", 0, "spend up to this long shrinking one program for each kind of failure")
 	outDir    = flag.String("out", "", "write one program for each kind of failure to this `directory`")
+	emulator  = flag.String("exec", "", "start the workers with this `program`, such as the emulator that runs hunt itself")
 	isWorker  = flag.Bool("worker", false, "serve another hunt process")
 )
 
