@@ -19,7 +19,7 @@ func init() {
 			return nil, err
 		}
 		if m.Name == "" {
-			return nil, fmt.Errorf("%w: %s/%s, or a processor without AVX2", ErrNoNativeCode, runtime.GOOS, runtime.GOARCH)
+			return nil, fmt.Errorf("%w: %s/%s, a processor without AVX2, or WEFT_ISA", ErrNoNativeCode, runtime.GOOS, runtime.GOARCH)
 		}
 		return CPU(m), nil
 	})
@@ -39,6 +39,7 @@ func CPU(m machine.Machine) Backend {
 		}
 		p := &nativeProgram{
 			code: code, exits: lowered.Exits, threads: m.Threads, eager: o.EagerThreads, mayBeBrief: lowered.FrameSize <= native.BriefFrameSize,
+			labels:    native.NewLabels("weft_kernel", source.Name),
 			frameSize: lowered.FrameSize, argsSize: lowered.ArgsSize, recordSize: int(source.RecordSize),
 		}
 		for _, offset := range image.Entries {
@@ -55,6 +56,7 @@ type nativeProgram struct {
 	mayBeBrief bool
 	threads    int
 	eager      bool // see compile.Options.EagerThreads
+	labels     native.Labels
 
 	frameSize, argsSize, recordSize int
 	hostFrames, workerFrames        framePool
@@ -80,6 +82,10 @@ func (p *nativeProgram) Run(record unsafe.Pointer) error {
 
 // runLong works on a copy of the record, as the stack may move between exits.
 func (p *nativeProgram) runLong(record unsafe.Pointer) error {
+	if none := (native.Labels{}); native.CurrentLabels() == none { // the caller's own come first
+		p.labels.Apply()
+		defer none.Apply()
+	}
 	f := p.frameFrom(&p.hostFrames)
 	original := unsafe.Slice((*byte)(record), p.recordSize)
 	copy(f.record, original)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/native"
 	"github.com/weft-go/weft/internal/workers"
 )
 
@@ -24,6 +25,7 @@ type launch struct {
 	program *nativeProgram
 	entry   uintptr
 	args    []byte
+	labels  native.Labels
 
 	// The Go function would have stopped at the earliest fault, so that one is kept.
 	faultAt atomic.Int64
@@ -38,6 +40,9 @@ func (l *launch) run(host *frame, task int) (err error) {
 		l.program, l.entry, l.args = p, p.entries[1+task], host.bytes[cpu.FrameTaskArgs:][:p.argsSize]
 		l.fault = nil
 		l.faultAt.Store(math.MaxInt64)
+	}
+	if labels := native.CurrentLabels(); l.labels != labels {
+		l.labels = labels
 	}
 	cycles := arg(argCycles)
 	host.advisors[task].Run(cycles, func(threads bool) (helped bool) {
@@ -54,6 +59,7 @@ func (l *launch) run(host *frame, task int) (err error) {
 }
 
 func (l *launch) Work(claims *workers.Claims) {
+	l.labels.Apply() // a worker keeps them while it spins for the next job
 	f := l.program.frameFrom(&l.program.workerFrames)
 	defer f.release()
 	copy(f.bytes[cpu.FrameTaskArgs:], l.args)

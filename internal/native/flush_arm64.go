@@ -10,8 +10,13 @@ func invalidateInstructions(start, end, line uintptr)
 // core's instruction fetch. Arm's caches do not see to that themselves.
 func flushInstructions(start uintptr, size int) {
 	end := start + uintptr(size)
-	if runtime.GOOS == "darwin" { // as sys_icache_invalidate does; reading CTR_EL0 would trap
-		invalidateInstructions(start, end, 64)
+	if runtime.GOOS == "darwin" {
+		// Reading CTR_EL0 would trap. This is what sys_icache_invalidate does,
+		// with the barriers between runs of lines that some processors need.
+		const line, run = 64, 16 * 64
+		for ; start < end; start += run {
+			invalidateInstructions(start, min(start+run, end), line)
+		}
 		return
 	}
 	const dataIsCoherent, instructionsAreCoherent = 1 << 28, 1 << 29

@@ -44,6 +44,8 @@ func spellRegister(kind byte, n uint8, size int, lane int64) string {
 		return fmt.Sprint(cpu.Either(size == 8, "x", "w"), n)
 	case 'F':
 		return fmt.Sprint(letter(size), n)
+	case 'A':
+		return fmt.Sprintf("[x%d]", n)
 	case 'Y':
 		return fmt.Sprint("b", n)
 	case 'V':

@@ -105,10 +105,27 @@ func (e *encoder) machine(in *cpu.Inst) {
 			regs = append(regs, e.Physical(r))
 		}
 	}
-	if in.Traits&cpu.Destructive != 0 {
+	switch {
+	case in.Traits&cpu.WritesMemory != 0:
+		e.compareSwap(int(in.Size), regs[0], regs[1], regs[2], regs[3])
+		return
+	case in.Traits&cpu.Destructive != 0:
 		f, regs = e.overwrite(f, regs)
 	}
 	e.word(f.assemble(int(in.Size), in.Imm, regs...))
+}
+
+// compareSwap tries again if something has come between its load and its store.
+func (e *encoder) compareSwap(size int, found, address, expected, replacement uint8) {
+	again, done := new(int), new(int)
+	e.Place(again)
+	e.emit(sized("ldaxr.", size), size, 0, found, address)
+	e.emit("cmp", size, 0, found, expected)
+	e.Jump(notEqual, done)
+	e.emit(sized("stlxr.", size), size, 0, scratch, replacement, address)
+	e.emit("cmp#", 4, 0, scratch)
+	e.Jump(notEqual, again)
+	e.Place(done)
 }
 
 // overwrite drops the source that is also the destination. That is the first,

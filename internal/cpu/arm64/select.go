@@ -84,7 +84,11 @@ func (s *selector) Immediate(n int64) reg {
 // Access adds the index to the base first, unless one instruction can do it all.
 func (s *selector) Access(op *ir.Op) []reg {
 	mem := s.Address(op.Args[0], op.Args[1])
-	if op.Code == ir.Prefetch {
+	switch op.Code {
+	case ir.CompareSwap:
+		size := op.Result().Type.Size()
+		return []reg{s.emit(cpu.WritesMemory|cpu.EarlyClobber, sized("ldaxr.", size), size, 0, s.AddressOf(mem), s.One(op.Args[2]), s.One(op.Args[3]))}
+	case ir.Prefetch:
 		s.Emit(cpu.Inst{Traits: cpu.WritesMemory, Mem: s.Plain(mem)})
 		return nil
 	}
