@@ -11,7 +11,10 @@ import (
 
 // checkSearch allows a way out of the loop only to a search, which changes nothing.
 func checkSearch(op *ir.Op) error {
-	if op.Effects()&ir.Writes == 0 && len(op.Results) == 0 {
+	writesOutside := func(inner *ir.Op) bool {
+		return inner.Code.OwnEffects()&ir.Writes != 0 && (!inner.Args[0].Is(ir.Alloc) || !op.Defines(inner.Args[0]))
+	}
+	if len(op.Results) == 0 && !slices.ContainsFunc(slices.Collect(op.Nested()), writesOutside) {
 		return nil
 	}
 	for exit := range op.Nested() {

@@ -5,6 +5,7 @@ package threads
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
@@ -72,39 +73,66 @@ func (s *splitter) reductionByLanes(op *ir.Op, work *ir.Value) reduce.Tuple {
 	})
 }
 
-const (
-	// A scan on threads does its work twice, so it needs a few of them to gain.
-	scanThreads = 4
-	// Each thread scans this many blocks at a time, so that the second pass finds them in its cache.
-	scanBlocks = 32
-)
+// shapedScanThreads is the fewest on which a float scan gains, as both its passes are scans.
+const shapedScanThreads = 4
+
+// scanBlock returns the iterations in a piece of a Scan.
+func (s *splitter) scanBlock(op *ir.Op) int64 {
+	if op.Has(ir.Exact) && s.threshold > 0 {
+		return 16 * ir.ReduceBlock
+	}
+	return ir.ReduceBlock
+}
+
+// scanRound returns the iterations that are scanned at a time, so that the
+// second pass finds them in each thread's cache.
+func (s *splitter) scanRound(op *ir.Op) int64 {
+	const bytesEach = 8
+	return max(1<<bits.Len(uint(s.machine.Threads*s.machine.L2/bytesEach-1)), 2*s.scanBlock(op))
+}
 
 // scan finds the total of each block, adds those up in order, and then scans
 // each block from the total before it.
 func (s *splitter) scan(op *ir.Op, work *ir.Value) reduce.Tuple {
-	b, always := s.Builder, s.Func.Bool(true)
-	most := int64(1) << bits.Len(uint(s.machine.Threads*scanBlocks-1))
-	totals := reduce.NewArray(b, "totals", op.Results, s.Int(most))
-	return reduce.EachSpan(b, op.Args[0], op.Args[1], most*ir.ReduceBlock, reduce.Initial(op), func(lo, hi *ir.Value, before reduce.Tuple) reduce.Tuple {
-		blocks := reduce.Spans(b, s.Sub(hi, lo), ir.ReduceBlock)
-		block := func(k *ir.Value, initial reduce.Tuple) *ir.Op {
-			start, end := reduce.Span(b, lo, hi, k, s.Int(ir.ReduceBlock))
-			piece := s.piece(op, start, end)
-			copy(reduce.Initial(piece), initial)
-			return piece
-		}
+	b, always, size := s.Builder, s.Func.Bool(true), s.scanBlock(op)
+	totals := reduce.NewArray(b, "totals", op.Results, s.Int(s.scanRound(op)/size))
+	return reduce.EachSpan(b, op.Args[0], op.Args[1], s.scanRound(op), reduce.Initial(op), func(lo, hi *ir.Value, before reduce.Tuple) reduce.Tuple {
+		blocks := reduce.Spans(b, s.Sub(hi, lo), size)
 		s.forkEach(blocks, work, always, func(k *ir.Value) {
-			piece := block(k, reduce.Identities(op))
-			body := piece.Body()
-			body.Ops = body.Ops[len(body.Ops)-1:]
-			totals.Store(k, piece.Results)
+			start, end := reduce.Span(b, lo, hi, k, s.Int(size))
+			totals.Store(k, s.total(op, start, end))
 		})
 		after := s.For(s.Int(0), blocks, before, func(k *ir.Value, before reduce.Tuple) reduce.Tuple {
 			total := totals.Load(k)
 			totals.Store(k, before)
 			return reduce.Combine(b, op, before, total)
 		})
-		s.forkEach(blocks, work, always, func(k *ir.Value) { block(k, totals.Load(k)) })
+		s.forkEach(blocks, work, always, func(k *ir.Value) {
+			start, end := reduce.Span(b, lo, hi, k, s.Int(size))
+			initial := totals.Load(k)
+			copy(reduce.Initial(s.piece(op, start, end)), initial)
+		})
 		return after.Results
 	})
+}
+
+// total emits what iterations lo..hi of a Scan add to its running totals.
+func (s *splitter) total(op *ir.Op, lo, hi *ir.Value) reduce.Tuple {
+	if !op.Has(ir.Exact) || op.Has(ir.Ordered) {
+		piece := s.piece(op, lo, hi)
+		copy(reduce.Initial(piece), reduce.Identities(op))
+		body := piece.Body()
+		body.Ops = body.Ops[len(body.Ops)-1:]
+		return piece.Results
+	}
+	types, n := ir.Types(op.Results), len(op.Results)
+	sum := s.Emit(ir.Reduce, types, append(reduce.Tuple{lo, hi}, reduce.Identities(op)...)...)
+	sum.Imm, sum.Flags, sum.Lanes, sum.Name = 1, op.Flags, op.Lanes, op.Name
+	s.Region(sum, append([]ir.Type{ir.I64}, types...), func(params reduce.Tuple) reduce.Tuple {
+		return reduce.Combine(s.Builder, op, params[1:], s.Inline(op.Regions[2], params[0]))
+	})
+	s.Region(sum, slices.Repeat(types, 2), func(params reduce.Tuple) reduce.Tuple {
+		return reduce.Combine(s.Builder, op, params[:n], params[n:])
+	})
+	return sum.Results
 }

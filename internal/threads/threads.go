@@ -133,7 +133,7 @@ func (s *splitter) wants(op *ir.Op) bool {
 		s.Func.Remarkf(op.Pos, "loop stays on one thread: %s", why)
 		return false
 	}
-	return op.Code != ir.Scan || s.machine.Threads >= scanThreads
+	return op.Code != ir.Scan || op.Has(ir.Exact) || s.machine.Threads >= shapedScanThreads
 }
 
 // maxCopied is the size of a loop up to which the host part keeps a copy of its
@@ -142,6 +142,9 @@ const maxCopied = 40
 
 func (s *splitter) split(op *ir.Op, work *ir.Value) []*ir.Value {
 	shared := s.And(s.Lt(s.Int(s.threshold), work), s.Not(s.Value(ir.Brief, ir.Bool)))
+	if op.Code == ir.Scan && s.threshold > 0 { // it does its work twice, so it must be long
+		shared = s.And(shared, s.Le(s.Int(s.scanRound(op)/2), s.Sub(op.Args[1], op.Args[0])))
+	}
 	if op.Code != ir.Scan && !isShapedNest(op) && (hasLoop(op.Body()) || len(slices.Collect(op.Nested())) > maxCopied) {
 		return s.share(op, work, shared)
 	}

@@ -23,6 +23,8 @@ var kernels = []struct{ name, inputs, remark, source string }{
 	{"float scan", "", "in two passes", `(x, out []float32) (s float32) {
 		//weft:parallel
 		for i, v := range x { s += v; out[i] = s }; return }`},
+	{"integer scan", "", "in two passes", `(x, out []int32) (s int32) {
+		for i, v := range x { out[i] = s; s += v }; return }`},
 	{"histogram", "x[n]; bins[256]", "a copy of its own", `(x []uint8, bins []int32) {
 		for _, v := range x { bins[v]++ } }`},
 	{"few updates of a large array", "x[n]; bins[50000]", "atomic updates", `(x []uint32, bins []int64) {

@@ -140,7 +140,11 @@ func (v *vectorizer) scan(b *ir.Builder) tuple {
 			w.region(op.Body(), slices.Concat(shuffleAll(b, lanes, from(lanes-1), total, after), after)...)
 			return slices.Concat(next, groups)
 		}
-		end, carried := v.wholeSteps(b, op.Lanes, lo, hi, slices.Concat(blocks, identities), do)
+		carried := slices.Concat(blocks, identities)
+		if op.Has(ir.Exact) {
+			lo, carried = v.alignStreams(b, lanes, carried, do)
+		}
+		end, carried := v.wholeSteps(b, lanes, lo, hi, carried, do)
 		return shuffleAll(b, 1, always(0), v.maskedSteps(b, lanes, end, hi, carried, do)[:n])
 	}
 	if op.Has(ir.Exact) {

@@ -38,9 +38,9 @@ func conditionStreams(f *ir.Func, m machine.Machine) {
 // alignStreams runs the iterations that come before the first streaming store
 // is aligned, and returns the index after them. Other stores stream if they
 // are then aligned too.
-func (v *vectorizer) alignStreams(b *ir.Builder, do step) *ir.Value {
+func (v *vectorizer) alignStreams(b *ir.Builder, lanes int, carried tuple, do step) (start *ir.Value, results tuple) {
 	lo, hi, line := v.loop.Args[0], v.loop.Args[1], int64(v.machine.VectorBytes)
-	start := lo
+	start = lo
 	gap := func(op *ir.Op, index *ir.Value) *ir.Value {
 		address := b.Value(ir.Addr, ir.Ptr, op.Args[0], v.newWidener(b, v.narrow, index, nil).offset(op, 0, 0))
 		return b.WithInt(ir.And, b.Apply(ir.Neg, b.Value(ir.PointerBits, ir.I64, address)), line-1)
@@ -54,12 +54,12 @@ func (v *vectorizer) alignStreams(b *ir.Builder, do step) *ir.Value {
 		if len(streams) == 0 {
 			head := b.WithInt(ir.Shr, gap(op, lo), int64(log2(op.AccessType().Size())))
 			start = b.Add(lo, b.Select(large, b.Min(head, reduce.Trips(b, lo, hi)), b.Int(0)))
-			v.maskedSteps(b, v.narrow, lo, start, nil, do)
+			carried = v.maskedSteps(b, lanes, lo, start, carried, do)
 		}
 		streams[op] = b.And(large, b.Eq(gap(op, start), b.Int(0)))
 	}
 	v.streams = streams
-	return start
+	return start, carried
 }
 
 func (v *vectorizer) mayStream(op *ir.Op) bool {

@@ -32,6 +32,9 @@ var kernels = []struct{ name, inputs, uses, source string }{
 		for i := range a { if a[i] != b[i] || a[i] > 99 { return i } }; return -1 }`},
 	{"search through an index", "at[n] < 2*n; a[n]", "gather", `(a []int32, at []int32) int {
 		for i, j := range at { if a[j]&63 == 0 { return i } }; return -1 }`},
+	{"parallel search that copies each row", "rows[n]; m < 4", "", `(rows [][4]int8, m int) bool {
+		//weft:parallel
+		for _, row := range rows { if row[m] == 7 { return true } }; return false }`},
 	{"pixels", "rgb[3*n]; out[3*n]", "shuffle -gather -scatter", `(rgb, out []uint8, n int) {
 		for i := range n { out[3*i], out[3*i+1], out[3*i+2] = rgb[3*i+2], rgb[3*i]+1, rgb[3*i+1] } }`},
 	{"filter", "", "compress", `(in, out []int32) (k int) {

@@ -212,7 +212,7 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
 	switch {
 	case v.isMostlyMasked() || v.masksWell(b):
-		lo = v.alignStreams(b, do)
+		lo, _ = v.alignStreams(b, v.narrow, nil, do)
 		end, _ := v.wholeSteps(b, lanes, lo, hi, nil, do)
 		v.maskedSteps(b, v.narrow, end, hi, nil, do)
 		return
