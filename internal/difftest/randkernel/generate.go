@@ -159,7 +159,11 @@ func (g *generator) file(seed uint64, body string) string {
 func dropNeedlessUses(text string) string {
 	lines, used := strings.Split(text, "\n"), map[string]bool{}
 	for _, line := range lines {
-		if start := strings.IndexAny(line, "=["); start >= 0 && !strings.HasPrefix(line, "_") && !strings.HasPrefix(line, "func") {
+		start := strings.IndexAny(line, "=[")
+		if targets, _, ok := strings.Cut(line, " = "); ok && strings.Contains(targets, ", ") {
+			start = len(targets)
+		}
+		if start >= 0 && !strings.HasPrefix(line, "_") && !strings.HasPrefix(line, "func") {
 			for _, name := range identifier.FindAllString(line[start:], -1) {
 				used[name] = true
 			}

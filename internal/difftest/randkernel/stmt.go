@@ -184,12 +184,10 @@ func (g *generator) ifStatement() string {
 		text += " else " + g.block()
 	case n == 4:
 		text += " else if " + g.condition() + " " + g.block() + " else " + g.block()
-	case n == 6: // it moves what both branches start or end with
-		shared := g.scope(g.statement)
-		if !strings.Contains(shared, ":") {
-			text = fmt.Sprintf("%s\nif %s {\n%s\n%s\n} else {\n%[3]s\n}", text, condition, shared, g.maybe(60, g.block))
-		}
-	case n == 5: // the optimiser merges these, if the first leaves the condition alone
+	case n == 6: // the optimiser moves what both branches start with
+		shared := g.choose(choice{"", 2, g.store}, choice{"", 1, g.assign})
+		text += fmt.Sprintf("\nif %s {\n%s\n%s\n} else {\n%[2]s\n}", condition, shared, g.maybe(60, g.block))
+	case n == 5: // it merges these, if the first leaves the condition alone
 		text += "\nif " + condition + " " + g.block()
 	}
 	return text
