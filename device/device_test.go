@@ -37,14 +37,14 @@ func eachDevice(t *testing.T, test func(*testing.T, *weft.Device)) {
 	}
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func upload[T any](t *testing.T, d *weft.Device, data ...T) weft.Buffer[T] {
+func upload[T any](t testing.TB, d *weft.Device, data ...T) weft.Buffer[T] {
 	t.Helper()
 	b, err := weft.Upload(d, data)
 	check(t, err)

@@ -115,3 +115,17 @@ func markCorner(a []uint8, n, from int) {
 		}
 	}
 }
+
+// relay is two short launches for each step.
+//
+//weft:kernel
+func relay(a, b []int32, steps int, add int32) {
+	for range steps {
+		for i := range a {
+			b[i] = a[len(a)-1-i] + add
+		}
+		for i := range a {
+			a[i] = b[len(a)-1-i] + int32(i)
+		}
+	}
+}

@@ -397,6 +397,47 @@ func MarkCornerOn(device *weft.Device, a weft.Buffer[uint8], n, from int) (err e
 	return nil
 }
 
+// Relay is two short launches for each step.
+//
+// It is relay, compiled by Weft.
+func Relay(a, b []int32, steps int, add int32) {
+	var call struct {
+		a     []int32
+		b     []int32
+		steps int
+		add   int32
+	}
+	call.a = a
+	call.b = b
+	call.steps = steps
+	call.add = add
+	if weftRelay.Call(unsafe.Pointer(&call), nil) {
+		return
+	}
+	relay(a, b, steps, add)
+}
+
+// RelayOn is Relay on a given device. It returns an error where that would panic.
+func RelayOn(device *weft.Device, a, b weft.Buffer[int32], steps int, add int32) (err error) {
+	launch := device.Begin("relay")
+	defer launch.End(&err)
+	var call struct {
+		a     []int32
+		b     []int32
+		steps int
+		add   int32
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.steps = steps
+	call.add = add
+	if launch.Call(&weftRelay, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	relay(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), steps, add)
+	return nil
+}
+
 // A kernel's first call compares these files with its stamps, to see if it is stale.
 //
 //go:embed [^._]*.go
@@ -836,6 +877,55 @@ func "markCorner" #40 @"kernels_test.go":111:6 {
 			%1:i64 = add %0, %j @114:9
 			bounds %1, %a_len "a[i*n+j]" @114:4
 			store %a, %1, 1:u8 "a[i*n+j]"
+		}
+	}
+}
+`,
+}
+
+// weftRelay is relay in Weft's IR. Its Compile method does the work of the first call early.
+var weftRelay = weft.Kernel{
+	Name:    "relay",
+	Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{
+		{Names: "int int32 len relay", Hash: "6b61d342a1cd272a"},
+	},
+	Starts: []weft.Start{
+		{Func: "relay", File: "kernels_test.go", Line: 122},
+	},
+	IR: `
+func "relay" #64 @"kernels_test.go":122:6 {
+	buffer "a" slice 4 #0
+	buffer "b" slice 4 #24
+	%a:ptr = param $0
+	%a_len:i64 = param +length #8
+	%b:ptr = param #24 $1
+	%b_len:i64 = param +length #32
+	%steps:i64 = param #48
+	%add:i32 = param #56
+	for 0:i64, %steps @123:2 (%0:i64) {
+		for 0:i64, %a_len "i" @124:3 (%i:i64) {
+			bounds %i, %b_len "b[i]" @125:4
+			%1:i64 = mul %i, 4:i64
+			%2:i64 = sub %a_len, 1:i64 @125:19
+			%3:i64 = sub %2, %i @125:21
+			bounds %3, %a_len "a[len(a)-1-i]" @125:11
+			%4:i64 = mul %3, 4:i64
+			%5:i32 = load %a, %4 "a[len(a)-1-i]"
+			%6:i32 = add %5, %add @125:25
+			store %b, %1, %6 "b[i]" @125:4
+		}
+		for 0:i64, %a_len "i" @127:3 (%i.1:i64) {
+			bounds %i.1, %a_len "a[i]" @128:4
+			%7:i64 = mul %i.1, 4:i64
+			%8:i64 = sub %a_len, 1:i64 @128:19
+			%9:i64 = sub %8, %i.1 @128:21
+			bounds %9, %b_len "b[len(a)-1-i]" @128:11
+			%10:i64 = mul %9, 4:i64
+			%11:i32 = load %b, %10 "b[len(a)-1-i]"
+			%12:i32 = convert %i.1 @128:27
+			%13:i32 = add %11, %12 @128:25
+			store %a, %7, %13 "a[i]" @128:4
 		}
 	}
 }

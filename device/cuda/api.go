@@ -17,6 +17,9 @@ const (
 
 	outOfMemory = 2 // CUresult
 
+	nonBlocking    = 1 // CUstream_flags
+	relaxedCapture = 2 // CUstreamCaptureMode
+
 	errorLog     = 5 // CUjit_option
 	errorLogSize = 6
 )
@@ -28,6 +31,8 @@ type api struct {
 	alloc, free, fill, upload, download                  library.Func
 	loadModule, unloadModule, getFunction, launch        library.Func
 	deviceName, allocPinned                              library.Func
+
+	newStream, beginCapture, endCapture, instantiate, launchGraph, dropGraph, dropInstance library.Func
 }
 
 func (a *api) load() error {
@@ -50,6 +55,13 @@ func (a *api) load() error {
 		"cuModuleLoadDataEx":       &a.loadModule,
 		"cuModuleUnload":           &a.unloadModule,
 		"cuModuleGetFunction":      &a.getFunction,
+		"cuStreamCreate":           &a.newStream,
+		"cuStreamBeginCapture_v2":  &a.beginCapture,
+		"cuStreamEndCapture":       &a.endCapture,
+		"cuGraphInstantiate_v2":    &a.instantiate,
+		"cuGraphLaunch":            &a.launchGraph,
+		"cuGraphDestroy":           &a.dropGraph,
+		"cuGraphExecDestroy":       &a.dropInstance,
 		"cuLaunchKernel":           &a.launch,
 	})
 }

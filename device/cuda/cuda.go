@@ -7,6 +7,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"unsafe"
@@ -25,7 +26,8 @@ func init() { host.Register("cuda", open) }
 // other libraries in the process share.
 type driver struct {
 	api
-	staging.Copier
+	copier   staging.Copier
+	batch    batch
 	name     string
 	context  uintptr
 	dialect  gpu.Dialect
@@ -34,7 +36,7 @@ type driver struct {
 
 func open() (host.Driver, error) {
 	d := &driver{}
-	d.Bus = d
+	d.copier.Bus = d
 	return d, library.KeepingSignals(func() error {
 		if err := d.load(); err != nil {
 			return err
@@ -81,8 +83,15 @@ func (d *driver) Dialect() gpu.Dialect { return d.dialect }
 
 func (d *driver) Capacity() uint64 { return d.capacity }
 
-// Do makes the context current each time: it belongs to a thread, and goroutines move.
 func (d *driver) Do(f func() error) error {
+	return d.inContext(func() error {
+		d.batch.launches = 0
+		return errors.Join(f(), d.flush())
+	})
+}
+
+// inContext makes the context current each time: it belongs to a thread, and goroutines move.
+func (d *driver) inContext(f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := d.check("entering the context", d.setContext.Call(d.context)); err != nil {
@@ -101,12 +110,20 @@ func (d *driver) Free(address uint64) error {
 }
 
 func (d *driver) Clear(address, bytes uint64) error {
-	return d.check("clearing memory", d.fill.Call(uintptr(address), 0, uintptr(bytes), 0))
+	return errors.Join(d.flush(), d.check("clearing memory", d.fill.Call(uintptr(address), 0, uintptr(bytes), 0)))
+}
+
+func (d *driver) Upload(address uint64, from []byte) error {
+	return errors.Join(d.flush(), d.copier.Upload(address, from))
+}
+
+func (d *driver) Download(to []byte, address uint64) error {
+	return errors.Join(d.flush(), d.copier.Download(to, address))
 }
 
 func (d *driver) Pin(bytes int) ([]byte, error) {
 	var start *byte
-	if err := d.Do(func() error {
+	if err := d.inContext(func() error {
 		return d.check("pinning memory", d.allocPinned.Call(uintptr(unsafe.Pointer(&start)), uintptr(bytes)))
 	}); err != nil {
 		return nil, err
@@ -115,23 +132,24 @@ func (d *driver) Pin(bytes int) ([]byte, error) {
 }
 
 func (d *driver) ToDevice(address uint64, from []byte) error {
-	return d.Do(func() error {
+	return d.inContext(func() error {
 		return d.check("uploading", d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from))))
 	})
 }
 
 func (d *driver) FromDevice(to []byte, address uint64) error {
-	return d.Do(func() error {
+	return d.inContext(func() error {
 		return d.check("downloading", d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to))))
 	})
 }
 
-func (d *driver) Wait() error { return d.check("running kernels", d.synchronize.Call(0)) }
+func (d *driver) Wait() error {
+	return errors.Join(d.flush(), d.check("running kernels", d.synchronize.Call(0)))
+}
 
 type function struct {
 	*driver
 	module, handle uintptr
-	args           *uint64 // a launch takes the address of a list of arguments, and a task has one
 }
 
 func (d *driver) Load(task *ir.Func, text string) (host.Function, error) {
@@ -152,13 +170,8 @@ func (d *driver) Load(task *ir.Func, text string) (host.Function, error) {
 	return f, d.check("finding "+task.Name, d.getFunction.Call(uintptr(unsafe.Pointer(&f.handle)), f.module, uintptr(unsafe.Pointer(name))))
 }
 
-func (f *function) Launch(groups, threads int, args []uint64) error {
-	f.args = &args[0]
-	return f.check("launching", f.launch.Call(f.handle, uintptr(groups), 1, 1, uintptr(threads), 1, 1, 0, 0, uintptr(unsafe.Pointer(&f.args)), 0))
-}
-
 func (f *function) Unload() error {
-	if err := f.Wait(); err != nil {
+	if err := errors.Join(f.Wait(), f.forgetGraphs()); err != nil {
 		return err
 	}
 	return f.check("unloading", f.unloadModule.Call(f.module))

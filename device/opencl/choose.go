@@ -88,6 +88,10 @@ func (a *api) dialect(device uintptr) gpu.Dialect {
 	if a.number(device, deviceType)&gpuDevice != 0 {
 		threadsPerUnit = 2048
 	}
+	dialect := clike.OpenCL
+	if slices.Contains(strings.Fields(a.text(device, extensions)), "cl_nv_device_attribute_query") && a.number(device, nvidiaCapability) >= volta {
+		dialect = clike.OpenCLWithWarps
+	}
 	// A kernel that needs many registers may not get the largest groups that the device names.
-	return clike.OpenCL(threadsPerUnit*int(a.number(device, computeUnits)), minGroupSize)
+	return dialect(threadsPerUnit*int(a.number(device, computeUnits)), minGroupSize)
 }

@@ -32,8 +32,8 @@ func (r region) address() uint64 { return r.block.address + r.offset }
 func goMemory(start, bytes uint64) []byte { return unsafe.Slice((*byte)(ir.Pointer(start)), bytes) }
 
 func (c *call) placeArguments() error {
-	arrays := slices.DeleteFunc(record.Arrays(nil, c.buffers, unsafe.Pointer(&c.record[0])), func(a record.Array) bool { return a.Start == 0 })
-	c.regions = regionsOf(arrays)
+	c.arrays = slices.DeleteFunc(record.Arrays(c.arrays, c.buffers, unsafe.Pointer(&c.record[0])), func(a record.Array) bool { return a.Start == 0 })
+	c.regions = appendRegions(c.regions, c.arrays)
 	if err := c.allocateRegions(); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (c *call) placeArguments() error {
 	return nil
 }
 
-func regionsOf(arrays []record.Array) (regions []region) {
+func appendRegions(regions []region, arrays []record.Array) []region {
 	slices.SortFunc(arrays, func(a, b record.Array) int { return cmp.Compare(a.Start, b.Start) })
 	for len(arrays) > 0 {
 		n, start, end := 1, arrays[0].Start, arrays[0].End()

@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/record"
 )
 
 type call struct {
 	*program
 	record  []uint64
+	arrays  []record.Array
 	regions []region
 	blocks  []*block // that the call owns
 	largest uint64   // the bytes in an array
@@ -30,6 +33,21 @@ type call struct {
 type result struct {
 	op   *ir.Op
 	bits uint64
+}
+
+// calls are reused for their slices, as allocating takes as long as the rest of a short call.
+var calls = sync.Pool{New: func() any { return new(call) }}
+
+func (p *program) newCall() *call {
+	c := calls.Get().(*call)
+	c.program, c.record = p, append(c.record, make([]uint64, p.host.RecordSize/8+1)...)
+	return c
+}
+
+func (c *call) recycle() {
+	clear(c.regions) // they refer to copies of the arguments
+	*c = call{record: c.record[:0], arrays: c.arrays[:0], regions: c.regions[:0]}
+	calls.Put(c)
 }
 
 func (c *call) run() (err error) {

@@ -106,7 +106,8 @@ func (p *program) function(launch *ir.Op, args []uint64, largest uint64) (Functi
 
 // Run makes one call. The record may move with the stack, so the call works on a copy.
 func (p *program) Run(record unsafe.Pointer) error {
-	c := &call{program: p, record: make([]uint64, p.host.RecordSize/8+1)}
+	c := p.newCall()
+	defer c.recycle()
 	copy(bytesOf(c.record), unsafe.Slice((*byte)(record), p.host.RecordSize))
 	if err := p.device.do(c.run); err != nil {
 		return err

@@ -6,6 +6,7 @@ package clike
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -157,7 +158,15 @@ func (*glsl) declare(v *ir.Value, name string) string {
 	return "precise " + glslTypes[v.Type] + " " + name
 }
 
-func (*glsl) literal(v *ir.Value) string { return glslConstant(v.Type, v.Bits) }
+// literal hides the floats on which compilers use identities that do not always hold, precise or not.
+func (*glsl) literal(v *ir.Value) string {
+	if t := v.Type; t.IsFloat() && (t.ToFloat(v.Bits) == 0 || math.IsNaN(0*t.ToFloat(v.Bits))) {
+		return fromBits(t, glslConstant(t.Unsigned(), v.Bits)+" | "+hiddenZero)
+	}
+	return glslConstant(v.Type, v.Bits)
+}
+
+const hiddenZero = "firstGroup >> 31"
 
 func glslConstant(t ir.Type, bits uint64) string {
 	switch {

@@ -17,7 +17,7 @@ func OpenCL(threads, groupThreads int) gpu.Dialect {
 	return gpu.Dialect{
 		Machine: machine.Machine{Name: "opencl", GPU: true, L1: 32 << 10, Threads: threads, GroupThreads: groupThreads},
 		Native:  nativeInOpenCL,
-		Print:   printOpenCL,
+		Print:   func(task *ir.Func, threads int) string { return new(openCL).print(task, threads) },
 	}
 }
 
@@ -86,12 +86,12 @@ var openCLTemplates = map[ir.Code][]string{
 }
 
 type openCL struct {
+	warps   bool
 	arrays  strings.Builder // which must be declared outermost
 	aliased []string        // the types through which memory is reached
 }
 
-func printOpenCL(task *ir.Func, threads int) string {
-	l := &openCL{}
+func (l *openCL) print(task *ir.Func, threads int) string {
 	p := newPrinter(l)
 	p.block(task.Body)
 	var typedefs string
@@ -138,6 +138,9 @@ func (*openCL) enclose(p *printer, op *ir.Op) {
 func (*openCL) leave(p *printer, target *ir.Op) { p.line("goto end%d;", p.labels[target]) }
 
 func (l *openCL) operation(p *printer, op *ir.Op) {
+	if l.warps && l.inWarps(p, op) {
+		return
+	}
 	switch op.Code {
 	case ir.Param:
 	case ir.Barrier:

@@ -1,0 +1,57 @@
+package clike
+
+// This file adds warps to OpenCL C. NVIDIA's driver has no sub-groups, but it
+// takes PTX inline.
+
+import (
+	"fmt"
+
+	"github.com/weft-go/weft/internal/gpu"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+const warpSize = 32
+
+// OpenCLWithWarps is [OpenCL] for NVIDIA's GPUs from Volta on.
+func OpenCLWithWarps(threads, groupThreads int) gpu.Dialect {
+	d := OpenCL(threads, groupThreads)
+	d.Machine.Warp = warpSize
+	d.Native = func(op *ir.Op) bool { return nativeInOpenCL(op) || addsFloats(op) }
+	d.Print = func(task *ir.Func, threads int) string { return (&openCL{warps: true}).print(task, threads) }
+	return d
+}
+
+func addsFloats(op *ir.Op) bool {
+	return op.Code == ir.Atomic && ir.Code(op.Imm) == ir.Add && op.Result().Type.IsFloat() && gpu.SpaceOf(op.Args[0]) == gpu.Global
+}
+
+// inWarps writes op if it is one that only warps have, and reports whether it was.
+func (l *openCL) inWarps(p *printer, op *ir.Op) bool {
+	assemble := func(format string, args ...any) {
+		for _, v := range op.Results {
+			p.line("%s;", l.declare(v, p.name(v)))
+		}
+		p.line("asm volatile("+format+");", args...)
+	}
+	switch {
+	case op.Code == ir.Barrier && op.Imm <= warpSize:
+		assemble(`"bar.warp.sync %%0;" :: "r"(%s) : "memory"`, teamMask(op.Imm))
+	case op.Code == ir.Exchange:
+		assemble(`"shfl.sync.idx.b32 %%0, %%1, %%2, %d, %%3;" : "=r"(%s) : "r"(%s), "r"(%s), "r"(%s)`,
+			(warpSize-op.Imm)<<8|(warpSize-1), op.Result(), op.Args[0], op.Args[1], teamMask(op.Imm))
+	case addsFloats(op):
+		register := map[ir.Type]string{ir.F32: "f", ir.F64: "d"}[op.Result().Type]
+		assemble(`"atom.global.add.%v %%0, [%%1], %%2;" : "=%s"(%s) : "l"(%s + %s), "%[2]s"(%[6]s) : "memory"`,
+			op.Result().Type, register, op.Result(), op.Args[0], op.Args[1], op.Args[2])
+	case op.Code == ir.Peek:
+		p.define(op.Result(), p.fill(fmt.Sprintf("*(volatile global %s *)($0 + $1)", openCLTypes[op.Result().Type]), op))
+	default:
+		return false
+	}
+	return true
+}
+
+// teamMask spells the lanes of this thread's team.
+func teamMask(size int64) string {
+	return fmt.Sprintf("%#xu << ((uint)get_local_id(0) & %du)", uint64(1)<<size-1, warpSize-size)
+}
