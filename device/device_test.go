@@ -23,17 +23,19 @@ func init() {
 	host.Register("simulator", func() (host.Driver, error) { return simulator.New(ptx.Dialect(ptx.Ampere, 512)), nil })
 }
 
-// eachDevice runs a test on every device that is installed. In CI, all but CUDA must be.
+// open skips a test if the device is not installed. In CI, all but CUDA must be.
+func open(t *testing.T, name string) *weft.Device {
+	d, err := weft.Open(name)
+	if err != nil && (name == "cuda" || os.Getenv("CI") == "") {
+		t.Skip(err)
+	}
+	check(t, err)
+	return d
+}
+
 func eachDevice(t *testing.T, test func(*testing.T, *weft.Device)) {
 	for _, name := range []string{"go", "cpu", "simulator", "cuda", "opencl", "opengl"} {
-		t.Run(name, func(t *testing.T) {
-			d, err := weft.Open(name)
-			if err != nil && (name == "cuda" || os.Getenv("CI") == "") {
-				t.Skip(err)
-			}
-			check(t, err)
-			test(t, d)
-		})
+		t.Run(name, func(t *testing.T) { test(t, open(t, name)) })
 	}
 }
 
@@ -143,8 +145,7 @@ func TestMirror(t *testing.T) {
 
 func TestWrongArguments(t *testing.T) {
 	eachDevice(t, func(t *testing.T, d *weft.Device) {
-		other, err := weft.Open(map[bool]string{true: "simulator", false: "cpu"}[d.Name() == "cpu"])
-		check(t, err)
+		other := open(t, map[bool]string{true: "simulator", false: "cpu"}[d.Name() == "cpu"])
 		a, c, closed := upload[int32](t, d, 1, 2, 3), upload[int32](t, d, 7, 7, 7), upload[int32](t, d, 1, 2, 3)
 		check(t, closed.Slice(0, 1).Close())
 
@@ -163,7 +164,7 @@ func TestWrongArguments(t *testing.T) {
 			t.Errorf("got %v and %v, want run-time errors", short, stride)
 		}
 		if d.Name() != "go" {
-			wantError(t, short, "b[i]: ", "index out of range [2] with length 2 at kernels_test.go:10")
+			wantError(t, short, "b[i]: ", "index out of range [2] with length 2 at kernels_test.go:13")
 			wantError(t, stride, "m.data[i", "index out of range [4] with length 4")
 		}
 		check(t, AddOn(d, c, a, a))
@@ -187,8 +188,7 @@ func TestImpossibleBuffers(t *testing.T) {
 }
 
 func TestForgottenBuffersAreFreed(t *testing.T) {
-	d, err := weft.Open("simulator") // it holds two of these
-	check(t, err)
+	d := open(t, "simulator") // it holds two of these
 	for range 5 {
 		_, err := weft.NewBuffer[byte](d, 100<<20)
 		check(t, err)

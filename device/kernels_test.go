@@ -1,6 +1,9 @@
 package device_test
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 //go:generate go run ../cmd/weft gen
 
@@ -127,5 +130,29 @@ func relay(a, b []int32, steps int, add int32) {
 		for i := range a {
 			a[i] = b[len(a)-1-i] + int32(i)
 		}
+	}
+}
+
+//weft:kernel
+func arithmetic[T float32 | float64](out [][3]T, in [][3]T) {
+	for i, v := range in {
+		out[i] = [3]T{v[0]*v[1] + v[2], v[0] / v[1], T(math.Sqrt(float64(v[2])))}
+	}
+}
+
+//weft:kernel
+func tally(counts []int64, weights []float64, labels []uint8, keys []uint16) {
+	//weft:parallel
+	for i, k := range keys {
+		counts[k] += 1 << 31
+		weights[k] += 0.5
+		labels[i] = uint8(k)
+	}
+}
+
+//weft:kernel
+func firstColumn(column []int32, rows [][]int32) {
+	for i, row := range rows {
+		column[i] = row[0]
 	}
 }

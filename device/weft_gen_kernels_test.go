@@ -438,6 +438,114 @@ func RelayOn(device *weft.Device, a, b weft.Buffer[int32], steps int, add int32)
 	return nil
 }
 
+// Arithmetic is arithmetic, compiled by Weft.
+func Arithmetic[T float32 | float64](out, in [][3]T) {
+	switch instance, kernel := weftArithmetic.Find((*func(T))(nil)); instance {
+	case 0, 1:
+		var call struct {
+			out [][3]T
+			in  [][3]T
+		}
+		call.out = out
+		call.in = in
+		if kernel.Call(unsafe.Pointer(&call), nil) {
+			return
+		}
+	}
+	arithmetic[T](out, in)
+}
+
+// ArithmeticOn is Arithmetic on a given device. It returns an error where that would panic.
+func ArithmeticOn[T float32 | float64](device *weft.Device, out, in weft.Buffer[[3]T]) (err error) {
+	launch := device.Begin("arithmetic")
+	defer launch.End(&err)
+	switch instance, kernel := weftArithmetic.Find((*func(T))(nil)); instance {
+	case 0, 1:
+		var call struct {
+			out [][3]T
+			in  [][3]T
+		}
+		call.out = weft.Lend(launch, "out", out)
+		call.in = weft.Lend(launch, "in", in)
+		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+			return nil
+		}
+	}
+	launch.RequireGo()
+	arithmetic[T](weft.Lend(launch, "out", out), weft.Lend(launch, "in", in))
+	return nil
+}
+
+// Tally is tally, compiled by Weft.
+func Tally(counts []int64, weights []float64, labels []uint8, keys []uint16) {
+	var call struct {
+		counts  []int64
+		weights []float64
+		labels  []uint8
+		keys    []uint16
+	}
+	call.counts = counts
+	call.weights = weights
+	call.labels = labels
+	call.keys = keys
+	if weftTally.Call(unsafe.Pointer(&call), nil) {
+		return
+	}
+	tally(counts, weights, labels, keys)
+}
+
+// TallyOn is Tally on a given device. It returns an error where that would panic.
+func TallyOn(device *weft.Device, counts weft.Buffer[int64], weights weft.Buffer[float64], labels weft.Buffer[uint8], keys weft.Buffer[uint16]) (err error) {
+	launch := device.Begin("tally")
+	defer launch.End(&err)
+	var call struct {
+		counts  []int64
+		weights []float64
+		labels  []uint8
+		keys    []uint16
+	}
+	call.counts = weft.Lend(launch, "counts", counts)
+	call.weights = weft.Lend(launch, "weights", weights)
+	call.labels = weft.Lend(launch, "labels", labels)
+	call.keys = weft.Lend(launch, "keys", keys)
+	if launch.Call(&weftTally, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	tally(weft.Lend(launch, "counts", counts), weft.Lend(launch, "weights", weights), weft.Lend(launch, "labels", labels), weft.Lend(launch, "keys", keys))
+	return nil
+}
+
+// FirstColumn is firstColumn, compiled by Weft.
+func FirstColumn(column []int32, rows [][]int32) {
+	var call struct {
+		column []int32
+		rows   [][]int32
+	}
+	call.column = column
+	call.rows = rows
+	if weftFirstColumn.Call(unsafe.Pointer(&call), nil) {
+		return
+	}
+	firstColumn(column, rows)
+}
+
+// FirstColumnOn is FirstColumn on a given device. It returns an error where that would panic.
+func FirstColumnOn(device *weft.Device, column weft.Buffer[int32], rows [][]int32) (err error) {
+	launch := device.Begin("firstColumn")
+	defer launch.End(&err)
+	var call struct {
+		column []int32
+		rows   [][]int32
+	}
+	call.column = weft.Lend(launch, "column", column)
+	call.rows = rows
+	if launch.Call(&weftFirstColumn, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	firstColumn(weft.Lend(launch, "column", column), rows)
+	return nil
+}
+
 // A kernel's first call compares these files with its stamps, to see if it is stale.
 //
 //go:embed [^._]*.go
@@ -453,10 +561,10 @@ var weftAdd = weft.Kernel{
 		{Names: "add int32", Hash: "339c32c8a7fd117f"},
 	},
 	Starts: []weft.Start{
-		{Func: "add", File: "kernels_test.go", Line: 8},
+		{Func: "add", File: "kernels_test.go", Line: 11},
 	},
 	IR: `
-func "add" #72 @"kernels_test.go":8:6 {
+func "add" #72 @"kernels_test.go":11:6 {
 	buffer "c" slice 4 #0
 	buffer "a" slice 4 #24
 	buffer "b" slice 4 #48
@@ -466,17 +574,17 @@ func "add" #72 @"kernels_test.go":8:6 {
 	%a_len:i64 = param +length #32
 	%b:ptr = param #48 $2
 	%b_len:i64 = param +length #56
-	for 0:i64, %c_len "i" @9:2 (%i:i64) {
-		bounds %i, %c_len "c[i]" @10:3
+	for 0:i64, %c_len "i" @12:2 (%i:i64) {
+		bounds %i, %c_len "c[i]" @13:3
 		%0:i64 = mul %i, 4:i64
-		bounds %i, %a_len "a[i]" @10:10
+		bounds %i, %a_len "a[i]" @13:10
 		%1:i64 = mul %i, 4:i64
 		%2:i32 = load %a, %1 "a[i]"
-		bounds %i, %b_len "b[i]" @10:17
+		bounds %i, %b_len "b[i]" @13:17
 		%3:i64 = mul %i, 4:i64
 		%4:i32 = load %b, %3 "b[i]"
-		%5:i32 = add %2, %4 @10:15
-		store %c, %0, %5 "c[i]" @10:3
+		%5:i32 = add %2, %4 @13:15
+		store %c, %0, %5 "c[i]" @13:3
 	}
 }
 `,
@@ -490,35 +598,35 @@ var weftSum = weft.Generic{
 		{Names: "int32 int64 sum", Hash: "1dbb6a7ca153be1f"},
 	},
 	Starts: []weft.Start{
-		{Func: "sum", File: "kernels_test.go", Line: 15},
+		{Func: "sum", File: "kernels_test.go", Line: 18},
 	},
 	Instances: []weft.Instance{
 		{Types: (*func(int32))(nil), IR: `
-func "sum[int32]" #32 @"kernels_test.go":15:6 {
+func "sum[int32]" #32 @"kernels_test.go":18:6 {
 	buffer "x" slice 4 #0
 	%x:ptr = param $0
 	%x_len:i64 = param +length #8
-	%total:i32 = for 0:i64, %x_len, 0:i32 +parallel @17:2 (%0:i64, %total.1:i32) {
-		%1:i64 = mul %0, 4:i64 @17:9
+	%total:i32 = for 0:i64, %x_len, 0:i32 +parallel @20:2 (%0:i64, %total.1:i32) {
+		%1:i64 = mul %0, 4:i64 @20:9
 		%v:i32 = load %x, %1 "x[]"
-		%total.2:i32 = add %total.1, %v @18:9
-		yield %total.2 @17:2
+		%total.2:i32 = add %total.1, %v @21:9
+		yield %total.2 @20:2
 	}
-	result %total #24 @15:6
+	result %total #24 @18:6
 }
 `},
 		{Types: (*func(int64))(nil), IR: `
-func "sum[int64]" #32 @"kernels_test.go":15:6 {
+func "sum[int64]" #32 @"kernels_test.go":18:6 {
 	buffer "x" slice 8 #0
 	%x:ptr = param $0
 	%x_len:i64 = param +length #8
-	%total:i64 = for 0:i64, %x_len, 0:i64 +parallel @17:2 (%0:i64, %total.1:i64) {
-		%1:i64 = mul %0, 8:i64 @17:9
+	%total:i64 = for 0:i64, %x_len, 0:i64 +parallel @20:2 (%0:i64, %total.1:i64) {
+		%1:i64 = mul %0, 8:i64 @20:9
 		%v:i64 = load %x, %1 "x[]"
-		%total.2:i64 = add %total.1, %v @18:9
-		yield %total.2 @17:2
+		%total.2:i64 = add %total.1, %v @21:9
+		yield %total.2 @20:2
 	}
-	result %total #24 @15:6
+	result %total #24 @18:6
 }
 `},
 	},
@@ -532,34 +640,34 @@ var weftSplit = weft.Kernel{
 		{Names: "int32 len make split", Hash: "78cb6863f5c5e371"},
 	},
 	Starts: []weft.Start{
-		{Func: "split", File: "kernels_test.go", Line: 24},
+		{Func: "split", File: "kernels_test.go", Line: 27},
 	},
 	IR: `
-func "split" #72 @"kernels_test.go":24:6 {
+func "split" #72 @"kernels_test.go":27:6 {
 	buffer "x" slice 4 #0
 	buffer "doubled" alloc 4 #0
 	%x:ptr = param $0
 	%x_len:i64 = param +length #8
 	%x_cap:i64 = param +length #16
-	%0:bool = le 0:i64, %x_len @25:12
+	%0:bool = le 0:i64, %x_len @28:12
 	check %0 #5
 	%1:bool = le %x_len, 70368744177664:i64
 	check %1 #5
 	%2:i64 = mul %x_len, 4:i64
 	%doubled:ptr = alloc %2 +escapes $1
-	for 0:i64, %x_len "i" @26:2 (%i:i64) {
-		%3:i64 = mul %i, 4:i64 @26:9
+	for 0:i64, %x_len "i" @29:2 (%i:i64) {
+		%3:i64 = mul %i, 4:i64 @29:9
 		%v:i32 = load %x, %3 "x[i]"
-		bounds %i, %x_len "doubled[i]" @27:3
+		bounds %i, %x_len "doubled[i]" @30:3
 		%4:i64 = mul %i, 4:i64
-		%5:i32 = mul 2:i32, %v @27:18
-		store %doubled, %4, %5 "doubled[i]" @27:3
+		%5:i32 = mul 2:i32, %v @30:18
+		store %doubled, %4, %5 "doubled[i]" @30:3
 	}
-	%6:bool = le 1:i64, %x_len @29:9
+	%6:bool = le 1:i64, %x_len @32:9
 	check %6, 1:i64, %x_len #1
 	%tail_len:i64 = sub %x_len, 1:i64
 	%tail_cap:i64 = sub %x_cap, 1:i64
-	%7:bool = eq %tail_cap, 0:i64 @24:6
+	%7:bool = eq %tail_cap, 0:i64 @27:6
 	%8:i64 = select %7, 0:i64, 4:i64
 	%9:ptr = addr %x, %8
 	result %9 #24
@@ -580,29 +688,29 @@ var weftFirst = weft.Kernel{
 		{Names: "errEmpty error first int32 nil panic", Hash: "41e4b543b861e8d4"},
 	},
 	Starts: []weft.Start{
-		{Func: "first", File: "kernels_test.go", Line: 35},
+		{Func: "first", File: "kernels_test.go", Line: 38},
 	},
 	IR: `
-func "first" #72 @"kernels_test.go":35:6 {
+func "first" #72 @"kernels_test.go":38:6 {
 	buffer "x" slice 4 #0
 	%x:ptr = param $0
 	%x_len:i64 = param +length #8
 	%0:i32, %1:u64 = scope ^0 {
-		%2:bool = eq %x, 0:ptr @36:7
-		if %2 @36:2 {
-			break 0:i32, 1:u64 ^0 @37:3
+		%2:bool = eq %x, 0:ptr @39:7
+		if %2 @39:2 {
+			break 0:i32, 1:u64 ^0 @40:3
 		} {
 		}
-		bounds 0:i64, %x_len "x[0]" @39:5
+		bounds 0:i64, %x_len "x[0]" @42:5
 		%3:i32 = load %x, 0:i64 "x[0]"
-		%4:bool = lt %3, 0:i32 @39:10
-		%5:bool = not %4 @40:3
+		%4:bool = lt %3, 0:i32 @42:10
+		%5:bool = not %4 @43:3
 		check %5 #11
-		bounds 0:i64, %x_len "x[0]" @42:9
+		bounds 0:i64, %x_len "x[0]" @45:9
 		%6:i32 = load %x, 0:i64 "x[0]"
-		yield %6, 0:u64 @42:2
+		yield %6, 0:u64 @45:2
 	}
-	result %0 #24 @35:6
+	result %0 #24 @38:6
 	result %1 #32
 	result 0:u64 #40
 	result 0:u64 #48
@@ -620,41 +728,41 @@ var weftMatrixAddToRows = weft.Kernel{
 		{Names: "int int32 matrix matrix.addToRows", Hash: "a5e6cd36852013cd"},
 	},
 	Starts: []weft.Start{
-		{Func: "matrix.addToRows", File: "kernels_test.go", Line: 51},
+		{Func: "matrix.addToRows", File: "kernels_test.go", Line: 54},
 	},
 	IR: `
-func "addToRows" #32 @"kernels_test.go":51:18 {
+func "addToRows" #32 @"kernels_test.go":54:18 {
 	buffer "m" pointer 48 #0
 	buffer "row" slice 4 #8
 	buffer "m.data" slice 4 #0 $0
 	%m:ptr = param $0
 	%row:ptr = param #8 $1
 	%row_len:i64 = param +length #16
-	%0:bool = ne %m, 0:ptr @52:17
+	%0:bool = ne %m, 0:ptr @55:17
 	check %0 #4
 	%1:i64 = load %m, 24:i64 "m.rows"
-	for 0:i64, %1 "i" @52:2 (%i:i64) {
-		%2:bool = ne %m, 0:ptr @53:18
+	for 0:i64, %1 "i" @55:2 (%i:i64) {
+		%2:bool = ne %m, 0:ptr @56:18
 		check %2 #4
 		%3:i64 = load %m, 32:i64 "m.cols"
-		for 0:i64, %3 "j" @53:3 (%j:i64) {
-			%4:bool = ne %m, 0:ptr @54:4
+		for 0:i64, %3 "j" @56:3 (%j:i64) {
+			%4:bool = ne %m, 0:ptr @57:4
 			check %4 #4
 			%5:ptr = load %m, 0:i64 $2 "m.data"
 			%6:i64 = load %m, 8:i64 +length "m.data.len"
-			%7:bool = ne %m, 0:ptr @54:13
+			%7:bool = ne %m, 0:ptr @57:13
 			check %7 #4
 			%8:i64 = load %m, 40:i64 "m.stride"
-			%9:i64 = mul %i, %8 @54:12
-			%10:i64 = add %9, %j @54:21
-			bounds %10, %6 "m.data[i*m.stride+j]" @54:4
+			%9:i64 = mul %i, %8 @57:12
+			%10:i64 = add %9, %j @57:21
+			bounds %10, %6 "m.data[i*m.stride+j]" @57:4
 			%11:i64 = mul %10, 4:i64
 			%12:i32 = load %5, %11 "m.data[i*m.stride+j]"
-			bounds %j, %row_len "row[j]" @54:28
+			bounds %j, %row_len "row[j]" @57:28
 			%13:i64 = mul %j, 4:i64
 			%14:i32 = load %row, %13 "row[j]"
-			%15:i32 = add %12, %14 @54:25
-			store %5, %11, %15 "m.data[i*m.stride+j]" @54:4
+			%15:i32 = add %12, %14 @57:25
+			store %5, %11, %15 "m.data[i*m.stride+j]" @57:4
 		}
 	}
 }
@@ -669,20 +777,20 @@ var weftAverage = weft.Kernel{
 		{Names: "average int64", Hash: "caa91a7e3a63f556"},
 	},
 	Starts: []weft.Start{
-		{Func: "average", File: "kernels_test.go", Line: 60},
+		{Func: "average", File: "kernels_test.go", Line: 63},
 	},
 	IR: `
-func "average" #16 @"kernels_test.go":60:6 {
+func "average" #16 @"kernels_test.go":63:6 {
 	%n:i64 = param
-	%total:i64 = for 0:i64, %n, 0:i64 +parallel "i" @63:2 (%i:i64, %total.1:i64) {
-		%0:i64 = add %i, 1:i64 @64:14
-		%total.2:i64 = add %total.1, %0 @64:9
-		yield %total.2 @63:2
+	%total:i64 = for 0:i64, %n, 0:i64 +parallel "i" @66:2 (%i:i64, %total.1:i64) {
+		%0:i64 = add %i, 1:i64 @67:14
+		%total.2:i64 = add %total.1, %0 @67:9
+		yield %total.2 @66:2
 	}
-	%1:bool = ne %n, 0:i64 @66:15
+	%1:bool = ne %n, 0:i64 @69:15
 	check %1 #2
 	%2:i64 = div %total, %n
-	result %2 #8 @60:6
+	result %2 #8 @63:6
 }
 `,
 }
@@ -695,18 +803,18 @@ var weftAverageOf1000 = weft.Kernel{
 		{Names: "average averageOf1000 int64", Hash: "c21e733394a48a9e"},
 	},
 	Starts: []weft.Start{
-		{Func: "average", File: "kernels_test.go", Line: 60},
-		{Func: "averageOf1000", File: "kernels_test.go", Line: 70},
+		{Func: "average", File: "kernels_test.go", Line: 63},
+		{Func: "averageOf1000", File: "kernels_test.go", Line: 73},
 	},
 	IR: `
-func "averageOf1000" #8 @"kernels_test.go":70:6 {
-	%total:i64 = for 0:i64, 1000:i64, 0:i64 +parallel "i" @63:2 (%i:i64, %total.1:i64) {
-		%0:i64 = add %i, 1:i64 @64:14
-		%total.2:i64 = add %total.1, %0 @64:9
-		yield %total.2 @63:2
+func "averageOf1000" #8 @"kernels_test.go":73:6 {
+	%total:i64 = for 0:i64, 1000:i64, 0:i64 +parallel "i" @66:2 (%i:i64, %total.1:i64) {
+		%0:i64 = add %i, 1:i64 @67:14
+		%total.2:i64 = add %total.1, %0 @67:9
+		yield %total.2 @66:2
 	}
-	%1:i64 = div %total, 1000:i64 @66:15
-	result %1 @70:6
+	%1:i64 = div %total, 1000:i64 @69:15
+	result %1 @73:6
 }
 `,
 }
@@ -719,26 +827,26 @@ var weftCountUp = weft.Kernel{
 		{Names: "countUp int32 len", Hash: "a8b6e1366a007a4d"},
 	},
 	Starts: []weft.Start{
-		{Func: "countUp", File: "kernels_test.go", Line: 75},
+		{Func: "countUp", File: "kernels_test.go", Line: 78},
 	},
 	IR: `
-func "countUp" #24 @"kernels_test.go":75:6 {
+func "countUp" #24 @"kernels_test.go":78:6 {
 	buffer "x" slice 4 #0
 	%x:ptr = param $0
 	%x_len:i64 = param +length #8
-	for 1:i64, %x_len "i" @76:2 (%i:i64) {
-		bounds %i, %x_len "x[i]" @77:3
+	for 1:i64, %x_len "i" @79:2 (%i:i64) {
+		bounds %i, %x_len "x[i]" @80:3
 		%0:i64 = mul %i, 4:i64
-		%1:i64 = sub %i, 1:i64 @77:13
-		bounds %1, %x_len "x[i-1]" @77:10
+		%1:i64 = sub %i, 1:i64 @80:13
+		bounds %1, %x_len "x[i-1]" @80:10
 		%2:i64 = mul %1, 4:i64
 		%3:i32 = load %x, %2 "x[i-1]"
-		%4:i32 = rem %3, 1000003:i32 @77:16
-		bounds %i, %x_len "x[i]" @77:29
+		%4:i32 = rem %3, 1000003:i32 @80:16
+		bounds %i, %x_len "x[i]" @80:29
 		%5:i64 = mul %i, 4:i64
 		%6:i32 = load %x, %5 "x[i]"
-		%7:i32 = add %4, %6 @77:27
-		store %x, %0, %7 "x[i]" @77:3
+		%7:i32 = add %4, %6 @80:27
+		store %x, %0, %7 "x[i]" @80:3
 	}
 }
 `,
@@ -752,10 +860,10 @@ var weftDivide = weft.Kernel{
 		{Names: "divide int32", Hash: "a64e0bc8861b795c"},
 	},
 	Starts: []weft.Start{
-		{Func: "divide", File: "kernels_test.go", Line: 82},
+		{Func: "divide", File: "kernels_test.go", Line: 85},
 	},
 	IR: `
-func "divide" #96 @"kernels_test.go":82:6 {
+func "divide" #96 @"kernels_test.go":85:6 {
 	buffer "quotients" slice 4 #0
 	buffer "remainders" slice 4 #24
 	buffer "x" slice 4 #48
@@ -768,31 +876,31 @@ func "divide" #96 @"kernels_test.go":82:6 {
 	%x_len:i64 = param +length #56
 	%y:ptr = param #72 $3
 	%y_len:i64 = param +length #80
-	for 0:i64, %x_len "i" @83:2 (%i:i64) {
-		bounds %i, %quotients_len "quotients[i]" @84:3
+	for 0:i64, %x_len "i" @86:2 (%i:i64) {
+		bounds %i, %quotients_len "quotients[i]" @87:3
 		%0:i64 = mul %i, 4:i64
-		bounds %i, %remainders_len "remainders[i]" @84:17
+		bounds %i, %remainders_len "remainders[i]" @87:17
 		%1:i64 = mul %i, 4:i64
-		bounds %i, %x_len "x[i]" @84:33
+		bounds %i, %x_len "x[i]" @87:33
 		%2:i64 = mul %i, 4:i64
 		%3:i32 = load %x, %2 "x[i]"
-		bounds %i, %y_len "y[i]" @84:38
+		bounds %i, %y_len "y[i]" @87:38
 		%4:i64 = mul %i, 4:i64
 		%5:i32 = load %y, %4 "y[i]"
-		%6:bool = ne %5, 0:i32 @84:37
+		%6:bool = ne %5, 0:i32 @87:37
 		check %6 #2
 		%7:i32 = div %3, %5
-		bounds %i, %x_len "x[i]" @84:44
+		bounds %i, %x_len "x[i]" @87:44
 		%8:i64 = mul %i, 4:i64
 		%9:i32 = load %x, %8 "x[i]"
-		bounds %i, %y_len "y[i]" @84:49
+		bounds %i, %y_len "y[i]" @87:49
 		%10:i64 = mul %i, 4:i64
 		%11:i32 = load %y, %10 "y[i]"
-		%12:bool = ne %11, 0:i32 @84:48
+		%12:bool = ne %11, 0:i32 @87:48
 		check %12 #2
 		%13:i32 = rem %9, %11
-		store %quotients, %0, %7 "quotients[i]" @84:3
-		store %remainders, %1, %13 "remainders[i]" @84:17
+		store %quotients, %0, %7 "quotients[i]" @87:3
+		store %remainders, %1, %13 "remainders[i]" @87:17
 	}
 }
 `,
@@ -806,10 +914,10 @@ var weftFlagged = weft.Kernel{
 		{Names: "bool flagged int int32", Hash: "68cbbee54e9762a3"},
 	},
 	Starts: []weft.Start{
-		{Func: "flagged", File: "kernels_test.go", Line: 91},
+		{Func: "flagged", File: "kernels_test.go", Line: 94},
 	},
 	IR: `
-func "flagged" #88 @"kernels_test.go":91:6 {
+func "flagged" #88 @"kernels_test.go":94:6 {
 	buffer "out" slice 4 #0
 	buffer "sums" slice 4 #24
 	buffer "x" slice 4 #48
@@ -821,28 +929,28 @@ func "flagged" #88 @"kernels_test.go":91:6 {
 	%x_len:i64 = param +length #56
 	%flag:bool = param #72
 	%trips:i64 = param #80
-	for 0:i64, %out_len +parallel "i" @93:2 (%i:i64) {
-		for 0:i64, %trips @94:3 (%0:i64) {
-			for 0:i64, %trips @95:4 (%1:i64) {
-				if %flag @96:5 {
-					%s:i32 = for 0:i64, %x_len, 0:i32 +parallel @99:6 (%2:i64, %s.1:i32) {
-						%3:i64 = mul %2, 4:i64 @99:13
+	for 0:i64, %out_len +parallel "i" @96:2 (%i:i64) {
+		for 0:i64, %trips @97:3 (%0:i64) {
+			for 0:i64, %trips @98:4 (%1:i64) {
+				if %flag @99:5 {
+					%s:i32 = for 0:i64, %x_len, 0:i32 +parallel @102:6 (%2:i64, %s.1:i32) {
+						%3:i64 = mul %2, 4:i64 @102:13
 						%v:i32 = load %x, %3 "x[]"
-						bounds %i, %out_len "out[i]" @100:16
+						bounds %i, %out_len "out[i]" @103:16
 						%4:i64 = mul %i, 4:i64
 						%5:i32 = load %out, %4 "out[i]"
-						%6:i32 = xor %v, %5 @100:14
-						%s.2:i32 = add %s.1, %6 @100:9
-						yield %s.2 @99:6
+						%6:i32 = xor %v, %5 @103:14
+						%s.2:i32 = add %s.1, %6 @103:9
+						yield %s.2 @102:6
 					}
-					bounds %i, %sums_len "sums[i]" @102:6
+					bounds %i, %sums_len "sums[i]" @105:6
 					%7:i64 = mul %i, 4:i64
 					%8:i32 = load %sums, %7 "sums[i]"
-					%9:i32 = add %8, %s @102:14
-					store %sums, %7, %9 "sums[i]" @102:6
+					%9:i32 = add %8, %s @105:14
+					store %sums, %7, %9 "sums[i]" @105:6
 				} {
 				}
-				bounds %i, %out_len "out[i]" @104:5
+				bounds %i, %out_len "out[i]" @107:5
 				%10:i64 = mul %i, 4:i64
 				%11:i32 = load %out, %10 "out[i]"
 				%12:i32 = add %11, 1:i32
@@ -862,20 +970,20 @@ var weftMarkCorner = weft.Kernel{
 		{Names: "int markCorner uint8", Hash: "ad41f5cee939adc5"},
 	},
 	Starts: []weft.Start{
-		{Func: "markCorner", File: "kernels_test.go", Line: 111},
+		{Func: "markCorner", File: "kernels_test.go", Line: 114},
 	},
 	IR: `
-func "markCorner" #40 @"kernels_test.go":111:6 {
+func "markCorner" #40 @"kernels_test.go":114:6 {
 	buffer "a" slice 1 #0
 	%a:ptr = param $0
 	%a_len:i64 = param +length #8
 	%n:i64 = param #24
 	%from:i64 = param #32
-	for %from, %n "i" @112:2 (%i:i64) {
-		for %from, %n "j" @113:3 (%j:i64) {
-			%0:i64 = mul %i, %n @114:7
-			%1:i64 = add %0, %j @114:9
-			bounds %1, %a_len "a[i*n+j]" @114:4
+	for %from, %n "i" @115:2 (%i:i64) {
+		for %from, %n "j" @116:3 (%j:i64) {
+			%0:i64 = mul %i, %n @117:7
+			%1:i64 = add %0, %j @117:9
+			bounds %1, %a_len "a[i*n+j]" @117:4
 			store %a, %1, 1:u8 "a[i*n+j]"
 		}
 	}
@@ -891,10 +999,10 @@ var weftRelay = weft.Kernel{
 		{Names: "int int32 len relay", Hash: "6b61d342a1cd272a"},
 	},
 	Starts: []weft.Start{
-		{Func: "relay", File: "kernels_test.go", Line: 122},
+		{Func: "relay", File: "kernels_test.go", Line: 125},
 	},
 	IR: `
-func "relay" #64 @"kernels_test.go":122:6 {
+func "relay" #64 @"kernels_test.go":125:6 {
 	buffer "a" slice 4 #0
 	buffer "b" slice 4 #24
 	%a:ptr = param $0
@@ -903,30 +1011,181 @@ func "relay" #64 @"kernels_test.go":122:6 {
 	%b_len:i64 = param +length #32
 	%steps:i64 = param #48
 	%add:i32 = param #56
-	for 0:i64, %steps @123:2 (%0:i64) {
-		for 0:i64, %a_len "i" @124:3 (%i:i64) {
-			bounds %i, %b_len "b[i]" @125:4
+	for 0:i64, %steps @126:2 (%0:i64) {
+		for 0:i64, %a_len "i" @127:3 (%i:i64) {
+			bounds %i, %b_len "b[i]" @128:4
 			%1:i64 = mul %i, 4:i64
-			%2:i64 = sub %a_len, 1:i64 @125:19
-			%3:i64 = sub %2, %i @125:21
-			bounds %3, %a_len "a[len(a)-1-i]" @125:11
+			%2:i64 = sub %a_len, 1:i64 @128:19
+			%3:i64 = sub %2, %i @128:21
+			bounds %3, %a_len "a[len(a)-1-i]" @128:11
 			%4:i64 = mul %3, 4:i64
 			%5:i32 = load %a, %4 "a[len(a)-1-i]"
-			%6:i32 = add %5, %add @125:25
-			store %b, %1, %6 "b[i]" @125:4
+			%6:i32 = add %5, %add @128:25
+			store %b, %1, %6 "b[i]" @128:4
 		}
-		for 0:i64, %a_len "i" @127:3 (%i.1:i64) {
-			bounds %i.1, %a_len "a[i]" @128:4
+		for 0:i64, %a_len "i" @130:3 (%i.1:i64) {
+			bounds %i.1, %a_len "a[i]" @131:4
 			%7:i64 = mul %i.1, 4:i64
-			%8:i64 = sub %a_len, 1:i64 @128:19
-			%9:i64 = sub %8, %i.1 @128:21
-			bounds %9, %b_len "b[len(a)-1-i]" @128:11
+			%8:i64 = sub %a_len, 1:i64 @131:19
+			%9:i64 = sub %8, %i.1 @131:21
+			bounds %9, %b_len "b[len(a)-1-i]" @131:11
 			%10:i64 = mul %9, 4:i64
 			%11:i32 = load %b, %10 "b[len(a)-1-i]"
-			%12:i32 = convert %i.1 @128:27
-			%13:i32 = add %11, %12 @128:25
-			store %a, %7, %13 "a[i]" @128:4
+			%12:i32 = convert %i.1 @131:27
+			%13:i32 = add %11, %12 @131:25
+			store %a, %7, %13 "a[i]" @131:4
 		}
+	}
+}
+`,
+}
+
+// weftArithmetic is arithmetic in Weft's IR. Its Compile method does the work of the first call early.
+var weftArithmetic = weft.Generic{
+	Name:    "arithmetic",
+	Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{
+		{Names: "arithmetic float32 float64", Hash: "04fe9a149a4c96a1"},
+	},
+	Starts: []weft.Start{
+		{Func: "arithmetic", File: "kernels_test.go", Line: 137},
+	},
+	Instances: []weft.Instance{
+		{Types: (*func(float32))(nil), IR: `
+func "arithmetic[float32]" #48 @"kernels_test.go":137:6 {
+	buffer "out" slice 12 #0
+	buffer "in" slice 12 #24
+	%out:ptr = param $0
+	%out_len:i64 = param +length #8
+	%in:ptr = param #24 $1
+	%in_len:i64 = param +length #32
+	for 0:i64, %in_len "i" @138:2 (%i:i64) {
+		%0:i64 = mul %i, 12:i64 @138:9
+		%v_0_:f32 = load %in, %0 "in[i][0]"
+		%1:i64 = add %0, 4:i64
+		%v_1_:f32 = load %in, %1 "in[i][1]"
+		%2:i64 = add %0, 8:i64
+		%v_2_:f32 = load %in, %2 "in[i][2]"
+		%3:f32 = sqrt %v_2_ @139:50
+		bounds %i, %out_len "out[i]" @139:3
+		%4:i64 = mul %i, 12:i64
+		%5:f32 = fma %v_0_, %v_1_, %v_2_ @139:27
+		%6:f32 = div %v_0_, %v_1_ @139:40
+		store %out, %4, %5 "out[i][0]" @139:3
+		%7:i64 = add %4, 4:i64
+		store %out, %7, %6 "out[i][1]"
+		%8:i64 = add %4, 8:i64
+		store %out, %8, %3 "out[i][2]"
+	}
+}
+`},
+		{Types: (*func(float64))(nil), IR: `
+func "arithmetic[float64]" #48 @"kernels_test.go":137:6 {
+	buffer "out" slice 24 #0
+	buffer "in" slice 24 #24
+	%out:ptr = param $0
+	%out_len:i64 = param +length #8
+	%in:ptr = param #24 $1
+	%in_len:i64 = param +length #32
+	for 0:i64, %in_len "i" @138:2 (%i:i64) {
+		%0:i64 = mul %i, 24:i64 @138:9
+		%v_0_:f64 = load %in, %0 "in[i][0]"
+		%1:i64 = add %0, 8:i64
+		%v_1_:f64 = load %in, %1 "in[i][1]"
+		%2:i64 = add %0, 16:i64
+		%v_2_:f64 = load %in, %2 "in[i][2]"
+		%3:f64 = sqrt %v_2_ @139:50
+		bounds %i, %out_len "out[i]" @139:3
+		%4:i64 = mul %i, 24:i64
+		%5:f64 = fma %v_0_, %v_1_, %v_2_ @139:27
+		%6:f64 = div %v_0_, %v_1_ @139:40
+		store %out, %4, %5 "out[i][0]" @139:3
+		%7:i64 = add %4, 8:i64
+		store %out, %7, %6 "out[i][1]"
+		%8:i64 = add %4, 16:i64
+		store %out, %8, %3 "out[i][2]"
+	}
+}
+`},
+	},
+}
+
+// weftTally is tally in Weft's IR. Its Compile method does the work of the first call early.
+var weftTally = weft.Kernel{
+	Name:    "tally",
+	Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{
+		{Names: "float64 int64 tally uint16 uint8", Hash: "7bf7872a1694d893"},
+	},
+	Starts: []weft.Start{
+		{Func: "tally", File: "kernels_test.go", Line: 144},
+	},
+	IR: `
+func "tally" #96 @"kernels_test.go":144:6 {
+	buffer "counts" slice 8 #0
+	buffer "weights" slice 8 #24
+	buffer "labels" slice 1 #48
+	buffer "keys" slice 2 #72
+	%counts:ptr = param $0
+	%counts_len:i64 = param +length #8
+	%weights:ptr = param #24 $1
+	%weights_len:i64 = param +length #32
+	%labels:ptr = param #48 $2
+	%labels_len:i64 = param +length #56
+	%keys:ptr = param #72 $3
+	%keys_len:i64 = param +length #80
+	for 0:i64, %keys_len +parallel "i" @146:2 (%i:i64) {
+		%0:i64 = mul %i, 2:i64 @146:9
+		%k:u16 = load %keys, %0 "keys[i]"
+		%1:i64 = convert %k @147:10
+		bounds %1, %counts_len "counts[k]" @147:3
+		%2:i64 = mul %1, 8:i64
+		%3:i64 = load %counts, %2 "counts[k]"
+		%4:i64 = add %3, 2147483648:i64 @147:13
+		store %counts, %2, %4 "counts[k]" @147:3
+		%5:i64 = convert %k @148:11
+		bounds %5, %weights_len "weights[k]" @148:3
+		%6:i64 = mul %5, 8:i64
+		%7:f64 = load %weights, %6 "weights[k]"
+		%8:f64 = add %7, 0.5:f64 @148:14
+		store %weights, %6, %8 "weights[k]" @148:3
+		bounds %i, %labels_len "labels[i]" @149:3
+		%9:u8 = convert %k @149:15
+		store %labels, %i, %9 "labels[i]" @149:3
+	}
+}
+`,
+}
+
+// weftFirstColumn is firstColumn in Weft's IR. Its Compile method does the work of the first call early.
+var weftFirstColumn = weft.Kernel{
+	Name:    "firstColumn",
+	Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{
+		{Names: "firstColumn int32", Hash: "545215365f93df92"},
+	},
+	Starts: []weft.Start{
+		{Func: "firstColumn", File: "kernels_test.go", Line: 154},
+	},
+	IR: `
+func "firstColumn" #48 @"kernels_test.go":154:6 {
+	buffer "column" slice 4 #0
+	buffer "rows" slice 24 #24
+	buffer "rows[]" slice 4 #0 $1
+	%column:ptr = param $0
+	%column_len:i64 = param +length #8
+	%rows:ptr = param #24 $1
+	%rows_len:i64 = param +length #32
+	for 0:i64, %rows_len "i" @155:2 (%i:i64) {
+		%0:i64 = mul %i, 24:i64 @155:9
+		%row:ptr = load %rows, %0 $2 "rows[i]"
+		%1:i64 = add %0, 8:i64
+		%row_len:i64 = load %rows, %1 +length "rows[i].len"
+		bounds %i, %column_len "column[i]" @156:3
+		%2:i64 = mul %i, 4:i64
+		bounds 0:i64, %row_len "row[0]" @156:15
+		%3:i32 = load %row, 0:i64 "row[0]"
+		store %column, %2, %3 "column[i]" @156:3
 	}
 }
 `,
