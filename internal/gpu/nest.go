@@ -22,7 +22,7 @@ type nest struct {
 	order []int  // the axes, first the one along which memory is closest
 }
 
-func (l *lowering) nest(outer *ir.Op) {
+func (l *lowering) newNest(outer *ir.Op) *nest {
 	n := &nest{lowering: l, loops: []*ir.Op{outer}, inner: outer}
 	for {
 		ops := n.inner.Body().Ops
@@ -32,18 +32,48 @@ func (l *lowering) nest(outer *ir.Op) {
 		n.loops, n.inner = append(n.loops, ops[0]), ops[0]
 	}
 	n.order = n.orderAxes()
+	return n
+}
+
+func (l *lowering) nest(outer *ir.Op) {
+	n, b := l.newNest(outer), l.b
 	whole := make(box, len(n.loops))
 	for a, loop := range n.loops {
-		whole[a] = span{l.b.Int(0), reduce.Trips(l.b, loop.Args[0], loop.Args[1])}
+		whole[a] = span{b.Int(0), reduce.Trips(b, loop.Args[0], loop.Args[1])}
 	}
-	if inner, _ := teamLoops(n.inner.Body()); inner != nil {
-		n.remark("runs on the GPU with a team of threads for each iteration, sized by its inner loops")
-		n.withTeams(whole, inner)
+	inner, _ := teamLoops(n.inner.Body())
+	if inner == nil {
+		t := n.chooseTiling()
+		n.remark("runs on the GPU with %v", t)
+		n.tiled(whole, t)
 		return
 	}
-	t := n.chooseTiling()
-	n.remark("runs on the GPU with %v", t)
-	n.tiled(whole, t)
+	if serial, t, ok := n.asContraction(inner); ok {
+		n.remark("runs on the GPU, if it is large, with %v", t)
+		large := b.Le(b.Int(product(t.copies)*int64(n.Threads/sparseness)), whole.cappedVolume(b))
+		n.either(large, func() { serial.tiled(whole, t) }, func() { n.withTeams(whole, inner) })
+		return
+	}
+	n.remark("runs on the GPU with a team of threads for each iteration, sized by its inner loops")
+	n.withTeams(whole, inner)
+}
+
+// asContraction returns n with its one inner reduction as a plain loop, if that
+// gives the same bits, and lets a register tile share the loads along two axes.
+func (n *nest) asContraction(inner []*ir.Op) (serial *nest, t tiling, ok bool) {
+	if op := inner[0]; len(n.loops) < 2 || len(inner) > 1 || op.Code != ir.Reduce || !op.Has(ir.Exact) || op.Parent() != n.inner {
+		return nil, t, false
+	}
+	serial = n.newNest(n.detached(func() *ir.Op { return ir.NewCloner(n.b).Op(n.loops[0]) }))
+	body, chained := serial.inner.Body(), map[*ir.Value]*ir.Value{}
+	replaceAll(n.f, []*ir.Op{body.Ops[slices.Index(n.inner.Body().Ops, inner[0])]}, func(b *ir.Builder, op *ir.Op) {
+		for k, v := range reduce.Serial(b, op) {
+			chained[op.Results[k]] = v
+		}
+	})
+	body.Substitute(chained)
+	t = serial.chooseTiling()
+	return serial, t, product(t.copies) == tileSide*tileSide
 }
 
 func (n *nest) remark(format string, args ...any) { n.f.Remarkf(n.loops[0].Pos, format, args...) }

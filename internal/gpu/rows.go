@@ -82,7 +82,10 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 	if length := n.longest(loops); length != nil {
 		alone = b.Or(alone, b.Le(length, b.Select(b.Or(few, n.f.Bool(shrinkable)), b.Int(tinyRow), b.Int(warpSize/2))))
 		short = b.And(n.f.Bool(shrinkable), b.Le(length, b.Int(shortRow)))
-		long = b.And(n.f.Bool(resizable), b.And(b.Lt(b.Int(mediumRow), length), b.Lt(count, b.Int(int64(n.Threads/warpSize)))))
+		longerThan := func(limit int64, team int) *ir.Value {
+			return b.And(b.Lt(b.Int(limit), length), b.Le(count, b.Int(int64(max(n.Threads/team, 1)))))
+		}
+		long = b.And(n.f.Bool(resizable), b.Or(longerThan(mediumRow, warpSize), longerThan(batchSize*warpSize, 4*n.GroupThreads)))
 		revisited = b.And(n.f.Bool(resizable && len(loops) > 1), b.Lt(b.Int(cachedRow), length))
 		shared = b.And(revisited, b.Le(length, b.Int(sharedRow)))
 	}

@@ -38,9 +38,9 @@ func outline(block *ir.Block) string {
 
 func TestSplit(t *testing.T) {
 	for _, c := range []struct{ why, body, want string }{
-		{"a serial loop around a parallel one is the host's",
-			"for t := range n { x[t] = x[1]; for i := range y { y[i] *= 3 } }",
-			"for{single{load store} launch{for{load store}}}"},
+		{"a serial loop around a parallel one is the host's, or if that is short, one group's",
+			"for t := range n { x[t] = y[1]; for i := range y { y[i] *= 3 } }",
+			"launch{for{for{load store for{load store}}}}for{single{load store} launch{for{load store}}}"},
 		{"serial loops and writes share a thread",
 			"for i := 1; i < n; i++ { x[i] = x[i] * x[i/2] }; y[0] = 1",
 			"single{for{load load store} store}"},

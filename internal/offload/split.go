@@ -49,7 +49,7 @@ func (s *splitter) block(block *ir.Block) {
 			s.launch(b, op)
 		case s.needsHost(op) && !hasConstantSize(op) || op.Code == ir.Result || i == len(ops)-1:
 			s.flush(b, &serial)
-			block.Append(op)
+			s.keep(b, op)
 			for _, region := range op.Regions {
 				s.block(region)
 			}

@@ -72,3 +72,20 @@ func window(x, w, y []float32) {
 		y[i] = sum
 	}
 }
+
+//weft:kernel
+//test:inputs a[m*k]; b[n*k]; c[m*n]
+//test:also m == 26; n == 25; k == 19
+//test:shape shared
+func byteProduct(a, b []uint8, c []int32, m, n, k int) {
+	//weft:parallel
+	for i := range m {
+		for j := range n {
+			var sum int32
+			for p := range k {
+				sum += int32(a[i*k+p]) * int32(int8(b[j*k+p]))
+			}
+			c[i*n+j] = sum
+		}
+	}
+}

@@ -34,3 +34,22 @@ func leapfrog(e, h, c []int32, n, steps int) {
 		}
 	}
 }
+
+//weft:kernel
+//test:inputs a[m*n]; y[n]
+//test:also m == 4; n == 300
+//test:shape barrier
+func shortSteps(a, y []float32, m, n int) {
+	for i := range m {
+		var dot float32
+		//weft:parallel
+		for j := range n {
+			dot += a[i*n+j] * y[n-1-j]
+		}
+		if dot > 0 {
+			for j := range n {
+				y[j] = a[i*n+j] / dot
+			}
+		}
+	}
+}
