@@ -38,12 +38,31 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 			continue
 		}
 		facts, _ := s.With(spill...).Project(entry.knows)
-		if !slices.ContainsFunc(facts, capsStride) {
+		if !slices.ContainsFunc(facts, capsStride) && !slices.ContainsFunc(facts, s.scope.isNegativeMargin) {
 			return nil, false
 		}
 		cases = append(cases, facts)
 	}
 	return cases, true
+}
+
+// Margins returns each r by which a loop of the scope stays away from both
+// ends, as in x := r; x < w-r. Only an odd call makes one negative.
+func (s *Scope) Margins() (margins []poly.Poly) {
+	for _, loop := range s.loops {
+		r := s.Poly(loop.Args[0])
+		if len(r) == 1 && len(r[0].Atoms) == 1 && r[0].Coef == 1 && !slices.ContainsFunc(margins, r.Equal) {
+			if coef, _, _ := s.Poly(loop.Args[1]).Linear(r[0].Atoms[0]); coef.Equal(poly.Const(-1)) {
+				margins = append(margins, r)
+			}
+		}
+	}
+	return margins
+}
+
+func (s *Scope) isNegativeMargin(fact poly.Poly) bool {
+	n, rest := fact.Constant()
+	return n < 0 && slices.ContainsFunc(s.Margins(), rest.Scale(-1).Equal)
 }
 
 // Expect reports whether fact may be taken to be at least zero wherever b runs:

@@ -25,7 +25,7 @@ func (s *scheduler) cache(o operands) error {
 	var loads []*ir.Op
 	var names []string
 	for op := range loop.Nested() {
-		if op.Code != ir.Load || op.Result().Type == ir.Ptr || op.Block == loop.Body() {
+		if op.Code != ir.Load || op.Result().Type == ir.Ptr || op.Parent() == loop {
 			continue
 		}
 		uniform := func(l *ir.Op) bool { return l.Lanes > 1 && loop.Encloses(l.Block) && !addressUses(op, l) }

@@ -33,13 +33,13 @@ func allocUsers(block *ir.Block) (allocs []*ir.Op, users map[*ir.Op][]*ir.Op) {
 func (s *scheduler) markFilled() {
 	allocs, users := allocUsers(s.f.Body)
 	for _, alloc := range allocs {
-		if len(users[alloc]) > 0 && !alloc.Has(ir.Uninitialized) && s.isFilled(alloc, users[alloc]) {
+		if len(users[alloc]) > 0 && !alloc.Has(ir.Uninitialized) && s.isFilled(users[alloc]) {
 			alloc.Flags |= ir.Uninitialized
 		}
 	}
 }
 
-func (s *scheduler) isFilled(alloc *ir.Op, users []*ir.Op) bool {
+func (s *scheduler) isFilled(users []*ir.Op) bool {
 	first, nest := users[0], firstNest(users)
 	if first.Code != ir.Store || nest == nil || nest.Effects()&ir.Jumps != 0 {
 		return false

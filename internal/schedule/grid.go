@@ -117,6 +117,7 @@ type prover struct {
 	known    map[*ir.Block]*depend.System
 	least    map[claim]int64 // the least constant with which a claim is proved
 	attempts int
+	margins  []poly.Poly // taken to be at least zero
 }
 
 type claim struct {
@@ -124,8 +125,10 @@ type claim struct {
 	terms string
 }
 
-func newProver(scope *depend.Scope) *prover {
-	return &prover{Scope: scope, known: map[*ir.Block]*depend.System{}, least: map[claim]int64{}}
+// newProver returns a prover for a scope that lies in block. Its answers may rest on guards.
+func newProver(scope *depend.Scope, block *ir.Block) *prover {
+	margins := slices.DeleteFunc(scope.Margins(), func(r poly.Poly) bool { return !scope.Expect(block, r) })
+	return &prover{Scope: scope, known: map[*ir.Block]*depend.System{}, least: map[claim]int64{}, margins: margins}
 }
 
 // proves reports whether fact is at least zero wherever block runs.
@@ -137,7 +140,7 @@ func (p *prover) proves(block *ir.Block, fact poly.Poly) bool {
 			continue
 		}
 		if p.known[block] == nil {
-			p.known[block] = p.At(block)
+			p.known[block] = p.At(block).With(p.margins...)
 		}
 		if !p.known[block].Proves(part) && !p.provesEither(block, part) {
 			return false

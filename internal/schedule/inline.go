@@ -39,6 +39,7 @@ func (s *scheduler) inline(o operands) error {
 	if total > maxUnrolled {
 		return fmt.Errorf("%d copies of %s would be over %d operations", len(recipes), t.name(), maxUnrolled)
 	}
+	t.Commit()
 	for _, r := range recipes {
 		s.replace(r.read.op, func(b *ir.Builder) []*ir.Value { return t.cook(b, r) })
 	}

@@ -80,9 +80,12 @@ func (in *interior) emitBorders(s *scheduler) func(b *ir.Builder) {
 
 // interiorOf returns nil if no operation of loop is simpler away from its bounds.
 func (s *scheduler) interiorOf(loop *ir.Op) *interior {
-	in := &interior{Scope: s.deps.Within(loop), loop: loop, simple: map[*ir.Op]poly.Poly{}}
+	in := &interior{loop: loop, simple: map[*ir.Op]poly.Poly{}}
 	for op := range loop.Nested() {
-		if len(op.Args) == 2 && op.Args[0].Type == ir.I64 && op.IsPure() {
+		if slices.Contains([]ir.Code{ir.Min, ir.Max, ir.Rem, ir.Lt, ir.Le, ir.Eq, ir.Ne}, op.Code) && op.Args[0].Type == ir.I64 {
+			if in.Scope == nil {
+				in.Scope = s.deps.Within(loop)
+			}
 			in.simplify(op)
 		}
 	}
@@ -123,13 +126,11 @@ func (in *interior) simplify(op *ir.Op) {
 			in.assume(op, x, slack.Scale(-1))
 		}
 	case ir.Rem:
-		if len(y) == 0 || in.moves(y) {
+		if in.moves(y) {
 			return
 		}
-		turns, rest := depend.Divide(x, y)
-		if n, constant := turns.Int(); constant && n >= 0 {
-			in.assume(op, rest, rest, depend.Below(rest, y))
-		}
+		// The dividend is the index itself, or has the divisor added to keep it positive.
+		_ = in.assume(op, x, x, depend.Below(x, y)) || in.assume(op, x.Sub(y), x.Sub(y), depend.Below(x.Sub(y), y))
 	case ir.Lt:
 		_ = in.assume(op, one, depend.Below(x, y)) || in.assume(op, nil, x.Sub(y))
 	case ir.Le:

@@ -14,11 +14,12 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/poly"
 )
 
 const (
 	// maxStages keeps the analysis of a huge kernel near linear.
-	maxStages = 48
+	maxStages = 32
 	// stripRows is so many that the rows which two strips both compute hardly count.
 	stripRows = 128
 	// flatTiles is how many tiles of a pipeline without rows fit the first cache.
@@ -63,13 +64,19 @@ func longLoops(op *ir.Op) []*ir.Op { return slices.DeleteFunc(loopsIn(op), isSho
 
 // spine returns nest and its long loops, if they are free and each directly holds the next.
 func spine(nest *ir.Op) []*ir.Op {
-	loops := append([]*ir.Op{nest}, longLoops(nest)...)
+	if loops := append([]*ir.Op{nest}, longLoops(nest)...); isChain(loops) {
+		return loops
+	}
+	return nil
+}
+
+func isChain(loops []*ir.Op) bool {
 	for k, loop := range loops {
 		if !isFree(loop) || k > 0 && loop.Parent() != loops[k-1] {
-			return nil
+			return false
 		}
 	}
-	return loops
+	return true
 }
 
 // temporariesOf returns one store for each temporary that nest writes.
@@ -190,7 +197,7 @@ func worthFusing(first, second *ir.Op) bool {
 
 // gatherProducers computes within sink the temporaries that only it reads, then those that only they read.
 func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
-	loops := spine(sink)
+	loops := s.filterLoops(sink)
 	if sink.Block != block || loops == nil || storeIn(loops[len(loops)-1]) == nil {
 		return
 	}
@@ -202,35 +209,70 @@ func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
 	for _, nest := range slices.Backward(s.stagesOf(block)) {
 		top := ancestorIn(block, sink)
 		stores := temporariesOf(nest)
-		if position(nest) >= position(top) || stores == nil || spine(nest) == nil || !share(nest, top, isTemporary) {
+		if position(nest) >= position(top) || stores == nil || s.filterLoops(nest) == nil || !share(nest, top, isTemporary) {
 			continue
 		}
 		if steps == nil {
-			if steps = s.makeRoom(store, sink, stores[0]); steps == nil {
+			if steps = s.makeRoom(store, loops, stores[0]); steps == nil {
 				continue
 			}
 		}
 		s.placeProducer(stores[0], store, steps, len(loops) > 1)
 	}
-	if len(loops) > 1 && steps != nil && steps != sink {
+	if steps == nil {
+		return
+	}
+	if len(loops) > 1 && steps != sink {
 		s.issue(store, "unroll", sink)
+		// The first producer reads from memory, so it gains most from sharing rows.
+		if first := slices.IndexFunc(steps.Body().Ops, isSpine); first >= 0 {
+			s.jamRows(steps.Body().Ops[first], 2)
+		}
 	}
-	if steps != nil {
-		s.peelBorders(ancestorIn(block, steps))
-	}
+	s.peelBorders(ancestorIn(block, steps))
 }
 
-// makeRoom splits sink, if the producer can move into it, and returns the loop that it should move to.
-func (s *scheduler) makeRoom(store, sink, producer *ir.Op) *ir.Op {
+// filterLoops is spine, but also allows a filter whose radius is not a constant:
+// inner loops that only move a window in the directions of the others.
+func (s *scheduler) filterLoops(nest *ir.Op) []*ir.Op {
+	all := append([]*ir.Op{nest}, longLoops(nest)...)
+	n := slices.IndexFunc(all, func(loop *ir.Op) bool { return !isFree(loop) })
+	if n <= 0 {
+		return spine(nest)
+	}
+	loops, scope := all[:n], s.deps.Within(nest)
+	for _, taps := range all[n:] {
+		if !isChain(loops) || !loops[n-1].Encloses(taps.Block) || len(taps.Results) == 0 {
+			return nil
+		}
+		for _, a := range scope.In(taps) {
+			stride := func(loop *ir.Op) poly.Poly {
+				bytes, _, _ := unclamped(scope, a.Offset, scope.Varies).Linear(loop.Index())
+				return bytes
+			}
+			moves := func(loop *ir.Op) bool { return len(stride(loop)) > 0 }
+			alike := func(loop *ir.Op) bool { return stride(loop).Equal(stride(taps)) }
+			if moves(taps) && slices.ContainsFunc(loops, moves) && !slices.ContainsFunc(loops, alike) {
+				return nil
+			}
+		}
+	}
+	return loops
+}
+
+// makeRoom splits the outermost of a sink's loops, if the producer can move
+// into it, and returns the loop that it should move to.
+func (s *scheduler) makeRoom(store *ir.Op, loops []*ir.Op, producer *ir.Op) *ir.Op {
+	sink := loops[0]
 	p, err := s.planPlacement(producer, sink)
 	if err != nil || p.checkSlides() != nil {
 		return nil
 	}
-	if len(spine(sink)) == 1 {
+	if len(loops) == 1 {
 		s.issue(store, "split", sink, max(s.machine.L1/flatTiles/store.AccessType().Size(), 1))
 		return sink.Parent()
 	}
-	rows := s.rowsToJam(sink)
+	rows := s.rowsToJam(sink, stencilRows)
 	s.issue(store, "strips", sink, stripRows)
 	if rows == 1 {
 		return sink
@@ -244,10 +286,10 @@ func (s *scheduler) placeProducer(producer, consumer, steps *ir.Op, slides bool)
 	if err != nil || p.windows[p.nest] == nil {
 		return
 	}
-	if _, fixed := p.windows[p.nest].length.Int(); !fixed {
-		return
-	}
-	if slides && p.checkSlides() == nil {
+	if slides {
+		if p.checkSlides() != nil {
+			return
+		}
 		s.issue(producer, "store_at", consumer, steps.Parent())
 	}
 	s.issue(producer, "compute_at", consumer, steps)

@@ -35,12 +35,20 @@ func (s *scheduler) computeAt(o operands) error {
 	if err != nil {
 		return err
 	}
+	if storage != nil && storage != consumer && !storage.Encloses(consumer.Block) {
+		return fmt.Errorf("it is stored at loop %s, which is not around loop %s", storage.Name, consumer.Name)
+	}
+	for _, loop := range p.loops {
+		if err := s.renumberable(loop); err != nil {
+			return err
+		}
+	}
+	for _, t := range p.arrays {
+		t.Commit()
+	}
 	if storage == nil || storage == consumer {
 		s.place(p)
 		return nil
-	}
-	if !storage.Encloses(consumer.Block) {
-		return fmt.Errorf("it is stored at loop %s, which is not around loop %s", storage.Name, consumer.Name)
 	}
 	if why := p.checkSlides(); why != nil {
 		s.f.Remarkf(o.store.Pos, "%s is stored at loop %s, where it is computed: %v", sliceName(o.store), consumer.Name, why)
@@ -99,11 +107,6 @@ func (s *scheduler) planPlacement(store, consumer *ir.Op) (*placement, error) {
 	for _, t := range p.arrays {
 		if p.loops == nil || p.windows[t.grid[0].loop] == nil && t.grid[0].extent == nil {
 			return nil, fmt.Errorf("an iteration of loop %s may read any part of %s, which each would then compute in full", consumer.Name, t.name())
-		}
-	}
-	for _, loop := range p.loops {
-		if err := s.renumberable(loop); err != nil {
-			return nil, err
 		}
 	}
 	return p, nil
@@ -196,7 +199,7 @@ func (s *scheduler) place(p *placement) {
 type layout struct {
 	array            *ir.Value
 	origins, strides []poly.Poly
-	period           int64 // if not zero, the first subscript wraps around
+	wrap             func(b *ir.Builder, row *ir.Value) *ir.Value // if not nil, where a ring keeps a row
 }
 
 // maxFixedWindow is the longest window that is not cut down to a smaller array.
@@ -234,8 +237,8 @@ func (t *temporary) realloc(b *ir.Builder, bytes *ir.Value) *ir.Value {
 func (l layout) offset(b *ir.Builder, at []poly.Poly) *ir.Value {
 	var offset poly.Poly
 	for k, i := range at {
-		if k == 0 && l.period != 0 {
-			i = poly.Atom(b.WithInt(ir.Rem, b.Convert(ir.U64, i.Emit(b)), l.period))
+		if k == 0 && l.wrap != nil {
+			i = poly.Atom(l.wrap(b, i.Emit(b)))
 		}
 		offset = offset.Add(i.Sub(l.origins[k]).Mul(l.strides[k]))
 	}

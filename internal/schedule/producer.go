@@ -44,7 +44,7 @@ func (s *scheduler) temporaryOf(store *ir.Op) (*temporary, error) {
 	last := ancestorIn(nest.Block, users[alloc][len(users[alloc])-1])
 	scope := s.deps.Within(slices.Clone(nest.Block.Ops[position(nest) : position(last)+1])...)
 	store = users[alloc][slices.IndexFunc(users[alloc], isWrite)]
-	t := &temporary{prover: newProver(scope), alloc: alloc, nest: nest, grid: gridOf(scope, nest, store)}
+	t := &temporary{prover: newProver(scope, nest.Block), alloc: alloc, nest: nest, grid: gridOf(scope, nest, store)}
 	if t.grid == nil {
 		return nil, fmt.Errorf("the index of %s at line %d does not run through rows and columns", store.Name, store.Pos.Line)
 	}

@@ -22,7 +22,7 @@ const (
 	maxRecomputed = 300
 	// maxTaps is the most cells of a stencil that are told apart.
 	maxTaps = 512
-	// stencilRows is how many rows of a stencil are jammed, if their code stays within costPerRegister.
+	// stencilRows is how many rows of a stencil are usually jammed, if their code stays within costPerRegister.
 	stencilRows     = 4
 	costPerRegister = 12
 )
@@ -182,31 +182,37 @@ func (st *stencil) reused() (n int) {
 }
 
 // rowsToJam returns how many iterations of nest should run together, as each reads much that the next does.
-func (s *scheduler) rowsToJam(nest *ir.Op) int {
+func (s *scheduler) rowsToJam(nest *ir.Op, most int) int {
 	loops := spine(nest)
 	if len(loops) < 2 || storeIn(nest) == nil || nest.Effects()&^(ir.Reads|ir.Writes) != 0 {
 		return 1
 	}
 	leaf := loops[len(loops)-1]
-	if !rectangular(nest, leaf) || s.interiorOf(leaf) != nil || !s.rowsOverlap(nest, leaf) {
+	if !rectangular(nest, leaf) || s.interiorOf(leaf) != nil {
 		return 1
 	}
-	n := stencilRows
+	n := min(stencilRows, most)
+	switch accesses, reused := s.overlap(nest, leaf); {
+	case reused < 2 || 4*reused < accesses:
+		return 1
+	case reused > stencilRows:
+		n = most
+	}
 	for n > 1 && float64(n)*bodyCost(nest) > float64(costPerRegister*s.machine.VectorRegisters) {
 		n /= 2
 	}
 	return n
 }
 
-// rowsOverlap reports whether leaf walks along rows, and the next row would repeat a quarter of its accesses.
-func (s *scheduler) rowsOverlap(rows, leaf *ir.Op) bool {
+// overlap counts the cells that a point of leaf touches, and those that the next
+// row reads too. There are none of those unless leaf walks along the rows.
+func (s *scheduler) overlap(rows, leaf *ir.Op) (accesses, reused int) {
 	scope, arrays := s.deps.Within(rows), map[*ir.Value]*stencil{}
-	accesses, reused := 0, 0
 	for _, a := range scope.Accesses {
 		stride, _, _ := a.Offset.Linear(rows.Index())
 		step, _, _ := a.Offset.Linear(leaf.Index())
 		if _, along := step.Int(); !along || a.Op.Code == ir.Update {
-			return false
+			return 0, 0
 		}
 		if a.Writes() {
 			accesses++
@@ -220,7 +226,7 @@ func (s *scheduler) rowsOverlap(rows, leaf *ir.Op) bool {
 	for _, st := range arrays {
 		accesses, reused = accesses+len(st.taps), reused+st.reused()
 	}
-	return reused > 1 && 4*reused >= accesses
+	return accesses, reused
 }
 
 // rowAndColumn splits an offset into the nearest multiple of stride and the rest.

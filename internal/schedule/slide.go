@@ -15,23 +15,24 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
-// checkSlides checks that the rows' window has a constant length and only
-// advances, and that no other window moves.
+// checkSlides checks that the rows' window only advances, and that no other window moves.
 func (p *placement) checkSlides() error {
 	loop, rows := p.consumer, p.arrays[0].grid[0].loop
 	if loop.Code != ir.For || loop.Has(ir.Threaded) || loop.Lanes > 1 || loop.Body().Terminator().Code != ir.Yield {
 		return fmt.Errorf("loop %s does not run in order", loop.Name)
 	}
 	moves := func(other *ir.Op) bool { return other != rows && p.windows[other].start.Mentions(loop.Defines) }
-	differs := func(t *temporary) bool { return t.grid[0].loop != rows }
+	differs := func(t *temporary) bool {
+		_, fixed := p.windows[rows].length.Int()
+		return t.grid[0].loop != rows || !fixed && t.grid[0].extent == nil
+	}
 	w := p.windows[rows]
 	if w == nil || slices.ContainsFunc(p.loops, moves) || slices.ContainsFunc(p.arrays, differs) {
 		return fmt.Errorf("only whole rows can be kept from one iteration of %s to the next", loop.Name)
 	}
 	speed, _, _ := w.start.Linear(loop.Index())
-	n, fixed := w.length.Int()
-	if step, steady := speed.Int(); !steady || step < 0 || !fixed || n <= 0 || p.nest != rows {
-		return fmt.Errorf("the rows that loop %s reads do not advance in a window of constant length", loop.Name)
+	if step, steady := speed.Int(); !steady || step < 0 || p.nest != rows {
+		return fmt.Errorf("the rows that loop %s reads do not advance steadily", loop.Name)
 	}
 	for _, other := range p.loops[1:] {
 		if slices.ContainsFunc(p.windows[other].lasts, func(last poly.Poly) bool { return last.Mentions(loop.Defines) }) {
@@ -78,16 +79,30 @@ func (s *scheduler) slide(p *placement) {
 // ring emits an array for as many of t's rows as a window holds. Each starts a cache line.
 func (p *placement) ring(b *ir.Builder, t *temporary) layout {
 	l, bytes := p.layout(b, t, 1)
-	l.period, _ = p.windows[p.nest].length.Int()
+	var rows *ir.Value
+	rows, l.wrap = period(b, p.windows[p.nest].length.Emit(b))
 	if !bytes.IsConst() || bytes.Bits > cacheLine {
 		bytes = b.WithInt(ir.And, b.WithInt(ir.Add, bytes, cacheLine-1), -cacheLine)
 	}
-	rows := b.Int(l.period)
 	if extent := t.grid[0].extent; extent != nil {
 		rows = b.Min(rows, b.Max(extent.Emit(b), b.Int(0)))
 	}
 	l.array, l.strides[0] = t.realloc(b, b.Mul(rows, bytes)), poly.Cache{}.Of(bytes)
 	return l
+}
+
+// period emits how many rows a ring needs for a window of the given length. It
+// is a power of two if that saves a division. Wrap emits a row's place in the ring.
+func period(b *ir.Builder, length *ir.Value) (rows *ir.Value, wrap func(b *ir.Builder, row *ir.Value) *ir.Value) {
+	const longest = 1 << 48 // no array has more
+	if rows = b.Min(b.Max(length, b.Int(1)), b.Int(longest)); rows.IsConst() {
+		return rows, func(b *ir.Builder, row *ir.Value) *ir.Value {
+			return b.WithInt(ir.Rem, b.Convert(ir.U64, row), int64(rows.Bits))
+		}
+	}
+	rows = b.Apply(ir.Shl, b.Int(1), b.Sub(b.Int(64), b.Apply(ir.LeadingZeros, b.Sub(rows, b.Int(1)))))
+	last := b.Sub(rows, b.Int(1))
+	return rows, func(b *ir.Builder, row *ir.Value) *ir.Value { return b.And(row, last) }
 }
 
 // clearRows zeroes the rows of ring that the given iterations of t's nest would write.

@@ -82,6 +82,15 @@ func awkward(a, b []int32, at []int, n int) int32 {
 }
 
 //weft:kernel
+func totals(a, out []int) {
+	sum := 0
+	for i := range a {
+		sum += a[i]
+		out[i] = sum
+	}
+}
+
+//weft:kernel
 //test:inputs a[n]; b[n]; sizes(steps); steps < 4
 func mirror(a, b []int32, n, steps int) {
 	for step := range steps {
@@ -127,6 +136,7 @@ func TestStageCommands(t *testing.T) {
 		{"difference", "t.store_at(d, i)", "i(i_2)", "t[16]"},
 		{"relax", "a.skew(t, i, 1).tile(t, i, 4, 4)", "t0(i0(t1(i1)))", ""},
 		{"relax", "a.wavefront(t, i, 2, 3)", "t_wave(t_tile!(t(i)))", ""},
+		{"relax", "a.wavefront(t, i, 2, 3).vectorize(t_tile, 8)", "t_wave(t_tile!*(t(i)))", ""},
 		{"blur", "out.tile(y, x, 32, 32).parallel(y0).vectorize(x1); tmp.compute_at(out, x0)", "y0!(x0(y(x(c)) y1(x1*(c))))", "tmp[3264]"},
 		{"blur", "out.split(y, 16); tmp.compute_at(out, y1).store_at(out, y0)", "y0(y1(y(x(c)) x(c)))", "tmp"},
 		{"blur", "out.shift(y, 2).fuse(tmp, y)", "y(x(c) x(c))", "tmp"},
@@ -171,6 +181,7 @@ func TestStageRefusals(t *testing.T) {
 		{"awkward", "t.compute_at(a, i)", "may overwrite before it is needed"},
 		{"awkward", "u.compute_at(b, i)", "an iteration of loop i may read any part of u"},
 		{"awkward", "u.compute_at(a, i)", "is read outside the body of loop i"},
+		{"totals", "out.cache(a, i)", "the loops within i read nothing of a"},
 		{"mirror", "a.time_tile(step, 2, 8)", "they may be over 8 iterations apart"},
 	} {
 		_, err := compiled(withSchedule(stageKernel(t, c.kernel).IR, "cpu "+c.commands), machine.AVX2)

@@ -22,43 +22,48 @@ const (
 )
 
 func (s *scheduler) scheduleStencils(nest *ir.Op) {
+	most := 2 * stencilRows
 	if !isFree(nest) {
 		s.tileInTime(nest)
+		most = stencilRows // a block has no more
 	}
 	for _, loop := range append([]*ir.Op{nest}, longLoops(nest)...) {
 		if loops := spine(loop); len(loops) == 2 && !isSpine(loop.Parent()) {
-			s.jamRows(loop)
+			s.jamRows(loop, most)
 		}
 	}
 	s.peelBorders(nest)
 }
 
-// tileInTime tiles the sweeps of time if each walks along its rows and they depend on their neighbours.
+// tileInTime tiles a loop around several sweeps that go over the same cells in every step.
 func (s *scheduler) tileInTime(time *ir.Op) {
-	store, depth := storeIn(time), 0
+	store, depth, sweeps := storeIn(time), 0, 0
 	for _, op := range work(time) {
-		if loops := spine(op); op.Code.IsLoop() && (loops == nil || isShort(op)) {
-			return
-		} else if loops != nil {
-			depth = max(depth, len(loops))
+		if !op.Code.IsLoop() {
+			continue
 		}
+		loops := spine(op)
+		if loops == nil || isShort(op) {
+			return
+		}
+		depth, sweeps = max(depth, len(loops)), sweeps+1
 	}
-	scope := s.deps.Within(time)
-	moves := func(a *depend.Access) bool {
-		return a.Writes() && a.Offset.Mentions(func(v *ir.Value) bool { return v == time.Index() })
-	}
-	if store == nil || depth == 0 || slices.ContainsFunc(scope.Accesses, moves) {
+	if store == nil || sweeps < 2 || time.Code != ir.For {
 		return
 	}
-	st, err := s.sweepsOf(time, 1)
-	if err != nil || st.slopes[0] == 0 {
+	isTime := func(v *ir.Value) bool { return v == time.Index() }
+	inSweep := func(v *ir.Value) bool { return !isTime(v) && time.Defines(v) }
+	drifts := func(a *depend.Access) bool {
+		return a.Offset.Mentions(isTime) && a.Offset.Mentions(inSweep) || a.Base.Is(ir.Load) && uses(a.Base, time)
+	}
+	if slices.ContainsFunc(s.deps.Within(time).Accesses, drifts) {
 		return
 	}
-	steps := func(bytesPerSweep int) int64 { return max(int64(s.machine.L2/bytesPerSweep)/st.lean(0), 2) }
+	steps := func(bytesPerSweep int) int { return max(s.machine.L2/bytesPerSweep/sweeps, 2) }
 	switch depth {
 	case 1:
 		block := 1 << bits.Len(uint(s.machine.L1/10/store.AccessType().Size()))
-		s.issue(store, "time_tile", time, max(int64(block)/rowsPerReach/st.lean(0), 2), block)
+		s.issue(store, "time_tile", time, max(block/rowsPerReach/sweeps, 2), block)
 	case 2:
 		s.issue(store, "time_tile", time, steps(2*rowBytes), stencilRows)
 	default:
@@ -104,8 +109,8 @@ func (c *core) waitsForNeighbour() bool {
 }
 
 // jamRows has a stencil take several rows at a time.
-func (s *scheduler) jamRows(rows *ir.Op) {
-	if n := s.rowsToJam(rows); n > 1 {
+func (s *scheduler) jamRows(rows *ir.Op, most int) {
+	if n := s.rowsToJam(rows, most); n > 1 {
 		store := storeIn(rows)
 		s.issueToCopy(store, "unroll", rows, n)
 		s.manual[sliceName(store)] = true

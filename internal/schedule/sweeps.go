@@ -12,8 +12,12 @@ import (
 	"github.com/weft-go/weft/internal/poly"
 )
 
-// maxSlope is the radius of the widest stencil that is tiled in time.
-const maxSlope = 8
+const (
+	// maxSlope is the radius of the widest stencil that is tiled in time.
+	maxSlope = 8
+	// maxSweeps bounds the analysis, which compares each sweep with every other.
+	maxSweeps = 12
+)
 
 // sweeps is the body of a time loop.
 type sweeps struct {
@@ -61,8 +65,8 @@ func (s *scheduler) sweepsOf(time *ir.Op, axes int) (*sweeps, error) {
 			return nil, fmt.Errorf("line %d is not a loop with independent iterations", op.Pos.Line)
 		}
 	}
-	if len(st.all) == 0 || len(st.all) > maxStages {
-		return nil, fmt.Errorf("loop %s must hold from 1 to %d sweeps", time.Name, maxStages)
+	if len(st.all) == 0 || len(st.all) > maxSweeps {
+		return nil, fmt.Errorf("loop %s must hold from 1 to %d sweeps", time.Name, maxSweeps)
 	}
 	if st.Where(func(a *depend.Access) bool { return a.Op.Code == ir.Update }) != nil {
 		return nil, fmt.Errorf("the iterations of a sweep in loop %s update the same cells", time.Name)
@@ -124,11 +128,11 @@ func (st *sweeps) addAxis(axis int) error {
 			return fmt.Errorf("loop %s does not hold just one loop with independent iterations", sw.nest.Name)
 		}
 	}
-	var slope int64
+	slope := int64(1)
 	for i, a := range st.all {
 		for j, b := range st.all {
-			// exceeds returns a dependence of b on a that is steeper than the slope.
-			exceeds := func() *depend.Pair {
+			// exceeds returns a dependence of b on a that is steeper than a slope.
+			exceeds := func(slope int64) *depend.Pair {
 				return st.Find(st.In(a.nest), st.In(b.nest), func(p *depend.Pair) bool {
 					apart := p.Distance(st.time).Scale(int64(len(st.all))).Add(poly.Const(int64(j - i)))
 					moved, later := p.Later(b.at[axis]).Sub(a.at[axis]), depend.Below(nil, apart)
@@ -136,8 +140,8 @@ func (st *sweeps) addAxis(axis int) error {
 						p.Possible(later, depend.Below(apart.Scale(slope), moved.Scale(-1)))
 				})
 			}
-			for p := exceeds(); p != nil; p = exceeds() {
-				if slope++; slope > maxSlope {
+			for ; exceeds(slope) != nil; slope++ {
+				if p := exceeds(maxSlope); p != nil {
 					return fmt.Errorf("%v, and they may be over %d iterations apart", p, maxSlope)
 				}
 			}

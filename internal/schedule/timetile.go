@@ -79,7 +79,7 @@ func (t *timeTiler) extent(axis int) (lo, length *ir.Value) {
 func (t *timeTiler) bands(mostSteps int64) {
 	first, end := t.time.Args[0], t.time.Args[1]
 	lo, rows := t.extent(0)
-	loss := max(2*t.lean(0), 1)
+	loss := 2 * t.lean(0)
 	wanted := t.Int(rowsPerReach * max(loss*mostSteps, t.block[0]))
 	width := t.Max(t.stripLength(t.Builder, rows, wanted), t.Int(max(loss, t.block[0], minStrip)))
 	total := t.Max(t.Sub(end, first), t.Int(1))

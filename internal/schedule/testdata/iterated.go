@@ -40,7 +40,7 @@ func heat3d(a, b []float64, n, steps int) {
 
 // diffuse copies back from a temporary, and reaches two rows away.
 //
-// want: next.time_tile(loop, 5, 4)
+// want: next.time_tile(loop, 10, 4)
 //
 //test:inputs a[w*h]; sizes(steps); steps < 12
 //weft:kernel

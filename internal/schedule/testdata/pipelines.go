@@ -124,7 +124,7 @@ func laplace(a []float64, i, w, plane int) float64 {
 
 // biharmonic has three dimensions.
 //
-// want: out.strips(z, 128).split(z1, 4); tmp.store_at(out, z0).compute_at(out, z10); out.unroll(z11)
+// want: out.strips(z, 128).split(z1, 4); tmp.store_at(out, z0).compute_at(out, z10); out.unroll(z11); tmp.unroll(z, 2)
 //
 //test:inputs in[(w+4)*(h+4)*(d+4)]; out[w*h*d]; w < 20; h < 9; d < 24
 //weft:kernel
@@ -255,7 +255,7 @@ func difference(d []int64, n int) {
 
 // box has a radius that is known only at run time.
 //
-// want:
+// want: out.strips(y, 128); tmp.store_at(out, y0).compute_at(out, y1)
 //
 //test:inputs in[w*h]; out[w*h]; sizes(r); r < 4
 //weft:kernel
@@ -275,6 +275,34 @@ func box(in, out []int32, w, h, r int) {
 			var sum int32
 			for k := -r; k <= r; k++ {
 				sum += tmp[(y+k)*w+x]
+			}
+			out[y*w+x] = sum
+		}
+	}
+}
+
+// separable takes its weights from the caller, and clamps at the edges.
+//
+// want: out.strips(y, 128); tmp.store_at(out, y0).compute_at(out, y1).peel(x)
+//
+//test:inputs in[w*h]; out[w*h]; weights[2*r+1]; sizes(r); r < 4
+//weft:kernel
+func separable(in, out, weights []float32, w, h, r int) {
+	tmp := make([]float32, w*h)
+	for y := range h {
+		for x := range w {
+			var sum float32
+			for k := -r; k <= r; k++ {
+				sum += weights[k+r] * in[y*w+clamp(x+k, 0, w-1)]
+			}
+			tmp[y*w+x] = sum
+		}
+	}
+	for y := range h {
+		for x := range w {
+			var sum float32
+			for k := -r; k <= r; k++ {
+				sum += weights[k+r] * tmp[clamp(y+k, 0, h-1)*w+x]
 			}
 			out[y*w+x] = sum
 		}
