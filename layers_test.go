@@ -13,7 +13,7 @@ const module = "github.com/weft-go/weft"
 // later lines, and from its own directory tree. An entry covers the packages
 // below it that have none of their own.
 var layers = [][]string{
-	{"examples", "bench", "cmd", "internal/mathlib/lower"},
+	{"examples", "docs", "bench", "cmd", "internal/mathlib/lower"},
 	{"internal/gen", "internal/difftest"},
 	{"device", "random"},
 	{"."},
