@@ -19,8 +19,9 @@ type Launch struct {
 	device *Device
 	kernel string
 	lent   []loan
-	room   [6]loan // for lent, in most calls
 }
+
+var launches = sync.Pool{New: func() any { return new(Launch) }}
 
 type loan struct {
 	span
@@ -29,8 +30,8 @@ type loan struct {
 
 // Begin is for generated code, which must defer End.
 func (d *Device) Begin(kernel string) *Launch {
-	l := &Launch{device: d, kernel: kernel}
-	l.lent = l.room[:0]
+	l := launches.Get().(*Launch)
+	l.device, l.kernel = d, kernel
 	return l
 }
 
@@ -52,6 +53,9 @@ func (l *Launch) End(result *error) {
 	if err != nil {
 		*result = kernelError(l.kernel, err)
 	}
+	clear(l.lent)
+	l.lent = l.lent[:0]
+	launches.Put(l)
 }
 
 func must(err error) {

@@ -41,7 +41,7 @@ func BenchmarkCall(b *testing.B) {
 }
 
 func TestACallAllocatesLittle(t *testing.T) {
-	if n := testing.AllocsPerRun(100, idleCall(t)); n > 8 {
+	if n := testing.AllocsPerRun(100, idleCall(t)); n > 4 {
 		t.Errorf("a call makes %v allocations", n)
 	}
 }

@@ -17,6 +17,7 @@ const (
 
 	outOfMemory = 2 // CUresult
 
+	threadStream   = 2 // CU_STREAM_PER_THREAD
 	nonBlocking    = 1 // CUstream_flags
 	relaxedCapture = 2 // CUstreamCaptureMode
 
@@ -50,8 +51,8 @@ func (a *api) load() error {
 		"cuMemAlloc_v2":            &a.alloc,
 		"cuMemFree_v2":             &a.free,
 		"cuMemsetD8Async":          &a.fill,
-		"cuMemcpyHtoD_v2":          &a.upload,
-		"cuMemcpyDtoH_v2":          &a.download,
+		"cuMemcpyHtoDAsync_v2":     &a.upload,
+		"cuMemcpyDtoHAsync_v2":     &a.download,
 		"cuModuleLoadDataEx":       &a.loadModule,
 		"cuModuleUnload":           &a.unloadModule,
 		"cuModuleGetFunction":      &a.getFunction,

@@ -7,6 +7,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -132,15 +133,25 @@ func (d *driver) Pin(bytes int) ([]byte, error) {
 }
 
 func (d *driver) ToDevice(address uint64, from []byte) error {
-	return d.inContext(func() error {
-		return d.check("uploading", d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from))))
+	return d.transfer("uploading", len(from), func(stream uintptr) uintptr {
+		return d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)), stream)
 	})
 }
 
 func (d *driver) FromDevice(to []byte, address uint64) error {
-	return d.inContext(func() error {
-		return d.check("downloading", d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to))))
+	return d.transfer("downloading", len(to), func(stream uintptr) uintptr {
+		return d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to)), stream)
 	})
+}
+
+// transfer starts a copy and waits for it. A long one takes the thread's own
+// stream, which follows the default stream but not the other threads' copies.
+func (d *driver) transfer(doing string, bytes int, start func(stream uintptr) uintptr) error {
+	var stream uintptr
+	if bytes >= 1<<20 {
+		stream = threadStream
+	}
+	return d.inContext(func() error { return cmp.Or(d.check(doing, start(stream)), d.check(doing, d.synchronize.Call(stream))) })
 }
 
 func (d *driver) Wait() error {

@@ -162,7 +162,7 @@ func (f *function) Launch(groups, threads int, args []uint64) error {
 	for i, param := range f.params {
 		t, arg := param.Result().Type, &args[param.Imm/8]
 		var status uintptr
-		if t == ir.Ptr {
+		if t == ir.Ptr && *arg != 0 { // NVIDIA takes a nil one for an argument that is not set
 			status = f.setPointer.Call(f.kernel, uintptr(i), uintptr(*arg))
 		} else {
 			status = f.setArg.Call(f.kernel, uintptr(i), uintptr(t.Size()), uintptr(unsafe.Pointer(arg)))

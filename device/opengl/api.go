@@ -28,7 +28,6 @@ const (
 	versionName    = 0x1f02
 	extensionName  = 0x1f03
 	extensionCount = 0x821d
-	maxBlocks      = 0x90db // GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS
 	maxBlockSize   = 0x90de
 
 	storageBuffer = 0x90d2

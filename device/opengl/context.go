@@ -5,7 +5,7 @@ package opengl
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"os"
 	"slices"
 	"strings"
 	"unsafe"
@@ -75,15 +75,22 @@ func (a *api) has(extension string) bool {
 // compiler cannot work out the answers.
 const probe = `#version 430
 layout(local_size_x = 1) in;
-layout(std430, binding = 0) buffer Probe { uint one, limit, fuses, iterations; };
+layout(std430, binding = 0) buffer Probe { uint one, limit, fuses, flushes, iterations; };
 void main() {
 	precise float x = float(one) + exp2(-20.0), xx = x * x, xError = fma(x, x, -xx);
 	precise double y = double(one) + ldexp(1.0lf, -40), yy = y * y, yError = fma(y, y, -yy);
 	fuses = uint(xError != 0.0 && yError != 0.0lf);
+	flushes = uint(floatBitsToUint(uintBitsToFloat(one) * x) == 0u);
 	uint i = 0u;
 	for (uint state = one; i < limit && state != 0u; i++) state = state * 5u | 1u;
 	iterations = i;
 }`
+
+func (d *driver) compiles(text string) bool {
+	program, err := d.compile(text)
+	d.deleteProgram.Call(program)
+	return err == nil
+}
 
 // measure runs the probe in the reserved memory.
 func (d *driver) measure() (gl clike.OpenGL, iterations uint32, err error) {
@@ -92,7 +99,7 @@ func (d *driver) measure() (gl clike.OpenGL, iterations uint32, err error) {
 		return gl, 0, fmt.Errorf("the driver cannot run compute shaders: %w", err)
 	}
 	defer d.deleteProgram.Call(program)
-	answers := struct{ one, limit, fuses, iterations uint32 }{one: 1, limit: 1 << 17}
+	answers := struct{ one, limit, fuses, flushes, iterations uint32 }{one: 1, limit: 1 << 17}
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&answers)), unsafe.Sizeof(answers))
 	if err := d.Upload(reserved, bytes); err != nil {
 		return gl, 0, err
@@ -104,9 +111,7 @@ func (d *driver) measure() (gl clike.OpenGL, iterations uint32, err error) {
 
 	gl = clike.TypicalOpenGL()
 	gl.Fuses, gl.EndsLoops = answers.fuses == 1, answers.iterations < answers.limit
-	gl.Atomics64 = d.has("GL_NV_shader_atomic_int64") && d.number(maxBlocks) >= 2*clike.Segments
-	if gl.EndsLoops { // it is a CPU; many short threads stay within the limit
-		gl.Threads = max(1<<14, 256*runtime.NumCPU())
-	}
+	gl.Flushes = answers.flushes == 1 && os.Getenv("WEFT_OPENGL_FLUSH") != "1"
+	gl.Atomics64 = d.has("GL_NV_shader_atomic_int64") && d.compiles(clike.Atomics64Probe())
 	return gl, answers.iterations, err
 }

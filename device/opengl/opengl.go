@@ -57,8 +57,14 @@ func (d *driver) start() (err error) {
 			return err
 		}
 	}
-	d.name = d.text(rendererName) + ", OpenGL " + d.text(versionName)
 	d.gl, d.iterations, err = d.measure()
+	d.name = d.text(rendererName) + ", OpenGL " + d.text(versionName)
+	if d.gl.Atomics64 {
+		d.name += ", 64-bit atomics"
+	}
+	if d.gl.EndsLoops {
+		d.name += fmt.Sprintf(", %d iterations a thread", d.iterations)
+	}
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 type call struct {
 	*program
 	record  []uint64
+	scratch []uint64 // the interpreter's
 	arrays  []record.Array
 	regions []region
 	blocks  []*block // that the call owns
@@ -46,7 +47,7 @@ func (p *program) newCall() *call {
 
 func (c *call) recycle() {
 	clear(c.regions) // they refer to copies of the arguments
-	*c = call{record: c.record[:0], arrays: c.arrays[:0], regions: c.regions[:0]}
+	*c = call{record: c.record[:0], scratch: c.scratch, arrays: c.arrays[:0], regions: c.regions[:0]}
 	calls.Put(c)
 }
 
@@ -59,7 +60,7 @@ func (c *call) run() (err error) {
 	if err := c.placeArguments(); err != nil {
 		return err
 	}
-	err = ir.Interpreter{Intercept: c.intercept}.Run(c.host, unsafe.Pointer(&c.record[0]))
+	err = ir.Interpreter{Intercept: c.intercept, Scratch: &c.scratch}.Run(c.host, unsafe.Pointer(&c.record[0]))
 	if _, faulted := errors.AsType[*ir.Fault](err); faulted || errors.Is(err, ir.ErrGuard) {
 		c.stopped = err
 		return nil

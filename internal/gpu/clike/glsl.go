@@ -19,7 +19,8 @@ import (
 type OpenGL struct {
 	Threads   int  // that it holds at once
 	Fuses     bool // fma rounds once
-	Atomics64 bool // it has GL_NV_shader_atomic_int64, and twice as many buffers as Segments
+	Flushes   bool // float32 arithmetic takes subnormal numbers for zero, and shaders must avoid it
+	Atomics64 bool // it compiles Atomics64Probe
 	EndsLoops bool // it silently ends a thread's loops after some number of iterations
 }
 
@@ -90,11 +91,10 @@ func (gl OpenGL) print(task *ir.Func, threads int) string {
 	p.block(task.Body)
 
 	var t strings.Builder
-	t.WriteString("#version 430\n#extension GL_ARB_gpu_shader_int64 : require\n")
+	t.WriteString(gl.buffers(task))
 	if l.deepest > maxNesting {
 		fmt.Fprintf(&t, "#error loops and conditions are nested more than %d deep\n", maxNesting)
 	}
-	t.WriteString(gl.buffers(task))
 	fmt.Fprintf(&t, "layout(local_size_x = %d) in;\nuniform uint firstGroup;\nuniform uvec2 arguments[%d];\n", threads, max(task.RecordSize/8, 1))
 	fmt.Fprintf(&t, "%s\n%s// %s\nvoid main() {\n%s}\n", &l.arrays, helpersFor(p.String()), gpu.EntryName(task), p)
 	return t.String()

@@ -53,8 +53,6 @@ var glslTemplates = map[ir.Code]string{
 // glslSpecialCases go before glslTemplates, for results of some types.
 var glslSpecialCases = map[ir.Type]map[ir.Code]string{
 	ir.Bool: {ir.And: "$0 && $1", ir.Or: "$0 || $1", ir.Xor: "$0 ^^ $1", ir.Not: "!$0"},
-	// A double has so many more digits that rounding twice does no harm.
-	ir.F32: {ir.Div: "float(double($0) / double($1))", ir.Sqrt: "float(sqrt(double($0)))"},
 }
 
 func (gl OpenGL) template(op *ir.Op) string {
@@ -72,13 +70,26 @@ func (gl OpenGL) template(op *ir.Op) string {
 	case code == ir.Abs:
 		return fromBits(t, toBits(t, "$0")+" & ~"+sign())
 	case code == ir.Floor || code == ir.Ceil || code == ir.Trunc || code == ir.RoundEven: // Mesa loses the sign of a zero
-		return fromBits(t, toBits(t, glslTemplates[code])+" | "+toBits(t, "$0")+" & "+sign())
-	case code == ir.FMA && !gl.Fuses:
+		return fromBits(t, toBits(t, gl.plain(op))+" | "+toBits(t, "$0")+" & "+sign())
+	case code == ir.Sqrt && t == ir.F64 && gl.Fuses:
+		return "sqrt64($0)"
+	case code == ir.FMA && (!gl.Fuses || t == ir.F32 && gl.Flushes):
 		return fmt.Sprintf("fma%d($0, $1, $2)", t.Bits())
-	case glslTemplates[code] == "":
-		panic(fmt.Sprintf("clike: %v is not legal", code))
 	}
-	return strings.NewReplacer("$T", glslTypes[t], "$U", glslTypes[t.Unsigned()]).Replace(glslTemplates[op.Code])
+	return gl.plain(op)
+}
+
+// plain spells op by its template. Where float32 arithmetic is not exact it
+// takes doubles, which have so many more digits that rounding twice does no harm.
+func (gl OpenGL) plain(op *ir.Op) string {
+	t, text := op.Result().Type, glslTemplates[op.Code]
+	if text == "" {
+		panic(fmt.Sprintf("clike: %v is not legal", op.Code))
+	}
+	if len(op.Args) > 0 && op.Args[0].Type == ir.F32 && (gl.Flushes || op.Code == ir.Div || op.Code == ir.Sqrt) {
+		text = "$T(" + strings.NewReplacer("$0", "double($0)", "$1", "double($1)").Replace(text) + ")"
+	}
+	return strings.NewReplacer("$T", glslTypes[t], "$U", glslTypes[t.Unsigned()]).Replace(text)
 }
 
 // toBits and fromBits go between a value and the uint or uint64_t that stores it.
@@ -105,9 +116,14 @@ func apply(x string, t ir.Type, forF32, forF64, forSigned string) string {
 func conversion(to, from ir.Type) string {
 	plain := glslTypes[to] + "($0)"
 	switch {
+	case to == ir.F32 && from.IsInt() && from.Size() == 8:
+		return "toFloat($0)"
 	case !to.IsInt():
 		return plain
 	case from.IsFloat():
+		if from == ir.F32 && to.Size() == 8 { // NVIDIA would go through 32 bits
+			plain = glslTypes[to] + "(double($0))"
+		}
 		least, greatest := to.Limits()
 		below, above := 0.0, math.Ldexp(1, int(to.Bits()))
 		if to.IsSigned() {

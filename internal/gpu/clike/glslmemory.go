@@ -7,6 +7,7 @@ package clike
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weft-go/weft/internal/gpu"
@@ -59,18 +60,32 @@ func (gl OpenGL) locks(op *ir.Op) bool {
 // promises that the holder of one will run, so a thread waits only so long.
 func (gl OpenGL) Locks(task *ir.Func) bool { return has(task, gl.locks) }
 
-// buffers declares the segments, and a second view of them if the task needs it.
+// buffers starts a shader. It declares the segments, and a second view of them if the task needs it.
 func (gl OpenGL) buffers(task *ir.Func) string {
 	qualifier := ""
 	if gl.Locks(task) || has(task, func(op *ir.Op) bool { return op.Code == ir.Barrier }) {
 		qualifier = "coherent "
 	}
+	return preamble(qualifier, has(task, func(op *ir.Op) bool { return isLongAtomic(op) && !gl.locks(op) }))
+}
+
+func preamble(qualifier string, longs bool) string {
 	const block = "layout(std430, binding = 0) %sbuffer %s { %s[]; } %s[%d];\n"
 	text := fmt.Sprintf(block, qualifier, "Words", "uint words", "memory", Segments)
-	if has(task, func(op *ir.Op) bool { return isLongAtomic(op) && !gl.locks(op) }) {
-		text = "#extension GL_NV_shader_atomic_int64 : require\n" + text + fmt.Sprintf(block, qualifier, "Longs", "uint64_t longs", "longMemory", Segments)
+	if longs { // NVIDIA has some of the functions only with the second extension
+		text = "#extension GL_NV_shader_atomic_int64 : require\n#extension GL_NV_gpu_shader5 : enable\n" +
+			text + fmt.Sprintf(block, qualifier, "Longs", "uint64_t longs", "longMemory", Segments)
 	}
-	return text
+	return "#version 430\n#extension GL_ARB_gpu_shader_int64 : require\n" + text
+}
+
+// Atomics64Probe returns a shader that uses every 64-bit atomic operation.
+func Atomics64Probe() string {
+	text := preamble("", true) + "layout(local_size_x = 1) in;\nuniform uint k;\nvoid main() {\n\tuint64_t x = atomicCompSwap(longMemory[k].longs[0], 1ul, 2ul);\n"
+	for _, name := range slices.Sorted(maps.Values(glslAtomics)) {
+		text += "\tx = " + name + "(longMemory[k].longs[0], x);\n"
+	}
+	return text + "\tmemory[k].words[0] = uint(x);\n}\n"
 }
 
 // alloc declares an array. A pointer into it is just an offset.
