@@ -34,6 +34,7 @@ type Kernel struct {
 
 	common   Program
 	variants atomic.Pointer[[]variant] // replaced, never changed
+	known    [4]atomic.Pointer[knownOverlap]
 	adding   sync.Mutex
 }
 
@@ -67,12 +68,33 @@ func isGuard(err error) bool { return err != nil && errors.Is(err, ir.ErrGuard) 
 
 func (k *Kernel) runOverlapping(call unsafe.Pointer) error {
 	var spare [16]record.Sharing
-	overlap := k.overlap.Check(call, spare[:0])
+	overlap := k.overlapOf(call, spare[:0])
 	err := k.runVariant(overlap, false, call)
 	if isGuard(err) {
 		return k.runVariant(overlap, true, call)
 	}
 	return err
+}
+
+// A knownOverlap saves working out again how the arguments of a like call overlap.
+type knownOverlap struct {
+	pattern uint64
+	overlap record.Overlap
+}
+
+func (k *Kernel) overlapOf(call unsafe.Pointer, spare record.Overlap) record.Overlap {
+	pattern := k.overlap.Pattern(call)
+	for i := 0; i < len(k.known) && pattern != 0; i++ {
+		known := k.known[i].Load()
+		if known == nil {
+			known = &knownOverlap{pattern, k.overlap.Check(call, nil)}
+			k.known[i].Store(known)
+		}
+		if known.pattern == pattern {
+			return known.overlap
+		}
+	}
+	return k.overlap.Check(call, spare)
 }
 
 // A variant is a program with what it assumes.

@@ -96,9 +96,14 @@ func (k *lookup) tracksOffers() bool {
 		same, done := k.newComparer(), k.dominators(o.edge)
 		same.old, same.standIn = k.best(), o.values[0]
 		return slices.Contains(done, k.test) && same.values(k.key(), k.challenger()) && all(k.checks(), func(check *ir.Op) bool {
-			return slices.ContainsFunc(done, func(twin *ir.Op) bool { return k.usedBy(twin.Args...) == nil && same.ops(check, twin) })
+			return k.isRangeCheck(check, o.values[0]) || slices.ContainsFunc(done, func(twin *ir.Op) bool { return k.usedBy(twin.Args...) == nil && same.ops(check, twin) })
 		})
 	})
+}
+
+// isRangeCheck reports whether a check would pass for an offer that is the index of a range loop, which has none.
+func (k *lookup) isRangeCheck(check *ir.Op, offer *ir.Value) bool {
+	return check.Code == ir.Bounds && check.Args[0] == k.best() && k.alwaysPasses(&ir.Op{Code: ir.Bounds, Args: state{offer, check.Args[1]}, Block: check.Block})
 }
 
 func (k *lookup) isUnwritten() bool {

@@ -75,6 +75,16 @@ func (c *Checker) IsClear(record unsafe.Pointer) bool {
 
 func (c *Checker) singlesAreApart(record unsafe.Pointer) bool {
 	var starts, ends [maxSingles]uint64
+	c.locate(record, &starts, &ends)
+	for _, pair := range c.pairs {
+		if starts[pair[0]] < ends[pair[1]] && starts[pair[1]] < ends[pair[0]] {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Checker) locate(record unsafe.Pointer, starts, ends *[maxSingles]uint64) {
 	for i := range c.singles {
 		s, holder := &c.singles[i], record
 		if s.holder >= 0 {
@@ -88,8 +98,46 @@ func (c *Checker) singlesAreApart(record unsafe.Pointer) bool {
 		}
 		starts[i], ends[i] = start, start+bytes
 	}
-	for _, pair := range c.pairs {
-		if starts[pair[0]] < ends[pair[1]] && starts[pair[1]] < ends[pair[0]] {
+}
+
+// Pattern returns a number such that the Overlap of one call is right for all
+// calls with that number, or 0 if there are too many arrays for that. It says
+// of each pair whether they are apart, the same, or neither.
+func (c *Checker) Pattern(record unsafe.Pointer) (pattern uint64) {
+	const mostArrays = 8 // 28 pairs, two bits each
+	if len(c.singles) > mostArrays {
+		return 0
+	}
+	var starts, ends [maxSingles]uint64
+	c.locate(record, &starts, &ends)
+	for i := range c.singles {
+		for j := range i {
+			if pattern <<= 2; max(starts[i], starts[j]) < min(ends[i], ends[j]) {
+				if pattern |= 1; starts[i] == starts[j] && ends[i] == ends[j] {
+					pattern |= 2
+				}
+			}
+		}
+	}
+	return pattern
+}
+
+// areInOrder reports whether each buffer's arrays ascend, in a stretch of memory
+// of its own. Rows that were made one after another mostly do.
+func areInOrder(arrays []Array) bool {
+	var few [maxSingles]Array
+	stretches := few[:0]
+	for i, a := range arrays {
+		if i == 0 || a.Buffer != arrays[i-1].Buffer {
+			stretches = append(stretches, a)
+		} else if last := &stretches[len(stretches)-1]; a.Start >= last.End() {
+			last.Bytes = a.End() - last.Start
+		} else {
+			return false
+		}
+	}
+	for i, a := range stretches {
+		if slices.ContainsFunc(stretches[:i], func(b Array) bool { return a.Start < b.End() && b.Start < a.End() }) {
 			return false
 		}
 	}
@@ -113,6 +161,9 @@ func (c *Checker) Check(record unsafe.Pointer, spare Overlap) Overlap {
 		arrays = Arrays(few[:0], c.buffers, record)
 	}
 	arrays = slices.DeleteFunc(arrays, func(a Array) bool { return a.Bytes == 0 })
+	if areInOrder(arrays) {
+		return nil
+	}
 	slices.SortFunc(arrays, func(a, b Array) int {
 		if a.Start != b.Start {
 			return cmp.Compare(a.Start, b.Start)

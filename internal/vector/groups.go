@@ -14,7 +14,7 @@ import (
 
 // A group is loads, stores or updates of adjacent elements.
 type group struct {
-	members []*ir.Op // by address
+	members []*ir.Op // by address; nil for a gap between stores, which is left alone
 	leader  *ir.Op   // the first load or the last store, which does the work of all
 	dense   bool     // the next iteration's elements follow at once
 }
@@ -27,16 +27,16 @@ type groupKey struct {
 	rest string // the offset, but for its constant
 }
 
-// findGroups gives each member its group. No group has more than most members.
-func findGroups(a *variance, aliases *alias.Analysis, most func(ir.Type) int) map[*ir.Op]*group {
+// findGroups gives each member its group.
+func (v *vectorizer) findGroups() map[*ir.Op]*group {
 	groups := map[*ir.Op]*group{}
 	visit := func(b *ir.Block) {
 		open := map[groupKey][]*ir.Op{}
 		for _, op := range b.Ops {
-			key, candidate := a.groupKey(op)
+			key, candidate := v.groupKey(op)
 			for other, run := range open {
-				if (!candidate || other != key) && separates(aliases, op, run[0]) {
-					a.formGroups(groups, run, most(other.t))
+				if (!candidate || other != key) && separates(v.aliases, op, run[0]) {
+					v.formGroups(groups, run)
 					delete(open, other)
 				}
 			}
@@ -45,10 +45,10 @@ func findGroups(a *variance, aliases *alias.Analysis, most func(ir.Type) int) ma
 			}
 		}
 	}
-	for _, region := range a.loop.Regions {
+	for _, region := range v.loop.Regions {
 		visit(region)
 	}
-	for op := range a.loop.Nested() {
+	for op := range v.loop.Nested() {
 		for _, region := range op.Regions {
 			visit(region)
 		}
@@ -78,39 +78,64 @@ func separates(aliases *alias.Analysis, op, member *ir.Op) bool {
 	return !op.IsPure()
 }
 
-func (a *variance) formGroups(groups map[*ir.Op]*group, ops []*ir.Op, most int) {
-	place := func(op *ir.Op) int64 { n, _ := a.polys.Of(op.Args[1]).Constant(); return n }
-	sorted := slices.SortedFunc(slices.Values(ops), func(x, y *ir.Op) int { return cmp.Compare(place(x), place(y)) })
-	size, isStore := int64(ops[0].AccessType().Size()), ops[0].Code != ir.Load
-	isUpdate := ops[0].Code == ir.Update
-	p, _ := a.progression(ops[0].Args[1])
-	stride, isConstant := p.stride.Int()
-	for i := 1; i < len(sorted) && isStore && !isUpdate; i++ {
-		if place(sorted[i]) < place(sorted[i-1])+size {
+// place returns the constant part of an access's offset.
+func (a *variance) place(op *ir.Op) int64 {
+	n, _ := a.polys.Of(op.Args[1]).Constant()
+	return n
+}
+
+// formGroups divides accesses whose offsets differ by constants, and which may be moved together.
+func (v *vectorizer) formGroups(groups map[*ir.Op]*group, ops []*ir.Op) {
+	sorted := slices.SortedFunc(slices.Values(ops), func(x, y *ir.Op) int { return cmp.Compare(v.place(x), v.place(y)) })
+	code, size := ops[0].Code, int64(ops[0].AccessType().Size())
+	for i := 1; i < len(sorted) && code == ir.Store; i++ {
+		if v.place(sorted[i]) < v.place(sorted[i-1])+size {
 			return // their order matters
 		}
 	}
 	for len(sorted) > 0 {
-		n := 1
-		for n < len(sorted) && place(sorted[n]) == place(sorted[n-1])+size {
-			n++
-		}
-		g := &group{dense: !isUpdate && isConstant && stride == int64(n)*size && n <= maxWindowStride}
-		if !g.dense {
-			n = min(floorPowerOfTwo(n), most)
-		}
-		g.members, sorted = sorted[:n], sorted[n:]
-		if n < 2 || n < 4 && !g.dense && !isUpdate {
+		g, taken := v.nextGroup(sorted)
+		if sorted = sorted[taken:]; g == nil {
 			continue
 		}
 		for _, op := range ops {
 			if slices.Contains(g.members, op) {
-				if groups[op] = g; isStore || g.leader == nil {
+				if groups[op] = g; code != ir.Load || g.leader == nil {
 					g.leader = op
 				}
 			}
 		}
 	}
+}
+
+// nextGroup takes accesses from the front of a sorted list. They may make no group.
+func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
+	first := sorted[0]
+	t, adjacent := first.AccessType(), 1
+	for adjacent < len(sorted) && v.place(sorted[adjacent]) == v.place(first)+int64(adjacent*t.Size()) {
+		adjacent++
+	}
+	_, stride := v.layoutOf(first)
+	switch {
+	case first.Code == ir.Update || stride < 2:
+	case adjacent == stride:
+		return &group{members: sorted[:stride], dense: true}, stride
+	case first.Code == ir.Store && v.hasMaskedAccess(t):
+		g = &group{members: make([]*ir.Op, stride), dense: true}
+		for _, op := range sorted {
+			bytes := int(v.place(op) - v.place(first))
+			if bytes%t.Size() != 0 || bytes/t.Size() >= stride {
+				break
+			}
+			g.members[bytes/t.Size()], taken = op, taken+1
+		}
+		return g, taken
+	}
+	taken = min(floorPowerOfTwo(adjacent), v.narrow, v.machine.VectorBytes/t.Size())
+	if taken < 2 || taken < 4 && first.Code != ir.Update {
+		return nil, taken
+	}
+	return &group{members: sorted[:taken]}, taken
 }
 
 func (w *widener) group(g *group, op *ir.Op) {
@@ -172,11 +197,22 @@ func (w *widener) deinterleave(vectors []*ir.Value) []*ir.Value {
 
 func (w *widener) storeGroup(g *group) {
 	n, base := len(g.members), w.get(g.leader.Args[0])
-	vectors := make([]*ir.Value, n)
+	vectors, present := make([]*ir.Value, n), make([]*ir.Value, n)
 	for k, op := range g.members {
-		vectors[k] = w.stored(op)
+		vectors[k], present[k] = w.stored(cmp.Or(op, g.leader)), w.Func.Zero(w.memoryType(g.leader).Signed())
+		if op != nil {
+			present[k] = w.Func.Int(present[k].Type, 1)
+		}
+	}
+	var masks []*ir.Value
+	if slices.Contains(g.members, nil) {
+		masks = w.interleave(present)
 	}
 	for k, v := range w.interleave(vectors) {
+		if masks != nil {
+			w.Emit(ir.Store, nil, base, w.at(g, 0, k*w.lanes), v, isSet(w.Builder, masks[k]))
+			continue
+		}
 		if g.dense {
 			w.Store(base, w.at(g, 0, k*w.lanes), v)
 			continue

@@ -5,6 +5,7 @@ package vector
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
@@ -151,7 +152,7 @@ func (v *vectorizer) emulation(op *ir.Op, lanes int) float64 {
 	case op.Code == ir.Div || op.Code == ir.Rem:
 		return 2
 	case op.Code == ir.MulHi || op.Code == ir.PopCount || op.Code == ir.LeadingZeros || op.Code == ir.TrailingZeros:
-		return 16
+		return 5 * float64(log2(op.Result().Type.Bits()))
 	}
 	return 5
 }
@@ -169,7 +170,9 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 	case layout == contiguous && (whole || op.AccessType().Size() >= 4 || v.machine.VectorBytes >= 64):
 		return cost.Cycles(op) * registers
 	case whole && g != nil:
-		return registers*float64(bits.Len(uint(len(g.members)))) + 0.5*perLane/float64(len(g.members))
+		n := len(g.members)
+		present := len(slices.DeleteFunc(slices.Clone(g.members), func(member *ir.Op) bool { return member == nil }))
+		return (registers*float64(n*bits.Len(uint(n))) + 0.5*perLane) / float64(present)
 	case whole && layout == windowed && (op.Code == ir.Load || stride == -1):
 		return registers * float64(max(stride, -stride))
 	case whole && op.Code == ir.Load:
@@ -179,7 +182,7 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 	case op.Code == ir.Load:
 		return 1.2 * perLane
 	}
-	return 1.5 * perLane
+	return 3 * perLane
 }
 
 // isMasked reports whether only some of the lanes may reach op.

@@ -95,7 +95,7 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 	}
 	block := func(lo, hi *ir.Value) tuple {
 		end, acc := v.wholeSteps(b, op.Lanes, lo, hi, splatAll(b, reduce.Identities(op), width), do)
-		if exact && !v.isMostlyMasked() && !v.masksWell(b) {
+		if exact && !v.isMostlyMasked() && !v.masksWell() {
 			return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
 		}
 		return v.foldByHalves(b, v.maskedSteps(b, v.narrow, end, hi, acc, do))
@@ -104,10 +104,10 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 		return block(op.Args[0], op.Args[1])
 	}
 	general := func() tuple { return reduce.Blocks(b, op, block) }
-	if !cost.HasDataBounds(op) || hasLoop(op) || cycles(op.Body()) > shortBody {
+	if _, isConstant := cost.ConstantTrips(op); isConstant || op.EnclosingLoop() == nil || hasLoop(op) || cycles(op.Body()) > shortBody {
 		return general()
 	}
-	// Many rows of uneven length are so short that the blocks would take most of their time.
+	// Within another loop, many runs may be so short that the blocks would take most of their time.
 	trips := b.Sub(op.Args[1], op.Args[0])
 	fitsOneStep := b.And(b.Lt(op.Args[0], op.Args[1]), b.Le(b.Convert(ir.U64, trips), b.Func.Int(ir.U64, int64(v.narrow))))
 	return b.If(fitsOneStep, func() tuple {

@@ -37,6 +37,10 @@ var kernels = []struct{ name, inputs, uses, source string }{
 		for _, row := range rows { if row[m] == 7 { return true } }; return false }`},
 	{"pixels", "rgb[3*n]; out[3*n]", "shuffle -gather -scatter", `(rgb, out []uint8, n int) {
 		for i := range n { out[3*i], out[3*i+1], out[3*i+2] = rgb[3*i+2], rgb[3*i]+1, rgb[3*i+1] } }`},
+	{"all channels but one", "pix[4*n]", "shuffle -scatter", `(pix []uint8, n int) {
+		for i := range n { for c := range 3 { pix[4*i+c] += pix[4*i+3] } } }`},
+	{"argmin by index", "", "shuffle", `(x []float32) (at int) {
+		for i, v := range x { if v < x[at] { at = i } }; return }`},
 	{"filter", "", "compress", `(in, out []int32) (k int) {
 		//weft:parallel
 		for _, v := range in { if v&3 == 1 { out[k] = v; k++ } }; return }`},

@@ -19,6 +19,12 @@ type target struct {
 	aliases *alias.Analysis
 }
 
+// hasMaskedAccess reports whether the machine can store some lanes of a vector of elem.
+func (t target) hasMaskedAccess(elem ir.Type) bool {
+	vector := elem.Vector(t.machine.VectorBytes / elem.Size())
+	return t.selects(&ir.Op{Code: ir.Store, Args: []*ir.Value{{Type: ir.Ptr}, {Type: ir.I64}, {Type: vector}, {Type: vector.With(ir.Bool)}}})
+}
+
 // A vectorizer is what is known about one loop.
 type vectorizer struct {
 	target
@@ -40,7 +46,7 @@ func (t target) newVectorizer(a *variance) *vectorizer {
 	if v.narrow = max(v.registerLanes(), 2*v.productLanes); a.loop.Lanes > 1 {
 		v.narrow = min(v.narrow, a.loop.Lanes)
 	}
-	v.groups = findGroups(a, t.aliases, func(e ir.Type) int { return min(v.narrow, t.machine.VectorBytes/e.Size()) })
+	v.groups = v.findGroups()
 	return v
 }
 
@@ -145,16 +151,14 @@ func isRare(op, loop *ir.Op) bool {
 }
 
 // masksWell reports whether a masked tail beats narrower vectors and scalar code.
-func (v *vectorizer) masksWell(b *ir.Builder) bool {
+func (v *vectorizer) masksWell() bool {
 	const stallCycles = 15
 	scalar, masked := cycles(v.loop.Body()), 0.0
 	for op := range v.loop.Nested() {
 		if !isAccess(op) || !v.varies(op.Args[1]) {
 			continue
 		}
-		t := op.AccessType().Vector(v.narrow)
-		probe := &ir.Op{Code: ir.Store, Args: []*ir.Value{op.Args[0], op.Args[1], b.Func.Zero(t), allLanes(b, v.narrow)}}
-		if layout, _ := v.layoutOf(op); layout != contiguous || !v.selects(probe) {
+		if layout, _ := v.layoutOf(op); layout != contiguous || !v.hasMaskedAccess(op.AccessType()) {
 			masked += 1.5 * float64(v.narrow)
 		}
 	}
@@ -211,7 +215,7 @@ func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
 	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
 	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
 	switch {
-	case v.isMostlyMasked() || v.masksWell(b):
+	case v.isMostlyMasked() || v.masksWell():
 		lo, _ = v.alignStreams(b, v.narrow, nil, do)
 		end, _ := v.wholeSteps(b, lanes, lo, hi, nil, do)
 		v.maskedSteps(b, v.narrow, end, hi, nil, do)
