@@ -14,7 +14,8 @@ const module = "github.com/weft-go/weft"
 // below it that have none of their own.
 var layers = [][]string{
 	{"examples", "docs", "bench", "cmd", "internal/mathlib/lower"},
-	{"internal/gen", "internal/difftest"},
+	{"internal/gen", "internal/difftest", "internal/tune", "jit"},
+	{"internal/invoke", "internal/values"},
 	{"device", "random"},
 	{"."},
 	{"internal/host", "internal/cpu/listing"},
@@ -27,7 +28,7 @@ var layers = [][]string{
 	{"internal/depend", "internal/reduce", "internal/mathlib", "internal/cost", "internal/workers"},
 	{"internal/alias", "internal/ranges", "internal/record"},
 	{"internal/poly", "internal/promote", "internal/machine"},
-	{"internal/ir", "internal/intset", "internal/native", "internal/stamp"},
+	{"internal/ir", "internal/intset", "internal/native", "internal/stamp", "internal/npy", "internal/wholefile"},
 }
 
 // entryOf returns the entry that covers a package of this module, and its line.

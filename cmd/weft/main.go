@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"unicode"
 
@@ -33,8 +34,14 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().StringVar(&config.Tags, "tags", "", "build `tags`, as for go build")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config), devicesCommand())
+	root.AddCommand(runCommand(&config))
 	return root
 }
+
+var negativeNumber = regexp.MustCompile(`^-\.?\d`)
+
+// notAFlag hides a negative number from the flag parser. No real argument holds it.
+const notAFlag = "\x00"
 
 // longFlags lets a flag start with one dash, as in Go's own tools.
 func longFlags(args []string) []string {
@@ -45,6 +52,8 @@ func longFlags(args []string) []string {
 		}
 		if len(arg) > 2 && arg[0] == '-' && unicode.IsLetter(rune(arg[1])) {
 			args[i] = "-" + arg
+		} else if negativeNumber.MatchString(arg) {
+			args[i] = notAFlag + arg
 		}
 	}
 	return args

@@ -2,7 +2,6 @@ package difftest
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/weft-go/weft/internal/compile"
@@ -33,22 +32,11 @@ func Load(source string) ([]*Kernel, error) {
 
 // StartGo gives kernels from Load their Go functions, which work until stop is called.
 func StartGo(kernels []*Kernel) (stop func(), err error) {
-	dir, err := os.MkdirTemp("", "weft-go-")
-	if err != nil {
-		return nil, err
-	}
-	// Where a running program cannot be removed, the second try does it.
-	remove := func() { _ = os.RemoveAll(dir) }
-	defer remove()
 	var funcs []gorun.Func
 	for _, k := range kernels {
 		funcs = append(funcs, k.Origin)
 	}
-	path, err := gorun.Build(dir, funcs)
-	if err != nil {
-		return nil, err
-	}
-	process, err := gorun.Start(path)
+	process, err := gorun.Launch(funcs, gorun.Plain)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +45,6 @@ func StartGo(kernels []*Kernel) (stop func(), err error) {
 	}
 	return func() {
 		_ = process.Close() // a call that it failed has said so
-		remove()
 	}, nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weft-go/weft/internal/stamp"
+	"github.com/weft-go/weft/internal/wholefile"
 )
 
 // A Change brings one generated file up to date.
@@ -147,17 +148,7 @@ func (c Change) Apply() error {
 	if c.Text == nil {
 		return os.Remove(c.Path)
 	}
-	// The go command ignores a name that starts with a dot.
-	draft := filepath.Join(filepath.Dir(c.Path), fmt.Sprintf(".%s.%d", filepath.Base(c.Path), os.Getpid()))
-	err := os.WriteFile(draft, c.Text, 0o666)
-	if err == nil {
-		err = os.Rename(draft, c.Path)
-	}
-	if err != nil {
-		_ = os.Remove(draft) // it may not exist
-		return fmt.Errorf("cannot write %s: %w", c.Name, errors.Unwrap(err))
-	}
-	return nil
+	return wholefile.Write(c.Path, c.Name, c.Text, 0o666)
 }
 
 func inParallel(n int, do func(i int)) {

@@ -27,6 +27,8 @@ var Source embed.FS
 type Target struct {
 	Func      any
 	Variables []any // pointers to package variables
+
+	took *time.Duration // if set, it receives the time of each call
 }
 
 // Signature lays out t's record.
@@ -59,7 +61,12 @@ func (t Target) Call(record unsafe.Pointer) (failure *Panic) {
 			failure = describe(value)
 		}
 	}()
-	for i, result := range invoke(args) {
+	start := time.Now()
+	results := invoke(args)
+	if t.took != nil {
+		*t.took = time.Since(start)
+	}
+	for i, result := range results {
 		fields.Field(s.Inputs() + i).Set(result)
 	}
 	return nil
@@ -101,9 +108,11 @@ func Serve(r io.Reader, w io.Writer, funcs []Target) error {
 			return err
 		}
 		target := funcs[request.Func]
+		target.took = new(time.Duration)
 		watchdog := time.AfterFunc(patience, func() { panic("a call does not end") })
 		outcome := request.Call.Run(target.Signature(), target.Call)
 		watchdog.Stop()
+		outcome.Took = *target.took
 		if err := outcomes.Encode(outcome); err != nil {
 			return err
 		}

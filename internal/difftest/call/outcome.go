@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"time"
 	"unsafe"
 )
 
@@ -14,6 +15,8 @@ type Outcome struct {
 	Memory  [][]byte   // the call's arrays, the record apart
 
 	Addresses []uint64 // where those arrays were
+
+	Took time.Duration // by a Go function in a server
 }
 
 // A Panic is how a call failed.

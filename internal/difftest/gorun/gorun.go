@@ -48,8 +48,32 @@ func main() {
 }
 `
 
-// Build writes a program into the empty directory dir, and returns its path.
-func Build(dir string, funcs []Func) (string, error) {
+// A Mode is the flags of Go's compiler.
+type Mode string
+
+// Without its optimiser Go builds sooner, and is a plainer reference.
+const (
+	Plain     Mode = "-N -l -dwarf=false"
+	Optimized Mode = "-dwarf=false"
+)
+
+// Launch builds a program in a temporary directory, and starts it.
+func Launch(funcs []Func, mode Mode) (*Process, error) {
+	dir, err := os.MkdirTemp("", "weft-go-")
+	if err != nil {
+		return nil, err
+	}
+	// Where a running program cannot be removed, Close does it.
+	defer func() { _ = os.RemoveAll(dir) }()
+	path, err := build(dir, funcs, mode)
+	if err != nil {
+		return nil, err
+	}
+	return start(path)
+}
+
+// build writes a program into the empty directory dir, and returns its path.
+func build(dir string, funcs []Func, mode Mode) (string, error) {
 	files := map[string]string{"go.mod": "module batch\n\ngo 1.26\n", "main.go": fmt.Sprintf(mainSource, len(funcs))}
 	for i, f := range funcs {
 		text, err := isolate(f, i)
@@ -61,9 +85,8 @@ func Build(dir string, funcs []Func) (string, error) {
 	if err := writeAll(dir, files); err != nil {
 		return "", err
 	}
-	// Without its optimiser Go builds sooner, and is a plainer reference. On
-	// amd64, v1 keeps it from fusing.
-	build := exec.Command("go", "build", "-gcflags=-N -l -dwarf=false", "-ldflags=-s -w", "-o", "batch.exe")
+	// On amd64, v1 keeps Go from fusing.
+	build := exec.Command("go", "build", "-gcflags="+string(mode), "-ldflags=-s -w", "-o", "batch.exe")
 	build.Dir, build.Env = dir, append(os.Environ(), "GOFLAGS=", "GOWORK=off", "GOAMD64=v1")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
@@ -79,7 +102,7 @@ func writeAll(dir string, files map[string]string) error {
 	return err
 }
 
-// A Process is a running program from Build. It is safe for concurrent use.
+// A Process is a running program from Launch. It is safe for concurrent use.
 type Process struct {
 	mu       sync.Mutex
 	cmd      *exec.Cmd
@@ -89,8 +112,7 @@ type Process struct {
 	outcomes *gob.Decoder
 }
 
-// Start runs a program that Build made.
-func Start(path string) (*Process, error) {
+func start(path string) (*Process, error) {
 	p := &Process{cmd: exec.Command(path)}
 	p.cmd.Stderr = &p.stderr
 	stdin, errIn := p.cmd.StdinPipe()
@@ -102,7 +124,7 @@ func Start(path string) (*Process, error) {
 	return p, p.cmd.Start()
 }
 
-// Func returns what makes calls to the function at the given index of Build's list.
+// Func returns what makes calls to the function at the given index of Launch's list.
 func (p *Process) Func(index int) func(*call.Call) (*call.Outcome, error) {
 	return func(c *call.Call) (*call.Outcome, error) {
 		p.mu.Lock()
@@ -120,4 +142,6 @@ func (p *Process) Func(index int) func(*call.Call) (*call.Outcome, error) {
 }
 
 // Close ends the program.
-func (p *Process) Close() error { return errors.Join(p.stdin.Close(), p.cmd.Wait()) }
+func (p *Process) Close() error {
+	return errors.Join(p.stdin.Close(), p.cmd.Wait(), os.RemoveAll(filepath.Dir(p.cmd.Path)))
+}

@@ -18,36 +18,14 @@ import (
 
 	"github.com/weft-go/weft/internal/difftest/gorun"
 	"github.com/weft-go/weft/internal/frontend"
-	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/invoke"
 )
 
 // A Kernel is one instance of a marked function.
 type Kernel struct {
-	Go     gorun.Func
-	IR     Func
-	Fields []Field // of its call record
-	Spec   string  // the text of its //test:inputs comments
-}
-
-// A Func is IR that can be stored.
-type Func struct{ *ir.Func }
-
-// MarshalText implements encoding.TextMarshaler.
-func (f Func) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (f *Func) UnmarshalText(text []byte) (err error) {
-	f.Func, err = ir.Parse(string(text))
-	return err
-}
-
-// A Field is a frontend.Field.
-type Field struct {
-	Kind      frontend.FieldKind
-	Name      string
-	Type      *Type // of the value, also if the field is its address
-	Data      []byte
-	ByAddress bool
+	*invoke.Kernel
+	Go   gorun.Func
+	Spec string // the text of its //test:inputs comments
 }
 
 // Translate returns the kernels of a file called in.go.
@@ -106,11 +84,10 @@ func translate(source string) ([]*Kernel, error) {
 	var kernels []*Kernel
 	for _, k := range compiled {
 		for _, instance := range k.Instances {
-			kernel, err := newKernel(k, instance)
+			kernel, err := New(k, instance, source)
 			if err != nil {
 				return nil, err
 			}
-			kernel.Go.Source = source
 			kernels = append(kernels, kernel)
 		}
 	}
@@ -120,58 +97,24 @@ func translate(source string) ([]*Kernel, error) {
 	return kernels, nil
 }
 
-func newKernel(k *frontend.Kernel, instance *frontend.Instance) (*Kernel, error) {
-	out := &Kernel{IR: Func{instance.Func}, Go: gorun.Func{Expr: expression(k.Object, instance.TypeArgs)}}
+// New describes an instance of a kernel that is declared in source.
+func New(k *frontend.Kernel, instance *frontend.Instance, source string) (*Kernel, error) {
+	described, err := invoke.Describe(k, instance)
+	if err != nil {
+		return nil, err
+	}
+	out := &Kernel{Kernel: described, Go: gorun.Func{Source: source, Expr: expression(k.Object, instance.TypeArgs)}}
 	for _, comment := range k.Decl.Doc.List {
 		if spec, ok := strings.CutPrefix(comment.Text, "//test:inputs"); ok {
 			out.Spec += spec + ";"
 		}
 	}
-	sig, err := instantiate(k.Object, instance.TypeArgs)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range instance.Fields {
-		field, t := Field{Kind: f.Kind, Data: []byte(f.Data), ByAddress: f.ByAddress}, f.Type
-		if v := variable(sig, f); v != nil && f.Kind != frontend.ErrorResult {
-			field.Name, t = v.Name(), v.Type()
-		}
+	for _, f := range out.Fields {
 		if f.Kind == frontend.Variable {
-			out.Go.Variables = append(out.Go.Variables, field.Name)
+			out.Go.Variables = append(out.Go.Variables, f.Name)
 		}
-		if field.Type, err = typeOf(t, 0); err != nil {
-			return nil, fmt.Errorf("%s of %s: %w", field.Name, k.Name, err)
-		}
-		out.Fields = append(out.Fields, field)
 	}
 	return out, nil
-}
-
-func variable(sig *types.Signature, f frontend.Field) *types.Var {
-	switch f.Kind {
-	case frontend.Receiver:
-		return sig.Recv()
-	case frontend.Parameter:
-		return sig.Params().At(f.Index)
-	case frontend.Result:
-		return sig.Results().At(f.Index)
-	}
-	return f.Var
-}
-
-func instantiate(fn *types.Func, args []types.Type) (*types.Signature, error) {
-	sig := fn.Signature()
-	if args == nil {
-		return sig, nil
-	}
-	if sig.Recv() != nil {
-		return nil, fmt.Errorf("the harness cannot call %s, a method of a generic type", fn.Name())
-	}
-	instance, err := types.Instantiate(nil, sig, args, false)
-	if err != nil {
-		return nil, err
-	}
-	return instance.(*types.Signature), nil
 }
 
 // expression spells a function as a value.

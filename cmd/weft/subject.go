@@ -1,0 +1,114 @@
+package main
+
+// This file is what the commands that call a kernel share: finding it, reading
+// its arguments, and compiling it for a device.
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft-go/weft/internal/difftest/portable"
+	"github.com/weft-go/weft/internal/frontend"
+	"github.com/weft-go/weft/internal/gen"
+	"github.com/weft-go/weft/internal/invoke"
+	"github.com/weft-go/weft/internal/values"
+)
+
+const argumentsHelp = `Give one word for each parameter, in order or as NAME=WORD:
+
+  2.5  true  '[1 2 3]'  '{1 [2 3]}'   a number, a slice or array, a struct
+  zeros:480x640                       zeros of that shape
+  random:1000  random:1000:-5..5      random numbers
+  x.npy                               a NumPy array
+  in.png  in.jpg:gray                 an image, or its :gray, :rgb or :rgba form
+
+A receiver comes first, and package variables that the kernel reads come last.`
+
+// A subject is the instance of a kernel that a command is about.
+type subject struct {
+	*portable.Kernel
+	file   *gen.File // nil in a program from weft build
+	source *frontend.Kernel
+}
+
+// openSubject takes a name such as dot or, for a generic kernel, sum[float32].
+func openSubject(config gen.Config, path, name string) (*subject, error) {
+	file, err := gen.Open(config, path)
+	if err != nil {
+		return nil, err
+	}
+	plain, typeArgs, hasTypeArgs := strings.Cut(name, "[")
+	kernel, err := file.Find(plain)
+	if err != nil {
+		return nil, err
+	}
+	var titles []string
+	for _, instance := range kernel.Instances {
+		title := gen.Title(kernel, instance)
+		if hasTypeArgs && strings.HasSuffix(withoutSpaces(title), withoutSpaces("["+typeArgs)) || !hasTypeArgs && len(kernel.Instances) == 1 {
+			return newSubject(file, kernel, instance)
+		}
+		titles = append(titles, title)
+	}
+	return nil, fmt.Errorf("%s does not name one instance: choose among %s", name, strings.Join(titles, ", "))
+}
+
+func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", "") }
+
+func newSubject(file *gen.File, kernel *frontend.Kernel, instance *frontend.Instance) (*subject, error) {
+	described, err := portable.New(kernel, instance, portable.Excerpt(kernel))
+	return &subject{described, file, kernel}, err
+}
+
+// place gives an error from the compiler a path that works from here.
+func (s *subject) place(err error) error {
+	if s.file == nil || err == nil {
+		return err
+	}
+	return s.file.Place(err)
+}
+
+// callFlags say where a call runs, and on what random data.
+type callFlags struct {
+	device string
+	seed   uint64
+}
+
+func (flags *callFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&flags.device, "device", cmp.Or(os.Getenv("WEFT_DEVICE"), "cpu"), "the `device` to run on; see weft devices")
+	cmd.Flags().Uint64Var(&flags.seed, "seed", 1, "the seed of random arguments")
+}
+
+// fileKernelAndArguments is the cobra.PositionalArgs of FILE.go KERNEL [args].
+var fileKernelAndArguments = argumentCount(2, math.MaxInt)
+
+func readArguments(layout *invoke.Layout, words []string, seed uint64) ([]values.Value, error) {
+	args := make([]values.Value, len(layout.Inputs))
+	for i, slot := range layout.Inputs {
+		args[i] = values.Value{Name: slot.Name, Spelling: slot.Spelling, Go: reflect.New(slot.Type).Elem()}
+	}
+	words = slices.Clone(words)
+	for i, word := range words {
+		words[i] = strings.TrimPrefix(word, notAFlag)
+	}
+	err := values.Parse(args, words, seed)
+	if i := slices.IndexFunc(layout.Inputs, func(s invoke.Slot) bool { return s.IsVariable }); i >= 0 && len(words) == i {
+		err = fmt.Errorf("%w\nThe package is not initialised, so give the value of its variable %s too", err, args[i].Name)
+	}
+	return args, err
+}
+
+func goValues(list []values.Value) []reflect.Value {
+	out := make([]reflect.Value, len(list))
+	for i, v := range list {
+		out[i] = v.Go
+	}
+	return out
+}
