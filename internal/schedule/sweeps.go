@@ -22,10 +22,9 @@ const (
 // sweeps is the body of a time loop.
 type sweeps struct {
 	*depend.Scope
-	time    *ir.Op
-	all     []*sweep
-	scratch []*ir.Op // Allocs whose contents do not matter at the start of a step
-	slopes  []int64  // by axis: how far a dependence may reach for each sweep that it spans
+	time   *ir.Op
+	all    []*sweep
+	slopes []int64 // by axis: how far a dependence may reach for each sweep that it spans
 }
 
 // A sweep has a position along each axis: first rows, then columns.
@@ -59,8 +58,6 @@ func (s *scheduler) sweepsOf(time *ir.Op, axes int) (*sweeps, error) {
 		switch {
 		case isFree(op):
 			st.all = append(st.all, &sweep{nest: op, loops: append([]*ir.Op{op}, soleLoopIn(op))})
-		case op.Code == ir.Alloc && op.Has(ir.Uninitialized) && !op.Has(ir.Escapes) && invariant(time, op.Args[0]):
-			st.scratch = append(st.scratch, op)
 		case !rereadable(st.Scope)(op):
 			return nil, fmt.Errorf("line %d is not a loop with independent iterations", op.Pos.Line)
 		}

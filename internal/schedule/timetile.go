@@ -12,6 +12,8 @@ package schedule
 // has just written. Nothing is computed twice.
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -21,27 +23,39 @@ import (
 const rowsPerReach = 16
 
 // timeTile takes the most steps in a band, then the rows and perhaps the columns of a block.
-func (s *scheduler) timeTile(o operands) error {
+func (s *scheduler) timeTile(o operands) (err error) {
 	time := o.loops[0]
-	st, err := s.sweepsOf(time, len(o.numbers)-1)
-	if err != nil {
-		return err
+	var st *sweeps
+	if !s.attempt(time, func() bool {
+		s.shareScratch(time)
+		st, err = s.sweepsOf(time, len(o.numbers)-1)
+		return err == nil
+	}) {
+		return cmp.Or(err, errors.New("too many other schedules have been tried"))
 	}
 	if err := s.renumberable(time); err != nil {
 		return err
 	}
 	st.Commit()
 	s.hoist(time)
-	for _, alloc := range st.scratch {
-		remove(alloc)
-		s.before(time, func(b *ir.Builder) { b.Block.Append(alloc) })
-	}
 	s.replace(time, func(b *ir.Builder) []*ir.Value {
 		t := timeTiler{scheduler: s, Builder: b, sweeps: st, block: o.numbers[1:], relatives: append(loopsAround(time), loopsIn(time)...)}
 		t.bands(o.numbers[0])
 		return nil
 	})
 	return nil
+}
+
+// shareScratch makes once, before the loop, each array that every step makes and fills.
+func (s *scheduler) shareScratch(time *ir.Op) {
+	for _, op := range work(time) {
+		if op.Code == ir.Alloc && op.Has(ir.Uninitialized) && !op.Has(ir.Escapes) && invariant(time, op.Args[0]) {
+			s.hoist(time)
+			remove(op)
+			s.before(time, func(b *ir.Builder) { b.Block.Append(op) })
+			time.Flags &^= ir.Independent | ir.Threaded
+		}
+	}
 }
 
 type timeTiler struct {

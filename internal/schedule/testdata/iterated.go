@@ -166,3 +166,24 @@ func life(in, out []uint8, w, h int) {
 		}
 	}
 }
+
+// fresh makes a temporary in every step. Once the steps share it, the last sweep
+// must be done with it before the next step's first, which needs a steeper tile.
+//
+// want: old.time_tile(loop, 21, 1024)
+//test:inputs a[n]; b[n]; n < 1200; sizes(steps); steps < 9
+//weft:kernel
+func fresh(a, b []int32, n, steps int) {
+	for range steps {
+		old := make([]int32, n)
+		for i := range n {
+			old[i] = a[i]
+		}
+		for i := range n {
+			a[i] = 3*a[i] + b[i]
+		}
+		for i := 2; i < n-2; i++ {
+			b[i] = old[i-2] - 5*old[i+2]
+		}
+	}
+}
