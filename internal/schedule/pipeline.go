@@ -109,7 +109,7 @@ func share(nest, other *ir.Op, test func(base *ir.Value) bool) bool {
 	return touches(other, func(base *ir.Value) bool { return bases[base] })
 }
 
-// shareRows unflattens each loop that shares a temporary with a deeper nest.
+// shareRows unflattens each loop that shares a temporary with a deeper nest, or within a time loop, any array.
 func (s *scheduler) shareRows(block *ir.Block) {
 	for changed := true; changed; {
 		changed = false
@@ -130,14 +130,25 @@ func (s *scheduler) takeRows(nest, other *ir.Op) *ir.Op {
 		return nil
 	}
 	mine, theirs, store := spine(nest), spine(other), storeIn(nest)
-	if mine == nil || len(theirs) <= len(mine) || store == nil || !share(nest, other, isTemporary) {
+	isSweep := nest.Parent() != nil && nest.Parent().Code == ir.For && !isFree(nest.Parent())
+	if mine == nil || len(theirs) <= len(mine) || store == nil || !share(nest, other, func(base *ir.Value) bool { return isSweep || isTemporary(base) }) {
 		return nil
 	}
-	flat := mine[len(mine)-1]
-	if model := storeIn(theirs[len(mine)-1]); model != nil && flat.Encloses(store.Block) && s.issue(store, "unflatten", flat, model, theirs[len(mine)-1]) {
+	flat, rows := mine[len(mine)-1], theirs[len(mine)-1]
+	if height, _ := s.rowsOf(flat, rows); height == nil && !isWholeArray(flat) {
+		return nil
+	}
+	if model := storeIn(rows); model != nil && flat.Encloses(store.Block) && s.issue(store, "unflatten", flat, model, rows) {
 		return flat
 	}
 	return nil
+}
+
+// isWholeArray reports whether loop runs through a slice from end to end, as a range or a copy does.
+func isWholeArray(loop *ir.Op) bool {
+	isLength := func(v *ir.Value) bool { return v.Def != nil && v.Def.Has(ir.Length) }
+	hi := loop.Args[1]
+	return isLength(hi) || hi.Is(ir.Min) && slices.ContainsFunc(hi.Def.Args, isLength)
 }
 
 // fuseNeighbours merges nests with the same bounds that share an array, if all their loops stay independent.
@@ -217,7 +228,7 @@ func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
 				continue
 			}
 		}
-		s.placeProducer(stores[0], store, steps, len(loops) > 1)
+		s.placeProducer(stores[0], store, steps, len(loops) > 1 && steps.Block != block)
 	}
 	if steps == nil {
 		return
@@ -272,6 +283,9 @@ func (s *scheduler) makeRoom(store *ir.Op, loops []*ir.Op, producer *ir.Op) *ir.
 		s.issue(store, "split", sink, max(s.machine.L1/flatTiles/store.AccessType().Size(), 1))
 		return sink.Parent()
 	}
+	if len(loops) > 2 && p.windows[p.nest].length.Equal(one) {
+		return sink // a batch of images, which may be too few for strips
+	}
 	rows := s.rowsToJam(sink, stencilRows)
 	s.issue(store, "strips", sink, stripRows)
 	if rows == 1 {
@@ -291,6 +305,8 @@ func (s *scheduler) placeProducer(producer, consumer, steps *ir.Op, slides bool)
 			return
 		}
 		s.issue(producer, "store_at", consumer, steps.Parent())
+	} else if len(s.filterLoops(p.nest)) > 1 && !p.windows[p.nest].length.Equal(one) {
+		return // each image would be computed several times
 	}
 	s.issue(producer, "compute_at", consumer, steps)
 	s.manual[sliceName(consumer)] = true

@@ -187,3 +187,19 @@ func fresh(a, b []int32, n, steps int) {
 		}
 	}
 }
+
+// copyBack ends each step with a copy of whole slices.
+//
+// want: a.unflatten(loop_2, b, i); b.time_tile(loop, 10, 4)
+//test:inputs a[n*n+3]; b[n*n+1]; n < 60; sizes(steps); steps < 9
+//weft:kernel
+func copyBack(a, b []float64, n, steps int) {
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < n-1; j++ {
+				b[i*n+j] = 0.25 * (a[i*n+j-1] + a[i*n+j+1] + a[i*n+n+j] + a[i*n-n+j])
+			}
+		}
+		copy(a, b)
+	}
+}

@@ -308,3 +308,45 @@ func separable(in, out, weights []float32, w, h, r int) {
 		}
 	}
 }
+
+// planar has a batch of images.
+//
+// want: t.compute_at(out, k)
+//test:inputs in[c*(w+2)*(h+2)]; out[c*w*h]; c < 5
+//weft:kernel
+func planar(in, out []float32, w, h, c int) {
+	t := make([]float32, c*(h+2)*w)
+	for k := range c {
+		for y := range h + 2 {
+			for x := range w {
+				p := in[(k*(h+2)+y)*(w+2)+x:]
+				t[(k*(h+2)+y)*w+x] = (p[0] + p[1] + p[2]) / 3
+			}
+		}
+	}
+	for k := range c {
+		for y := range h {
+			for x := range w {
+				i := (k*(h+2)+y)*w + x
+				out[(k*h+y)*w+x] = (t[i] + t[i+w] + t[i+2*w]) / 3
+			}
+		}
+	}
+}
+
+// ranged ends with a loop whose length has nothing to do with the rows.
+//
+// want: out.unflatten(i, tmp, y); tmp.inline()
+//test:inputs in[w*(h+1)]; out[w*h-w*h/7]
+//weft:kernel
+func ranged(in, out []float32, w, h int) {
+	tmp := make([]float32, w*h)
+	for y := range h {
+		for x := range w {
+			tmp[y*w+x] = in[y*w+x] - in[(y+1)*w+x]*float32(x)
+		}
+	}
+	for i := range out {
+		out[i] += tmp[i]
+	}
+}
