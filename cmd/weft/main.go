@@ -34,7 +34,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().StringVar(&config.Tags, "tags", "", "build `tags`, as for go build")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config), devicesCommand())
-	root.AddCommand(runCommand(&config))
+	root.AddCommand(runCommand(&config), tuneCommand(&config))
 	return root
 }
 

@@ -27,7 +27,7 @@ type scheduler struct {
 	manual     map[string]bool     // the stages that a directive names
 	wasted     int                 // on attempts that failed
 	valueLimit int                 // past it, the strategy stops, as the code would take too long to compile
-	chosen     []choice            // by the strategy
+	chosen     Steps               // by the strategy
 	storage    map[string]*ir.Op   // by stage: the loop that store_at has named
 }
 

@@ -135,7 +135,7 @@ func isSpine(op *ir.Op) bool { return op != nil && spine(op) != nil }
 // issueToCopy is issue for a nest that may be one of several copies of a
 // statement. In a directive, one command serves them all.
 func (s *scheduler) issueToCopy(store *ir.Op, name string, args ...any) {
-	if n := len(s.chosen); s.issue(store, name, args...) && slices.Contains(s.chosen[:n], s.chosen[n]) {
+	if n := len(s.chosen); s.issue(store, name, args...) && slices.ContainsFunc(s.chosen[:n], s.chosen[n].equal) {
 		s.chosen = s.chosen[:n]
 	}
 }

@@ -6,7 +6,6 @@ package schedule
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -63,9 +62,6 @@ func (s *scheduler) isManual(nest *ir.Op) bool {
 	return false
 }
 
-// A choice is a command that the strategy issued.
-type choice struct{ stage, call string }
-
 // issue applies a command to the stage of store, and records it if it is legal.
 // Its arguments are loops, numbers, a store of another stage or a slice's name.
 func (s *scheduler) issue(store *ir.Op, name string, args ...any) bool {
@@ -92,25 +88,15 @@ func (s *scheduler) issue(store *ir.Op, name string, args ...any) bool {
 	if cmd, _ := commandNamed(name); cmd.apply(s, o) != nil {
 		return false
 	}
-	s.chosen = append(s.chosen, choice{stage, fmt.Sprintf(".%s(%s)", name, strings.Join(words, ", "))})
+	s.chosen = append(s.chosen, Step{stage, name, words})
 	return true
 }
 
 // report remarks on the strategy's choices, as a directive.
 func (s *scheduler) report() {
-	if len(s.chosen) == 0 {
-		return
+	if len(s.chosen) > 0 {
+		s.f.Remarkf(s.f.Pos, "%scpu %v", choiceRemark, s.chosen)
 	}
-	var text strings.Builder
-	for i, c := range s.chosen {
-		if i == 0 {
-			text.WriteString(c.stage)
-		} else if c.stage != s.chosen[i-1].stage {
-			text.WriteString("; " + c.stage)
-		}
-		text.WriteString(c.call)
-	}
-	s.f.Remarkf(s.f.Pos, "chose //weft:schedule cpu %s", &text)
 }
 
 func storesIn(op *ir.Op) (stores []*ir.Op) {

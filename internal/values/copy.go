@@ -44,6 +44,14 @@ func isFlat(v reflect.Value) bool {
 	return v.Kind() == reflect.Slice && numbersIn(v.Type().Elem()) >= 0
 }
 
+// Memory returns the elements of v, if it is a slice whose elements refer to nothing.
+func Memory(v reflect.Value) []byte {
+	if !isFlat(v) {
+		return nil
+	}
+	return npy.Array{Data: v}.Bytes()
+}
+
 // Difference describes the first place where got is not want, as in "[3].x = 1,
 // want 2", or returns "". Floats are compared by their bits, but any NaN equals
 // any other, and they may differ by a tolerance, relative for those above 1.
@@ -55,7 +63,7 @@ func Difference(got, want reflect.Value, tolerance float64) string {
 		return fmt.Sprintf(" has length %d, want %d", n, m)
 	case gotPart == nil && !same(got, want, tolerance):
 		return fmt.Sprintf(" = %v, want %v", got, want)
-	case isFlat(got) && bytes.Equal(npy.Array{Data: got}.Bytes(), npy.Array{Data: want}.Bytes()):
+	case isFlat(got) && bytes.Equal(Memory(got), Memory(want)):
 		return ""
 	}
 	for i := range n {
