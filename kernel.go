@@ -31,6 +31,9 @@ type Kernel struct {
 	once     sync.Once
 	err      error
 
+	derivatives [3]atomic.Pointer[Kernel]
+	derived     *compile.Derivative // which of the original's this is, or nil
+
 	leaks bool // never true; see hide
 	sink  unsafe.Pointer
 }
@@ -107,6 +110,9 @@ func (k *Kernel) Compile() error {
 
 // build returns no kernel and no error in the three cases where the Go function runs.
 func (k *Kernel) build(env environment) (*engine.Kernel, error) {
+	if k.derived != nil {
+		return k.buildDerivative(env)
+	}
 	if env.device == "go" {
 		return nil, nil
 	}
@@ -122,12 +128,19 @@ func (k *Kernel) buildFor(env environment) (*engine.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	return k.buildOn(backend, env)
+}
+
+func (k *Kernel) buildOn(backend engine.Backend, env environment) (*engine.Kernel, error) {
 	if cause := k.Package.check(k.Stamps); cause != nil {
 		return nil, k.Package.stale(k.Name, cause, env)
 	}
 	source, err := ir.Parse(k.IR)
 	if err != nil {
 		return nil, fmt.Errorf("its generated file is damaged (%w): run go generate", err)
+	}
+	if source, err = k.derive(source); err != nil {
+		return nil, err
 	}
 	return engine.New(source, backend, compile.Options{})
 }

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal/engine"},
 	{"internal/compile"},
 	{ // the stages
-		"internal/frontend", "internal/patterns", "internal/opt", "internal/schedule",
+		"internal/frontend", "internal/autodiff", "internal/patterns", "internal/opt", "internal/schedule",
 		"internal/offload", "internal/threads", "internal/vector", "internal/cpu", "internal/gpu",
 	},
 	{"internal/depend", "internal/reduce", "internal/mathlib", "internal/cost", "internal/workers"},

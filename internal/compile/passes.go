@@ -14,6 +14,7 @@ import (
 
 // passes is the pipeline, in order.
 var passes = append([]pass{
+	{name: "derived", phase: Meaning, run: finishDerivative},
 	{name: "clean", phase: Meaning, run: plain(opt.Clean)},
 	{name: "patterns", phase: Meaning, run: fallible(patterns.Recognize)},
 	{name: "promises", phase: Meaning, run: fallible(depend.CheckParallel)},

@@ -33,7 +33,7 @@ func MarkIndependent(f *ir.Func, guards bool) {
 func CheckParallel(f *ir.Func) error {
 	a, uses := Analyze(f, false), f.UseCounts()
 	for loop := range f.Body.All() {
-		if !loop.Code.IsCounted() || !loop.Has(ir.Parallel) {
+		if !loop.Code.IsCounted() || !loop.Has(ir.Parallel) || loop.Has(ir.Derived) {
 			continue
 		}
 		j := judge{Scope: a.Within(loop), loop: loop, uses: uses}
@@ -156,7 +156,7 @@ func (j *judge) obstacle(array []*Access) *Pair {
 		}
 	}
 	doubted := array
-	if j.loop.Has(ir.Parallel) && !j.overlaps(array) && !j.filtersInPlace(array) {
+	if j.loop.Has(ir.Parallel) && !j.loop.Has(ir.Derived) && !j.overlaps(array) && !j.filtersInPlace(array) {
 		if p := j.sureDependence(array); p != nil {
 			return p
 		}

@@ -207,7 +207,7 @@ func (l *lowering) callDeclared(fn *types.Func, typeArgs []types.Type, call ast.
 	// The library's algorithms were tuned without fusing.
 	callee.nofma = l.frame.nofma || s.directives.has(decl, "nofma") || path == "math" || path == "math/cmplx" || path == preludePath
 	if !s.directives.has(decl, "associative") {
-		return l.inline(callee, sig, call, args)
+		return l.linearize(s, decl, typeArgs, args, l.inline(callee, sig, call, args))
 	}
 	if len(args) != 2 || sig.Results().Len() != 1 || !l.areOperands(args[0].typ, args[1].typ, callee.types.apply(sig.Results().At(0).Type())) {
 		l.refuse("%s is marked //weft:associative, so it must take two values of one type and return a third; the type can have up to %d numbers and no pointers", fn.Name(), maxSplit)

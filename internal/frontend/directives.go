@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -115,16 +116,16 @@ func (d *directives) attach(dir directive, owner ast.Node) {
 		} else {
 			d.errorf(dir.pos, "//weft:parallel must be on a line of its own, just before a for statement")
 		}
-	case "kernel", "nofma", "associative", "schedule", "grad":
+	case "kernel", "nofma", "associative", "schedule", "grad", "derivative", "nograd":
 		if onFunc {
 			d.onFunc[fn] = append(d.onFunc[fn], dir)
 		} else {
 			d.errorf(dir.pos, "//weft:%s must be in the comment just before a function declaration", dir.name)
 		}
 	default:
-		d.errorf(dir.pos, "unknown directive //weft:%s; there are kernel, parallel, associative, nofma, schedule and grad", dir.name)
+		d.errorf(dir.pos, "unknown directive //weft:%s; there are kernel, parallel, associative, nofma, schedule, grad, derivative and nograd", dir.name)
 	}
-	if dir.text != "" && (dir.name == "parallel" || dir.name == "nofma" || dir.name == "associative") {
+	if dir.text != "" && (dir.name == "parallel" || dir.name == "nofma" || dir.name == "associative" || dir.name == "nograd") {
 		d.errorf(dir.textPos, "//weft:%s takes no arguments", dir.name)
 	}
 }
@@ -138,6 +139,8 @@ func (d *directives) checkFunc(fn *ast.FuncDecl) {
 		case dir.name == "kernel":
 			marked = true
 			d.mark(fn, dir)
+		case (dir.name == "derivative" || dir.name == "nograd") && d.has(fn, "associative"):
+			d.errorf(dir.pos, "//weft:%s does not go with //weft:associative", dir.name)
 		case dir.isForLaterStage() && !d.has(fn, "kernel"):
 			d.errorf(dir.pos, "//weft:%s applies only to a kernel; add //weft:kernel", dir.name)
 		}
@@ -145,6 +148,10 @@ func (d *directives) checkFunc(fn *ast.FuncDecl) {
 }
 
 func (dir directive) isForLaterStage() bool { return dir.name == "schedule" || dir.name == "grad" }
+
+func (d *directives) later(fn *ast.FuncDecl) []directive {
+	return slices.DeleteFunc(slices.Clone(d.onFunc[fn]), func(dir directive) bool { return !dir.isForLaterStage() })
+}
 
 func (d *directives) mark(fn *ast.FuncDecl, dir directive) {
 	name := dir.text
@@ -160,7 +167,7 @@ func (d *directives) mark(fn *ast.FuncDecl, dir directive) {
 	case fn.Body == nil:
 		d.errorf(dir.pos, "kernel %s has no body; write it in Go", fn.Name.Name)
 	default:
-		d.marks = append(d.marks, Mark{name, fn})
+		d.marks = append(d.marks, Mark{name, fn, d.has(fn, "grad")})
 	}
 }
 

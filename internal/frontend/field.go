@@ -16,6 +16,9 @@ type Field struct {
 	// ByAddress says that the field is an unsafe.Pointer to the receiver,
 	// parameter, result or variable, and not a copy. A result starts as zero.
 	ByAddress bool
+
+	// Shadowed says that //weft:grad names the parameter, or that the result has a seed.
+	Shadowed bool
 }
 
 // A FieldKind says what the caller puts in a field, or takes from it.

@@ -45,8 +45,9 @@ func NewInfo() *types.Info {
 
 // A Mark is a function with a //weft:kernel comment.
 type Mark struct {
-	Name string // of the function to generate
-	Decl *ast.FuncDecl
+	Name    string // of the function to generate
+	Decl    *ast.FuncDecl
+	HasGrad bool // it also has a //weft:grad
 }
 
 // A Kernel is a marked function, translated.

@@ -34,6 +34,9 @@ func (p *program) kernel(mark Mark) (*Kernel, error) {
 		k.Instances = append(k.Instances, &Instance{
 			TypeArgs: typeArgs, Func: l.Func, Fields: l.record.fields, Recipes: l.recipes, ExactTypes: l.observesTypes && typeArgs != nil,
 		})
+		if err := p.markShadows(k, k.Instances[len(k.Instances)-1]); err != nil {
+			return nil, err
+		}
 		maps.Copy(used, l.used)
 	}
 	k.Reached = p.reached(used)
@@ -54,6 +57,7 @@ func spellTypeArgs(args []types.Type) string {
 // kernelBody calls the kernel's function on the call record.
 func (l *lowering) kernelBody(k *Kernel, typeArgs []types.Type) {
 	sig := k.Object.Signature()
+	l.differentiable = k.HasGrad
 	subst := newSubstitution(typeParams(sig), typeArgs)
 	input := func(kind FieldKind, index int, v *types.Var) value {
 		t := subst.apply(v.Type())
@@ -77,10 +81,8 @@ func (l *lowering) kernelBody(k *Kernel, typeArgs []types.Type) {
 
 func (p *program) laterDirectives(decl *ast.FuncDecl) []ir.Directive {
 	var list []ir.Directive
-	for _, dir := range p.home.directives.onFunc[decl] {
-		if dir.isForLaterStage() {
-			list = append(list, ir.Directive{Name: dir.name, Text: dir.text, Pos: p.home.position(dir.textPos)})
-		}
+	for _, dir := range p.home.directives.later(decl) {
+		list = append(list, ir.Directive{Name: dir.name, Text: dir.text, Pos: p.home.position(dir.textPos)})
 	}
 	return list
 }

@@ -25,7 +25,8 @@ type lowering struct {
 	recipeIndex map[string]int // by Recipe.String
 	used        map[ast.Decl]*source
 
-	observesTypes bool // a value's type has been tested, or written into a recipe
+	differentiable bool // the kernel has a //weft:grad
+	observesTypes  bool // a value's type has been tested, or written into a recipe
 
 	clock     int      // orders the births of cells and joins
 	trail     []change // the assignments on the path to here

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weft-go/weft/internal/autodiff"
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/frontend"
 	"github.com/weft-go/weft/internal/gpu/ptx"
@@ -53,6 +54,9 @@ func (u *unit) verify(kernels []*frontend.Kernel) error {
 	}
 	errs := make([]error, len(funcs))
 	inParallel(len(funcs), func(i int) {
+		if autodiff.IsRequested(funcs[i]) {
+			errs[i] = checkDerivatives(funcs[i])
+		}
 		for _, m := range machinesToTry(funcs[i]) {
 			_, err := compile.Run(funcs[i], compile.Options{Machine: m, Through: compile.Middle})
 			errs[i] = cmp.Or(errs[i], err)

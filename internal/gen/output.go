@@ -84,6 +84,7 @@ func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
 	if s, _ := o.unit.syntax(); s.hasDeviceForm(k.Mark) {
 		newWrapper(o, k, &deviceForm{"_", "_", "_"}).writeDeviceForm(&o.functions)
 	}
+	o.derivatives(k)
 
 	kind := "Kernel"
 	if w.generic() {

@@ -26,6 +26,9 @@ type attempt struct {
 
 // attempt returns statements that return from the function if kernel has run.
 func (w *wrapper) attempt(instance *frontend.Instance, kernel string) string {
+	if w.derived != nil {
+		return w.attemptDerivative(instance, kernel)
+	}
 	a := &attempt{wrapper: w, instance: instance, record: cmp.Or(w.call, "_")}
 	for i, field := range instance.Fields {
 		a.field(i, field)

@@ -159,7 +159,7 @@ func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
 	s.taken = taken
 	var errs []error
 	for _, mark := range marks {
-		for _, name := range []string{qualified(mark.Decl, mark.Name), handleName(mark)} {
+		for _, name := range neededNames(mark) {
 			if why := taken[name]; why != "" {
 				errs = append(errs, &frontend.Error{
 					Pos: fset.Position(mark.Decl.Name.Pos()),
@@ -207,6 +207,7 @@ func (s *syntax) typeErrors(errs []types.Error) error {
 		switch {
 		case strings.HasPrefix(e.Msg, "\t"): // continues the previous error
 		case strings.Contains(e.Msg, "invalid type"): // follows from another, or from pendingType
+		case s.isPendingDerivative(e.Msg):
 		case s.inStub(e.Pos):
 			placed.Msg += renameAdvice
 			inStubs = append(inStubs, placed)

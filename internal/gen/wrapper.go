@@ -34,10 +34,11 @@ type wrapper struct {
 	receiver   types.Type
 	typeParams []types.Type // of the function or its receiver, none of them blank
 
-	names map[*types.Var]string // of the receiver, the parameters and the results
-	taken map[string]bool       // identifiers that a new local name must not hide
-	call  string                // the record's name
-	on    *deviceForm           // nil in the form that has the original's signature
+	names   map[*types.Var]string // of the receiver, the parameters and the results
+	taken   map[string]bool       // identifiers that a new local name must not hide
+	call    string                // the record's name
+	on      *deviceForm           // nil in the form that has the original's signature
+	derived *derivative           // nil in the kernel's own forms
 }
 
 func newWrapper(o *output, k *frontend.Kernel, on *deviceForm) *wrapper {

@@ -131,7 +131,7 @@ func (s *simplifier) speculates(op *ir.Op) bool {
 			return false
 		}
 		logical := v.Type == ir.Bool && slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return arm.Terminator().Args[k].IsConst() })
-		if !logical && (s.mode == cleaning || fromCarriedFloat(op.Args[0], 4)) {
+		if !logical && (s.mode <= pinning || fromCarriedFloat(op.Args[0], 4)) {
 			return false
 		}
 	}
@@ -172,7 +172,7 @@ func (s *simplifier) onlyChecks(op *ir.Op) int {
 }
 
 func (s *simplifier) scope(op *ir.Op) {
-	if op.Has(ir.Associative) && s.mode == cleaning {
+	if op.Has(ir.Associative) && s.mode <= pinning {
 		s.regions(op)
 		s.keep(op)
 		return

@@ -12,9 +12,13 @@ import (
 
 // Clean brings the frontend's output into the form that later stages expect.
 // It assumes nothing about aliasing, and keeps branches and checks.
-func Clean(f *ir.Func) {
-	simplify(f, cleaning, rules.Logic|rules.Conversions|rules.Regrouping)
-}
+func Clean(f *ir.Func) { simplify(f, cleaning, cleaningRules) }
+
+const cleaningRules = rules.Logic | rules.Conversions | rules.Regrouping
+
+// CleanForDerivative is Clean, but it moves no float operation to a path that
+// lacked it: there its derivative could add 0 times infinity.
+func CleanForDerivative(f *ir.Func) { simplify(f, pinning, cleaningRules) }
 
 // Optimize simplifies f as far as it can while keeping its loop nests intact.
 func Optimize(f *ir.Func) {

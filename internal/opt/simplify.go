@@ -18,6 +18,7 @@ type mode int
 
 const (
 	cleaning   mode = iota // keeps branches and checks, and knows no aliasing
+	pinning                // cleaning that also keeps float operations in their blocks
 	optimizing             // everything
 	tidying                // for back ends: no ranges, and loops and offsets keep their form
 )
@@ -279,6 +280,9 @@ func (s *simplifier) known(op *ir.Op) *ir.Value {
 
 // home returns the level just outside the outermost loop in which op is invariant.
 func (s *simplifier) home(op *ir.Op) int {
+	if s.mode == pinning && op.Result().Type.IsFloat() {
+		return s.depth()
+	}
 	var inner int32
 	for _, arg := range op.Args {
 		inner = max(inner, s.placement(arg).level)

@@ -87,7 +87,11 @@ func (r *recognizer) step(b *ir.Builder, l *loop) (results state, replaced bool)
 // parallel returns what replaces a //weft:parallel loop, or nil to keep it.
 func (r *recognizer) parallel(b *ir.Builder, l *loop) state {
 	chains := l.chains()
-	if r.err = l.checkChains(chains); r.err != nil {
+	if err := l.checkChains(chains); err != nil && l.Has(ir.Derived) {
+		r.demote(l, "its derivative is no reduction")
+		return nil
+	} else if err != nil {
+		r.err = err
 		return nil
 	}
 	results, obstacle := r.convert(b, l, chains)

@@ -1,0 +1,179 @@
+package autodiff
+
+// This file gathers what reverse mode must know of a function's memory.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/depend"
+	"github.com/weft-go/weft/internal/ir"
+)
+
+type facts struct {
+	dependences *depend.Analysis
+	scopes      map[*ir.Op]*depend.Scope
+	uses        []int
+	place       map[*ir.Op]int // in the order of the text
+	lastStore   map[*ir.Buffer]int
+	allocs      map[*ir.Buffer]*ir.Op
+
+	// accumulating holds the load and the store of each x[i] += y.
+	accumulating map[*ir.Op]bool
+	// escaping holds the arrays whose pointers are carried out of the block that has them.
+	escaping map[*ir.Value]bool
+}
+
+func (r *reverser) survey() {
+	r.findActivity()
+	r.facts = &facts{
+		dependences: depend.Analyze(r.f, false), scopes: map[*ir.Op]*depend.Scope{}, uses: r.f.UseCounts(),
+		place: map[*ir.Op]int{}, lastStore: map[*ir.Buffer]int{}, allocs: map[*ir.Buffer]*ir.Op{},
+		accumulating: map[*ir.Op]bool{}, escaping: map[*ir.Value]bool{},
+	}
+	for op := range r.f.Body.All() {
+		r.place[op] = len(r.place) + 1
+		if op.Code == ir.Alloc {
+			r.allocs[op.Buffer] = op
+		} else if op.Code == ir.Store {
+			r.noteStore(op)
+		}
+	}
+	for op := range r.f.Body.All() {
+		if op.Regions != nil {
+			r.noteEscapes(op)
+		}
+	}
+}
+
+func (r *reverser) noteStore(store *ir.Op) {
+	load := r.summand(store.Stored(), store)
+	for _, b := range r.buffersOf(store.Args[0]) {
+		if load != nil && r.lastStore[b] > r.place[load] {
+			load = nil
+		}
+		r.lastStore[b] = r.place[store]
+	}
+	if load != nil {
+		r.accumulating[load], r.accumulating[store] = true, true
+	}
+}
+
+// summand returns the load of store's cell, if v is just that plus other things.
+func (r *reverser) summand(v *ir.Value, store *ir.Op) *ir.Op {
+	if v.Def == nil || v.Def.Block != store.Block || r.uses[v.ID] != 1 {
+		return nil
+	}
+	if v.Is(ir.Load) && slices.Equal(v.Def.Args, store.Args[:2]) {
+		return v.Def
+	}
+	for k, arg := range v.Def.Args {
+		if isAddend(v.Def, k) {
+			if load := r.summand(arg, store); load != nil {
+				return load
+			}
+		}
+	}
+	return nil
+}
+
+func isAddend(op *ir.Op, k int) bool {
+	return op.Code == ir.Add || op.Code == ir.Sub && k == 0 || op.Code == ir.FMA && k == 2
+}
+
+func (r *reverser) noteEscapes(op *ir.Op) {
+	for _, v := range slices.Concat(op.Results, op.Body().Params) {
+		if v.Type != ir.Ptr {
+			continue
+		}
+		for _, origin := range r.aliases.Origins(v) {
+			if origin.Def == nil || r.place[origin.Def] > r.place[op] || !holds(origin.Block(), op) {
+				r.escaping[origin] = true
+			}
+		}
+	}
+}
+
+// holds reports whether op is in b, or in a block within b.
+func holds(b *ir.Block, op *ir.Op) bool {
+	for ; op != nil; op = op.Parent() {
+		if op.Block == b {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reverser) scope(loop *ir.Op) *depend.Scope {
+	if r.scopes[loop] == nil {
+		r.scopes[loop] = r.dependences.Within(loop)
+	}
+	return r.scopes[loop]
+}
+
+// loopsAround lists the loops within root that hold b, outermost first.
+func loopsAround(b, root *ir.Block) (loops []*ir.Op) {
+	for ; b != root && b.Parent != nil; b = b.Parent.Block {
+		if b.Parent.Code.IsLoop() {
+			loops = append(loops, b.Parent)
+		}
+	}
+	slices.Reverse(loops)
+	return loops
+}
+
+// isLocal reports whether ptr points only to what one iteration of loop allocates and keeps to itself.
+func (r *reverser) isLocal(ptr *ir.Value, loop *ir.Op) bool {
+	return !slices.ContainsFunc(r.aliases.Origins(ptr), func(v *ir.Value) bool {
+		return !v.Is(ir.Alloc) || !loop.Defines(v) || r.escaping[v]
+	})
+}
+
+// isKept reports whether nothing overwrites what load reads, as long as its array lives.
+func (r *reverser) isKept(load *ir.Op) bool {
+	if load.AccessType() == ir.Ptr || load.Has(ir.Length) {
+		return true
+	}
+	since := r.place[load]
+	for _, loop := range loopsAround(load.Block, nil) {
+		if !r.isLocal(load.Args[0], loop) {
+			since = min(since, r.place[loop])
+		}
+	}
+	return !slices.ContainsFunc(r.buffersOf(load.Args[0]), func(b *ir.Buffer) bool { return r.lastStore[b] > since })
+}
+
+// isIndependent reports whether a loop's iterations use shadowed memory only to
+// read what none of them writes, to add to it, or each on its own.
+func (r *reverser) isIndependent(loop *ir.Op) bool {
+	if loop.Code != ir.For {
+		return false
+	}
+	s := r.scope(loop)
+	shared := s.Where(func(a *depend.Access) bool { return r.isShadowed(a.Op) && !r.isLocal(a.Base, loop) })
+	plain := slices.DeleteFunc(slices.Clone(shared), func(a *depend.Access) bool { return r.accumulating[a.Op] })
+	modifies := func(store *depend.Access) bool {
+		return store.Writes() && slices.ContainsFunc(shared, func(a *depend.Access) bool { return !a.Writes() && a.Base == store.Base })
+	}
+	if loop.Has(ir.Parallel) && !slices.ContainsFunc(plain, modifies) {
+		return true
+	}
+	carried := func(p *depend.Pair) bool { return p.Carried(loop) }
+	return s.Find(plain, shared, carried) == nil && s.Find(shared, plain, carried) == nil
+}
+
+// followsCounter guesses whether an integer changes as loop goes on. It only guides choices.
+func followsCounter(v *ir.Value, loop *ir.Op) bool {
+	seen := map[*ir.Value]bool{}
+	var visit func(v *ir.Value) bool
+	visit = func(v *ir.Value) bool {
+		if seen[v] || v.Type == ir.Ptr || !loop.Defines(v) {
+			return false
+		}
+		seen[v] = true
+		if v.Def != nil {
+			return slices.ContainsFunc(v.Def.Args, visit)
+		}
+		return v.Block() == loop.Body() && v.Type.IsInt() || slices.ContainsFunc(v.Block().Parent.Args, visit)
+	}
+	return visit(v)
+}

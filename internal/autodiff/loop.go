@@ -1,0 +1,166 @@
+package autodiff
+
+// This file reverses a loop. The result is always a counted loop, which carries
+// the adjoints of what the loop carried, and a sum for each value that it read
+// from outside. The adjoint of a running sum never changes, so it is not
+// carried; if nothing else orders the iterations, they then run forwards.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// A thread is a value that a reversed loop carries.
+type thread struct {
+	initial, current, next *ir.Value
+	owner                  *ir.Value // whose adjoint gets its final value, or nil
+	step                   *ir.Op    // what makes the value that the loop yields
+}
+
+func (fr *frame) loop(op *ir.Op) {
+	body, index := fr.enter(op.Body()), fr.f.NewValue(ir.I64)
+	body.primals[op.Index()] = index
+	threads := fr.iteration(body, op)
+
+	with := map[*ir.Value]*ir.Value{}
+	threads = slices.DeleteFunc(threads, func(t thread) bool {
+		if t.next == t.current {
+			with[t.current] = t.initial
+			fr.add(t.owner, fr.startsAhead(op, t))
+		}
+		return t.next == t.current
+	})
+	independent := len(threads) == 0 && fr.isIndependent(op)
+	for _, v := range body.outside() {
+		total := fr.f.NewValue(v.Type)
+		threads = append(threads, thread{fr.f.Zero(v.Type), total, sum(body.b, total, body.adjoints[v]), v, nil})
+	}
+	body.b.Yield(mapped(threads, func(t thread) *ir.Value { return t.next })...)
+
+	lo, hi := limits(op)
+	lo, hi = fr.primal(lo), fr.primal(hi)
+	fr.b.Pos = op.Pos
+	reversed := fr.b.For(lo, hi, mapped(threads, func(t thread) *ir.Value { return t.initial }), func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+		if i.Name, with[index] = op.Index().Name, i; !independent {
+			with[index] = fr.b.Sub(fr.b.Add(lo, fr.b.Add(hi, fr.b.Int(-1))), i)
+		}
+		for k, t := range threads {
+			with[t.current] = carried[k]
+		}
+		body.b.Block.Substitute(with)
+		appendAll(fr.b.Block, body.b.Block.Ops)
+		return nil
+	})
+	reversed.Name, fr.independent[reversed] = op.Name, independent
+	if independent && (op.Has(ir.Parallel) || len(threads) > 0 && !isShort(op)) {
+		reversed.Flags = ir.Parallel | ir.Derived
+	}
+	for k, t := range threads {
+		if t.owner != nil {
+			fr.add(t.owner, reversed.Results[k])
+		}
+	}
+}
+
+// iteration walks a loop's body, and returns what passes from one iteration to the one before.
+func (fr *frame) iteration(body *frame, op *ir.Op) (threads []thread) {
+	start := func(initial, from, owner *ir.Value) {
+		t := thread{initial, fr.f.NewValue(from.Type), fr.f.Zero(from.Type), owner, from.Def}
+		body.add(from, t.current)
+		threads = append(threads, t)
+	}
+	initial, params := op.Carried()
+	yielded := op.Body().Terminator().Args
+	var carried []*ir.Value
+	for k, p := range params {
+		switch {
+		case !p.Type.IsFloat():
+		case op.Code == ir.For && (fr.isActive(p) || fr.isActive(op.Results[k])):
+			start(fr.adjoint(op.Results[k]), yielded[k], initial[k])
+			carried = append(carried, p)
+		case fr.isActive(p):
+			start(fr.f.Zero(p.Type), yielded[k], initial[k])
+			carried = append(carried, p)
+		}
+	}
+	for k, v := range op.Results {
+		if op.Code == ir.Loop && fr.adjoints[v] != nil { // only the last iteration gets these
+			start(fr.adjoints[v], exitOf(op).Body().Terminator().Args[k], nil)
+		}
+	}
+	if fr.checkpoints[op] != nil || fr.shouldReplay(op) {
+		body.replay(op)
+	} else {
+		body.backwards()
+	}
+	for k, p := range carried {
+		threads[k].next = body.adjoint(p)
+	}
+	return threads
+}
+
+// shortLoop is the most trips of a loop that will be unrolled.
+const shortLoop = 16
+
+func isShort(loop *ir.Op) bool {
+	lo, hi := limits(loop)
+	return lo.IsConst() && hi.IsConst() && (int64(hi.Bits) <= int64(lo.Bits) || hi.Bits-lo.Bits <= shortLoop)
+}
+
+// findWinners has each loop that takes a running maximum or minimum note which
+// iteration won. The adjoint then goes to that one, and need not be carried.
+func (r *reverser) findWinners() {
+	r.winners = map[*ir.Op]*ir.Value{}
+	for _, loop := range slices.Collect(r.f.Body.All()) {
+		if loop.Code != ir.For || isShort(loop) {
+			continue
+		}
+		_, params := loop.Carried()
+		for k, p := range params {
+			op := loop.Body().Terminator().Args[k].Def
+			if op != nil && isExtreme(op) && op.Args[0] == p && r.uses[p.ID] == 1 && r.uses[op.Result().ID] == 1 && r.isActive(p) {
+				r.winners[op] = addWinner(r.f, loop, op, loop.Args[2+k])
+			}
+		}
+	}
+}
+
+func isMaximum(op *ir.Op) bool { return op.Code == ir.Max || isMath(op, "Max") }
+
+func isExtreme(op *ir.Op) bool { return isMaximum(op) || op.Code == ir.Min || isMath(op, "Min") }
+
+// addWinner returns the first iteration in which op took its final value, or the loop's end.
+func addWinner(f *ir.Func, loop, op *ir.Op, initial *ir.Value) *ir.Value {
+	body, v := loop.Body(), op.Args[1]
+	best, at, end := f.AddParam(body, v.Type), f.AddParam(body, ir.I64), body.Terminator()
+	body.Ops = body.Ops[:len(body.Ops)-1]
+	b := &ir.Builder{Func: f, Block: body, Pos: op.Pos}
+	below, above := best, v
+	if !isMaximum(op) {
+		below, above = v, best
+	}
+	next := b.If(b.Lt(below, above), func() []*ir.Value { return []*ir.Value{v, loop.Index()} }, func() []*ir.Value { return []*ir.Value{best, at} })
+	b.Yield(slices.Concat(end.Args, next)...)
+	if loop.Args = append(loop.Args, initial, loop.Args[1]); loop.Has(ir.Parallel) {
+		loop.Flags |= ir.Derived
+	}
+	f.AddResult(loop, v.Type)
+	return f.AddResult(loop, ir.I64)
+}
+
+// extreme is the adjoint of one step of a running maximum or minimum.
+func (fr *frame) extreme(op *ir.Op, winner, d *ir.Value) {
+	won := fr.b.Eq(fr.primal(op.Parent().Index()), fr.primal(winner))
+	fr.add(op.Args[0], d)
+	fr.add(op.Args[1], fr.b.Select(won, d, fr.f.Zero(d.Type)))
+}
+
+// startsAhead returns the part of an unchanging adjoint that goes to the loop's
+// initial value: all of it, unless an iteration has won.
+func (fr *frame) startsAhead(loop *ir.Op, t thread) *ir.Value {
+	if winner := fr.winners[t.step]; winner != nil {
+		return fr.b.Select(fr.b.Eq(fr.primal(winner), fr.primal(loop.Args[1])), t.initial, fr.f.Zero(t.initial.Type))
+	}
+	return t.initial
+}

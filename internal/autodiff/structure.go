@@ -1,0 +1,231 @@
+package autodiff
+
+// This file removes jumps, so that every block that starts runs to its end and
+// can be walked backwards. What follows a jump goes under a branch, and a loop
+// that can be left early gets one exit, at the end of its body:
+//
+//	trips, results = loop (k, carried) { ...; if done { break k+1, results } {}; yield k+1, carried }
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// An exit is a way out of some code: to the end of an *ir.Op, or of a loop's
+// body, an *ir.Block.
+type exit struct {
+	target any
+	values []*ir.Value
+}
+
+// An outcome says which of its exits some code has taken.
+type outcome struct {
+	taken *ir.Value // the number of the target
+	exits []exit
+}
+
+func (o outcome) to(target any) (values []*ir.Value, ok bool) {
+	if i := slices.IndexFunc(o.exits, func(e exit) bool { return e.target == target }); i >= 0 {
+		return o.exits[i].values, true
+	}
+	return nil, false
+}
+
+func (o outcome) without(target any) outcome {
+	return outcome{o.taken, slices.DeleteFunc(slices.Clone(o.exits), func(e exit) bool { return e.target == target })}
+}
+
+type structurer struct {
+	*ir.Builder
+	*ir.Cloner
+	numbers map[any]int64
+}
+
+func removeJumps(f *ir.Func) {
+	old := f.Body
+	f.Body = f.NewBlock()
+	s := &structurer{Builder: ir.NewBuilder(f), numbers: map[any]int64{}}
+	s.Cloner = ir.NewCloner(s.Builder)
+	s.block(old, old)
+	s.Yield()
+}
+
+func (s *structurer) number(target any) *ir.Value {
+	if s.numbers[target] == 0 {
+		s.numbers[target] = int64(len(s.numbers) + 1)
+	}
+	return s.Func.Int(ir.I32, s.numbers[target])
+}
+
+func (s *structurer) jump(target any, values []*ir.Value) outcome {
+	return outcome{s.number(target), []exit{{target, values}}}
+}
+
+// block emits b, whose Yield goes to the given target.
+func (s *structurer) block(b *ir.Block, target any) outcome {
+	return s.sequence(b.Ops, func(values []*ir.Value) outcome { return s.jump(target, values) })
+}
+
+// sequence emits ops, and lets then go on from their Yield.
+func (s *structurer) sequence(ops []*ir.Op, then func(yielded []*ir.Value) outcome) outcome {
+	for i, op := range ops {
+		rest := func(results []*ir.Value) outcome {
+			s.Bind(op.Results, results...)
+			return s.sequence(ops[i+1:], then)
+		}
+		switch s.Pos = op.Pos; {
+		case op.Code == ir.Yield:
+			return then(s.Values(op.Args))
+		case op.Code == ir.Break:
+			return s.jump(op.Target, s.Values(op.Args))
+		case op.Regions == nil:
+			s.Op(op)
+			continue
+		case op.Code == ir.If && slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return arm.Terminator().Code == ir.Break }):
+			return s.arms(op, rest)
+		}
+		o := s.control(op)
+		results, ends := o.to(op)
+		switch {
+		case !ends && o.exits != nil:
+			return o
+		case !ends: // it never ends, so any results will do
+			results = mapped(ir.Types(op.Results), s.Func.Zero)
+		case len(o.exits) > 1:
+			return s.branch(s.Eq(o.taken, s.number(op)), func() outcome { return rest(results) }, func() outcome { return o.without(op) })
+		}
+		s.Bind(op.Results, results...)
+	}
+	panic("autodiff: block without a terminator")
+}
+
+func (s *structurer) arms(op *ir.Op, then func([]*ir.Value) outcome) outcome {
+	return s.branch(s.Cloner.Value(op.Args[0]),
+		func() outcome { return s.sequence(op.Regions[0].Ops, then) },
+		func() outcome { return s.sequence(op.Regions[1].Ops, then) })
+}
+
+func (s *structurer) control(op *ir.Op) outcome {
+	switch {
+	case op.Code == ir.If:
+		return s.arms(op, func(values []*ir.Value) outcome { return s.jump(op, values) })
+	case op.Code == ir.Scope:
+		s.Bind(op.Body().Params, s.Values(op.Args)...)
+		return s.block(op.Body(), op)
+	case op.Code == ir.Loop:
+		return s.loop(op, s.Values(op.Args), func(params []*ir.Value) outcome {
+			s.Bind(op.Body().Params, params[1:]...)
+			return s.block(op.Body(), op.Body())
+		})
+	case op.Effects()&ir.Jumps != 0:
+		return s.search(op)
+	}
+	args := s.Values(op.Args)
+	loop := s.For(args[0], args[1], args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+		i.Name = op.Index().Name
+		s.Bind(op.Body().Params, append([]*ir.Value{i}, carried...)...)
+		yielded, _ := s.block(op.Body(), op.Body()).to(op.Body())
+		return yielded
+	})
+	loop.Name, loop.Flags = op.Name, op.Flags
+	return s.jump(op, loop.Results)
+}
+
+// search emits a counted loop that may be left early.
+func (s *structurer) search(op *ir.Op) outcome {
+	args := s.Values(op.Args)
+	return s.loop(op, args[2:], func(params []*ir.Value) outcome {
+		carried, i := params[1:], s.Add(args[0], params[0])
+		s.Bind(op.Body().Params, append([]*ir.Value{i}, carried...)...)
+		return s.branch(s.Lt(i, args[1]),
+			func() outcome { return s.block(op.Body(), op.Body()) },
+			func() outcome { return s.jump(op, carried) })
+	})
+}
+
+// loop emits a Loop. The first of body's parameters counts the iterations.
+func (s *structurer) loop(op *ir.Op, initial []*ir.Value, body func(params []*ir.Value) outcome) (left outcome) {
+	loop := s.Loop(nil, append([]*ir.Value{s.Int(0)}, initial...), func(loop *ir.Op, params []*ir.Value) []*ir.Value {
+		o, carried := body(params), params[1:]
+		trips := s.Add(params[0], s.Int(1))
+		if next, ok := o.to(op.Body()); ok {
+			carried = next
+		}
+		left = o.without(op.Body())
+		var passed []*ir.Value
+		pass := func(v *ir.Value) *ir.Value {
+			passed = append(passed, v)
+			return s.Func.AddResult(loop, v.Type)
+		}
+		pass(trips)
+		left.taken = pass(o.taken)
+		for i, e := range left.exits {
+			left.exits[i].values = mapped(e.values, pass)
+		}
+		s.When(s.Compare(ir.Ne, o.taken, s.number(op.Body())), func() { s.Break(loop, passed...) })
+		return append([]*ir.Value{trips}, carried...)
+	})
+	if loop.Name = op.Name; len(left.exits) == 1 {
+		left.taken = s.number(left.exits[0].target)
+	}
+	return left
+}
+
+// branch emits an If and merges the outcomes of its arms. An arm gives zeros
+// for the exits that it does not take.
+func (s *structurer) branch(cond *ir.Value, arms ...func() outcome) (merged outcome) {
+	op, outer := s.Emit(ir.If, nil, cond), s.Block
+	var outcomes [2]outcome
+	for k, arm := range arms {
+		s.Block = s.Func.NewBlock()
+		op.AddRegion(s.Block)
+		outcomes[k] = arm()
+		s.Yield()
+	}
+	s.Block = outer
+	join := func(x, y *ir.Value) *ir.Value {
+		if x == y {
+			return x
+		}
+		t := cmp.Or(x, y).Type
+		for k, v := range []*ir.Value{x, y} {
+			end := op.Regions[k].Terminator()
+			end.Args = append(end.Args, cmp.Or(v, s.Func.Zero(t)))
+		}
+		return s.Func.AddResult(op, t)
+	}
+	for _, e := range slices.Concat(outcomes[0].exits, outcomes[1].exits) {
+		if _, done := merged.to(e.target); done {
+			continue
+		}
+		var both [2][]*ir.Value
+		for k, o := range outcomes {
+			if both[k], _ = o.to(e.target); both[k] == nil {
+				both[k] = make([]*ir.Value, len(e.values))
+			}
+		}
+		values := make([]*ir.Value, len(e.values))
+		for i := range values {
+			values[i] = join(both[0][i], both[1][i])
+		}
+		merged.exits = append(merged.exits, exit{e.target, values})
+	}
+	merged.taken = join(outcomes[0].taken, outcomes[1].taken)
+	return merged
+}
+
+// limits returns the first value of a loop's Index and the one past its last.
+func limits(loop *ir.Op) (lo, hi *ir.Value) {
+	if loop.Code == ir.Loop {
+		return loop.Args[0], loop.Results[0]
+	}
+	return loop.Args[0], loop.Args[1]
+}
+
+// exitOf returns the branch that leaves a Loop.
+func exitOf(loop *ir.Op) *ir.Op {
+	ops := loop.Body().Ops
+	return ops[len(ops)-2]
+}

@@ -1,0 +1,235 @@
+package autodiff
+
+// This file emits a forward sweep: a run of some code that saves what the
+// backward walk has asked for. The whole kernel is one sweep. An iteration that
+// can be run again is another, just before its own backward walk, which keeps
+// its tapes small and private to a thread.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/promote"
+)
+
+type sweep struct {
+	*reverser
+	root    *ir.Block
+	replays bool        // it must not write the kernel's memory again
+	checks  bool        // it keeps the kernel's checks
+	head    *ir.Builder // declares the variables
+
+	before, after map[*ir.Op][]hook
+	entering      map[*ir.Block][]hook
+	levels        map[*ir.Op]*level
+	copies        map[copyKey]*tape
+	rebound       map[*ir.Buffer]*ir.Value // what stands for an array in a checkpointed segment
+
+	b      *ir.Builder
+	cloner *ir.Cloner
+}
+
+// A hook adds code to a sweep.
+type hook func(b *ir.Builder)
+
+func (r *reverser) newSweep(root *ir.Block) *sweep {
+	s := &sweep{
+		reverser: r, root: root, checks: true,
+		head: &ir.Builder{Func: r.f, Block: r.f.NewBlock(), Pos: r.f.Pos}, b: &ir.Builder{Func: r.f, Block: r.f.NewBlock(), Pos: r.f.Pos},
+		before: map[*ir.Op][]hook{}, after: map[*ir.Op][]hook{}, entering: map[*ir.Block][]hook{},
+		levels: map[*ir.Op]*level{}, copies: map[copyKey]*tape{},
+	}
+	s.cloner = ir.NewCloner(s.b)
+	return s
+}
+
+// A variable is a scalar that may be set and read anywhere in a sweep or its
+// backward walk. In the end it becomes values.
+type variable struct {
+	promote.Cell
+	t ir.Type
+}
+
+func (s *sweep) newVariable(t ir.Type) *variable {
+	v := &variable{promote.Cell{Alloc: s.head.Emit(ir.Alloc, []ir.Type{ir.Ptr}, s.head.Int(8))}, t}
+	v.set(s.head, s.f.Zero(t))
+	s.variables = append(s.variables, v)
+	return v
+}
+
+func (v *variable) get(b *ir.Builder) *ir.Value {
+	x := b.Load(v.t, v.Alloc.Result(), b.Int(0))
+	v.Accesses = append(v.Accesses, x.Def)
+	return x
+}
+
+func (v *variable) set(b *ir.Builder, x *ir.Value) {
+	v.Accesses = append(v.Accesses, b.Store(v.Alloc.Result(), b.Int(0), x))
+}
+
+// once arranges for h to run as soon as v is known.
+func (s *sweep) once(v *ir.Value, h hook) {
+	if v.Def != nil {
+		s.after[v.Def] = append(s.after[v.Def], h)
+	} else {
+		s.entering[v.Block()] = append(s.entering[v.Block()], h)
+	}
+}
+
+// forward returns the sweep's code, without a terminator. Inputs gives the values from outside.
+func (s *sweep) forward(inputs map[*ir.Value]*ir.Value) *ir.Block {
+	for v, x := range inputs {
+		s.cloner.Bind([]*ir.Value{v}, x)
+	}
+	for _, op := range s.rootOps() {
+		s.emit(op)
+	}
+	prepend(s.b.Block, s.head.Block)
+	return s.b.Block
+}
+
+// rootOps leaves out the root's ways of ending.
+func (s *sweep) rootOps() []*ir.Op {
+	ops := s.root.Ops[:len(s.root.Ops)-1]
+	if s.replays && s.root.Parent.Code == ir.Loop {
+		return ops[:len(ops)-1]
+	}
+	return ops
+}
+
+func (s *sweep) run(hooks []hook) {
+	for _, h := range hooks {
+		h(s.b)
+	}
+}
+
+func (s *sweep) emit(op *ir.Op) {
+	s.b.Pos = op.Pos
+	s.run(s.before[op])
+	switch {
+	case op.Regions != nil:
+		s.control(op)
+	case op.Code == ir.Break:
+		s.b.Break(s.b.Block.Parent.Parent(), s.cloner.Values(op.Args)...)
+	case op.Code == ir.Store && s.replays && !s.owns(op.Args[0]), op.Code.OwnEffects()&ir.Faults != 0 && !s.checks:
+	case s.rebound[op.Buffer] != nil:
+		s.cloner.Bind(op.Results, s.rebound[op.Buffer])
+	default:
+		s.cloner.Op(op)
+	}
+	s.run(s.after[op])
+}
+
+// owns reports whether a replay has its own copy of what ptr points to.
+func (s *sweep) owns(ptr *ir.Value) bool {
+	return s.isLocal(ptr, s.root.Parent) || slices.ContainsFunc(s.buffersOf(ptr), func(b *ir.Buffer) bool { return s.rebound[b] != nil })
+}
+
+func (s *sweep) control(op *ir.Op) {
+	l := s.levels[op]
+	if l != nil {
+		l.begin(s.b)
+	}
+	copied := emitLike(s.b, op, s.cloner.Values(op.Args)...)
+	if l != nil && op.Has(ir.Parallel) || op.Has(ir.Parallel) && len(op.Results) > 0 {
+		copied.Flags |= ir.Derived
+	}
+	for _, region := range op.Regions {
+		s.b.Region(copied, ir.Types(region.Params), func(params []*ir.Value) []*ir.Value {
+			for i, p := range region.Params {
+				params[i].Name = p.Name
+			}
+			if s.cloner.Bind(region.Params, params...); l != nil {
+				l.step(s.b)
+			}
+			s.run(s.entering[region])
+			for _, inner := range region.Ops {
+				s.emit(inner)
+			}
+			return nil
+		})
+	}
+	s.cloner.Bind(op.Results, copied.Results...)
+}
+
+// shouldReplay reports whether an iteration can be run again, and has enough
+// state of its own for that to be better than saving it all.
+func (fr *frame) shouldReplay(loop *ir.Op) (should bool) {
+	for op := range loop.Nested() {
+		if !fr.canReplay(op, loop) {
+			return false
+		}
+		should = should || op.Code == ir.Alloc || op.Code == ir.Loop ||
+			op.Code == ir.For && (fr.hasRecurrence(op) || loop.Defines(op.Args[0]) || loop.Defines(op.Args[1]))
+	}
+	return should && !slices.ContainsFunc(inputsOf(loop), func(v *ir.Value) bool { return v.Type == ir.Ptr && !fr.canFind(v) })
+}
+
+func (r *reverser) canReplay(op, loop *ir.Op) bool {
+	switch {
+	case op.Code == ir.Alloc:
+		return !r.escaping[op.Result()]
+	case !isAccess(op) || r.isLocal(op.Args[0], loop):
+		return true
+	case slices.ContainsFunc(r.aliases.Origins(op.Args[0]), func(v *ir.Value) bool { return v.Is(ir.Alloc) && loop.Defines(v) }):
+		return false
+	}
+	return op.Code == ir.Store || r.accumulating[op] || r.isKept(op)
+}
+
+// hasRecurrence guesses whether a loop carries an active float that is more than a sum or an extreme.
+func (r *reverser) hasRecurrence(loop *ir.Op) bool {
+	for op := range loop.Nested() {
+		for k, arg := range op.Args {
+			if arg.Block() == loop.Body() && arg.Def == nil && arg.Type.IsFloat() && r.isActive(arg) && op.IsPure() && !isAddend(op, k) && !isExtreme(op) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// inputsOf lists what an iteration takes from outside.
+func inputsOf(loop *ir.Op) []*ir.Value { return slices.Concat(loop.Body().Params, loop.Captures()) }
+
+// replay runs the iteration again and then walks it backwards. The frame keeps
+// the iteration's parameters, which the enclosing sweep saves.
+func (fr *frame) replay(loop *ir.Op) {
+	s := fr.newSweep(loop.Body())
+	s.replays, s.checks = true, regroups(loop)
+	inner := fr.newFrame(fr, s, loop.Body())
+	inner.adjoints, inner.touched = fr.adjoints, fr.touched
+	inner.backwards()
+	if fr.touched = inner.touched; len(s.head.Block.Ops) > 0 {
+		if c := fr.checkpoints[loop]; c != nil {
+			s.rebound = fr.restore(c)
+		}
+		inputs := map[*ir.Value]*ir.Value{}
+		for _, v := range inputsOf(loop) {
+			inputs[v] = fr.input(v, s.rebound)
+		}
+		appendAll(fr.b.Block, s.forward(inputs).Ops)
+	}
+	appendAll(fr.b.Block, inner.b.Block.Ops)
+}
+
+// regroups reports whether a replay may round a sum in another way, and so take another path.
+func regroups(loop *ir.Op) bool {
+	for op := range loop.Nested() {
+		if op.Has(ir.Parallel) && slices.ContainsFunc(ir.Types(op.Results), ir.Type.IsFloat) {
+			return true
+		}
+	}
+	return false
+}
+
+func (fr *frame) input(v *ir.Value, rebound map[*ir.Buffer]*ir.Value) *ir.Value {
+	switch {
+	case v.Type != ir.Ptr:
+	case !isOrigin(v):
+		return fr.pointer(fr.b, v, func(origin *ir.Value) *ir.Value { return fr.input(origin, rebound) })
+	case rebound[v.Def.Buffer] != nil:
+		return rebound[v.Def.Buffer]
+	}
+	return fr.primal(v)
+}

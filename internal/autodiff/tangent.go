@@ -1,0 +1,68 @@
+package autodiff
+
+// This file is forward mode: each active operation is followed by its tangent's.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
+
+// Tangent makes f compute the tangents of its results and its named slices too.
+func Tangent(f *ir.Func) error {
+	return derive(f, "Tangent", func(d *derivation) {
+		d.findActivity()
+		d.clampCapacities()
+		for op := range f.Body.All() {
+			if op.Has(ir.Parallel) && slices.ContainsFunc(op.Results, d.isActive) {
+				op.Flags |= ir.Derived
+			}
+		}
+		t := &tangents{derivation: d}
+		t.companions = companions{
+			f: f, of: map[*ir.Value]*ir.Value{}, wants: d.isActive, typed: func(t ir.Type) ir.Type { return t }, follow: t.operation,
+		}
+		t.add()
+	})
+}
+
+type tangents struct {
+	*derivation
+	companions
+}
+
+func itself(v *ir.Value) *ir.Value { return v }
+
+func (t *tangents) operation(b *ir.Builder, op *ir.Op) {
+	switch {
+	case op.Code == ir.Result && t.isActive(op.Args[0]) && op.Args[0].Type.IsFloat():
+		b.Result(t.inShadow(op.Imm), t.value(op.Args[0]))
+	case op.Code == ir.Store && t.isShadowed(op):
+		emitLike(b, op, t.value(op.Args[0]), op.Args[1], t.value(op.Stored())).Name = "d" + op.Name
+	case len(op.Results) == 1 && op.Code != ir.Addr && t.isActive(op.Result()):
+		t.of[op.Result()] = t.tangent(b, op)
+	}
+}
+
+func (t *tangents) tangent(b *ir.Builder, op *ir.Op) (total *ir.Value) {
+	v := op.Result()
+	switch {
+	case op.Code == ir.Select:
+		return b.Select(op.Args[0], t.value(op.Args[1]), t.value(op.Args[2]))
+	case v.Type == ir.Ptr:
+		return t.shadowOf(b, op, itself, t.value)
+	case op.Code == ir.Param:
+		return b.Param(v.Type, t.inShadow(op.Imm))
+	case op.Code == ir.Load:
+		load := emitLike(b, op, t.value(op.Args[0]), op.Args[1])
+		load.Name = "d" + op.Name
+		return load.Result()
+	}
+	// An addend goes first, so that a sum's tangent is a sum.
+	for k, arg := range slices.Backward(op.Args) {
+		if passesOn(op, k) && t.of[arg] != nil {
+			total = sum(b, total, b.Convert(v.Type, site{b, op, itself}.chain(k, t.of[arg])))
+		}
+	}
+	return total
+}

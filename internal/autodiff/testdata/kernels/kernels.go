@@ -1,0 +1,403 @@
+// Package kernels has kernels whose ints are n and whose slices have n³ elements.
+package kernels
+
+import (
+	"math"
+	"math/cmplx"
+)
+
+//weft:kernel
+//weft:grad x y
+func dot(x, y []float64) (sum float64) {
+	//weft:parallel
+	for i := range x {
+		sum += x[i] * y[i]
+	}
+	return sum
+}
+
+//weft:kernel
+//weft:grad a x y
+func saxpy(a float32, x, y []float32) {
+	for i := range x {
+		y[i] += a * x[i]
+	}
+}
+
+//weft:kernel
+//weft:grad x y
+func functions(x, y float64) (a, b, c, d float64) {
+	a = math.Exp(x) + math.Exp2(y) + math.Expm1(x*y) + math.Log(x) + math.Log2(y) + math.Log10(x+y) + math.Log1p(x)
+	b = math.Sin(x)*math.Cos(y) + math.Tan(x) + math.Asin(y) + math.Acos(x) + math.Atan(x*y) + math.Atan2(x, y)
+	c = math.Sinh(x) + math.Cosh(y) + math.Tanh(x) + math.Asinh(y) + math.Acosh(1+x) + math.Atanh(y) + math.Erf(x)*math.Erfc(y)
+	d = math.Pow(x, y) + math.Cbrt(x) + math.Hypot(x, y) + math.Mod(7*x, y) + math.Round(x)*y + math.Max(x, y)/math.Min(x, y)
+	return a, b, c, d + math.Sqrt(x)*math.Abs(x-y) + math.Floor(3*x)*y + math.Copysign(x*x, -y) + math.FMA(x, y, x)
+}
+
+//weft:kernel
+//weft:grad z w
+func complexes(z, w complex128) complex128 {
+	return z*w + z/w + cmplx.Exp(z) + complex(cmplx.Abs(w), 0)
+}
+
+//weft:kernel
+//weft:grad a b c
+func gemm(a, b, c []float64, n int) {
+	//weft:parallel
+	for i := range n {
+		for j := range n {
+			var sum float64
+			for p := range n {
+				sum += a[i*n+p] * b[p*n+j]
+			}
+			c[i*n+j] = sum
+		}
+	}
+}
+
+//weft:kernel
+//weft:grad in weights out
+func convolve(in, weights, out []float64, n int) {
+	//weft:parallel
+	for y := range n {
+		for x := range n {
+			sum := -2.0
+			for ky := range 3 {
+				for kx := range 3 {
+					sum += in[(y+ky)*(n+2)+x+kx] * weights[ky*3+kx]
+				}
+			}
+			out[y*n+x] = max(sum, 0)
+		}
+	}
+}
+
+//weft:kernel
+//weft:grad in out
+func softmax(in, out []float64, n int) {
+	//weft:parallel
+	for i := range n {
+		top := in[i*n]
+		//weft:parallel
+		for j := range n {
+			top = max(top, in[i*n+j])
+		}
+		var sum float64
+		//weft:parallel
+		for j := range n {
+			out[i*n+j] = math.Exp(in[i*n+j] - top)
+			sum += out[i*n+j]
+		}
+		for j := range n {
+			out[i*n+j] *= top / sum
+		}
+	}
+}
+
+func relax(dst, src []float64, n int, square float64) {
+	//weft:parallel
+	for i := 1; i < n-1; i++ {
+		for j := 1; j < n-1; j++ {
+			dst[i*n+j] = 0.2*(src[i*n+j]+src[i*n+j-1]+src[i*n+j+1]+src[(i-1)*n+j]+src[(i+1)*n+j]) - square*src[i*n+j]*src[i*n+j+1]
+		}
+	}
+}
+
+//weft:kernel
+//weft:grad a b
+func jacobi(a, b []float64, n int) {
+	for range n {
+		//weft:parallel
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < n-1; j++ {
+				b[i*n+j] = 0.25 * (a[i*n+j-1] + a[i*n+j+1] + a[(i-1)*n+j] + a[(i+1)*n+j])
+			}
+		}
+		copy(a, b)
+	}
+}
+
+//weft:kernel
+//weft:grad a rate
+func react(a, scratch []float64, n int, rate float64) {
+	for range 2 * n {
+		relax(scratch, a, n, rate)
+		relax(a, scratch, n, rate)
+	}
+}
+
+//weft:kernel
+//weft:grad a rate
+func swapped(a []float64, n int, rate float64) float64 {
+	b := make([]float64, len(a))
+	for range 2*n + 1 {
+		relax(b, a, n, rate)
+		a, b = b, a
+	}
+	return a[n+1] * b[n+2]
+}
+
+//weft:kernel
+//weft:grad a
+func seidel(a []float64, n int) {
+	for change := 1.0; change > 0.01; {
+		change = 0
+		for i := 1; i < n; i++ {
+			next := math.Sqrt(a[i-1] * a[i+1])
+			change, a[i] = max(change, math.Abs(next-a[i])), next
+		}
+	}
+}
+
+type body struct {
+	x, v, mass float64
+	kind       int32
+}
+
+//weft:kernel
+//weft:grad bodies dt
+func nbody(bodies []body, n int, dt float64) {
+	for range n {
+		//weft:parallel
+		for i := range n {
+			b := &bodies[i]
+			var a float64
+			//weft:parallel
+			for j := range n {
+				dx := bodies[j].x - b.x
+				a += bodies[j].mass * dx / (dx*dx + 1 + float64(bodies[j].kind))
+			}
+			b.v += dt * a
+		}
+		for i := range n {
+			bodies[i].x += dt * bodies[i].v
+		}
+	}
+}
+
+//weft:kernel
+//weft:grad x w grid
+func scatter(x, w, grid []float64, at []int) {
+	//weft:parallel
+	for i, cell := range at {
+		grid[cell] += x[i] * w[cell]
+		grid[cell+1] -= x[i]
+	}
+}
+
+//weft:kernel
+//weft:grad x grid
+func scatterProducts(x, grid []float64, at []int) {
+	//weft:parallel
+	for i, cell := range at {
+		grid[cell] *= x[i] + 0.5
+	}
+}
+
+//weft:kernel
+//weft:grad x out
+func scans(x, out []float64) (sum, product float64) {
+	product = 1
+	//weft:parallel
+	for i, v := range x {
+		sum += v * v
+		out[i] = sum * v
+	}
+	//weft:parallel
+	for _, v := range x {
+		product *= v + 0.5
+	}
+	return sum, product
+}
+
+//weft:kernel
+//weft:grad x out
+func filter(x, out []float64) (least float64, k int) {
+	least = 2
+	//weft:parallel
+	for _, v := range x {
+		if v < least {
+			least = v
+		}
+		if v > 0.5 {
+			out[k] = v * v
+			k++
+		}
+	}
+	return least * least, k
+}
+
+type affine struct{ a, b float64 }
+
+//weft:associative
+func then(f, g affine) affine { return affine{f.a * g.a, f.b*g.a + g.b} }
+
+//weft:kernel
+//weft:grad maps
+func composed(maps []affine) affine {
+	total := affine{1, 0}
+	//weft:parallel
+	for _, m := range maps {
+		total = then(total, m)
+	}
+	return total
+}
+
+//weft:kernel
+//weft:grad x
+func jumps(x []float64, n int) float64 {
+	s := 1.0
+rows:
+	for i := range n * n {
+		for j := range n {
+			v := x[i*n+j]
+			switch {
+			case v < 0.2:
+				continue
+			case v < 0.3:
+				continue rows
+			case v > 0.85:
+				s *= v
+				if i > 2*n {
+					return s * s
+				}
+				break
+			default:
+				s = math.Sin(s) + v
+			}
+			if x[j] = s; s > 1.75 && i > n {
+				break rows
+			}
+		}
+	}
+	return s
+}
+
+//weft:kernel
+//weft:grad x out
+func newton(x, out []float64) {
+	//weft:parallel
+	for i, v := range x {
+		r := 1.0
+		for math.Abs(r*r-v) > 0.01 {
+			r = (r + v/r) / 2
+		}
+		out[i] = r
+	}
+}
+
+//weft:kernel
+//weft:grad a
+func cholesky(a []float64, n int) {
+	for i := range n {
+		for j := range i + 1 {
+			s := a[i*n+j]
+			for k := range j {
+				s -= a[i*n+k] * a[j*n+k]
+			}
+			if i == j {
+				a[i*n+j] = math.Sqrt(s + float64(n))
+			} else {
+				a[i*n+j] = s / a[j*n+j]
+			}
+		}
+	}
+}
+
+//weft:kernel
+//weft:grad points means
+func mixture(points, means []float64, n int) (total float64) {
+	//weft:parallel
+	for i := range n {
+		terms, top := make([]float64, n), math.Inf(-1)
+		for k := range n {
+			for d := range n {
+				terms[k] -= (points[i*n+d] - means[k*n+d]) * (points[i*n+d] - means[k*n+d])
+			}
+			top = max(top, terms[k])
+		}
+		var sum float64
+		for _, t := range terms {
+			sum += math.Exp(t - top)
+		}
+		total += top + math.Log(sum)
+	}
+	return total
+}
+
+//weft:kernel
+//weft:grad rows x
+func nested(rows [][]float64, x []float64) {
+	for i, row := range rows {
+		for j := range row {
+			row[j] = row[j]*x[i] + rows[j][i]*row[j]
+		}
+	}
+}
+
+type model struct {
+	bias             float64
+	weights, scratch []float64
+}
+
+//weft:kernel
+//weft:grad m
+func (m *model) apply(x []float64) float64 {
+	for i := range x {
+		m.scratch[i] = math.Tanh(m.weights[i]*x[i] + m.bias)
+	}
+	m.bias *= m.scratch[0]
+	return m.scratch[1] * m.bias
+}
+
+//weft:kernel
+//weft:grad x
+func throughFields(m *model, x []float64, n int) float64 {
+	for range 3 * n {
+		for i := range n {
+			m.scratch[i] = math.Sin(m.scratch[i] + x[i]*m.weights[i])
+		}
+	}
+	return m.scratch[0] * m.scratch[1]
+}
+
+//weft:kernel
+//weft:grad x v
+func pendulum(x, v float64, n int) float64 {
+	for range 20 * n {
+		v -= 0.05 * math.Sin(x)
+		x += 0.05 * v
+	}
+	return x * v
+}
+
+//weft:kernel
+//weft:grad x
+func resliced(x []float64, n int) (s float64) {
+	for len(x) >= n {
+		window := x[:n]
+		slices := [2][]float64{window, x[1:]}
+		s += slices[len(x)%2][0] * window[n-1]
+		copy(window[1:], window)
+		x = x[n-1:]
+	}
+	return s
+}
+
+//weft:derivative softplusSlopes
+func softplus(x, sharpness float64) float64 { return math.Log1p(math.Exp(sharpness*x)) / sharpness }
+
+func softplusSlopes(x, sharpness float64) (dx, dsharpness float64) {
+	dx = 1 / (1 + math.Exp(-sharpness*x))
+	return dx, (x*dx - math.Log1p(math.Exp(sharpness*x))/sharpness) / sharpness
+}
+
+//weft:kernel
+//weft:grad x k
+func declared(x []float64, k float64) (s float64) {
+	//weft:parallel
+	for _, v := range x {
+		s += softplus(v, k) * v
+	}
+	return s
+}
