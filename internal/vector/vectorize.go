@@ -129,9 +129,12 @@ func (v *vectorizer) firstLanes(b *ir.Builder, lanes int, n *ir.Value) *ir.Value
 	return b.Lt(b.Ramp(t.Vector(lanes), 1), b.Splat(b.Convert(t, n), lanes))
 }
 
-// isMostlyMasked reports whether the body's time goes to loops that run under
-// masks anyway, so that a separate version for whole vectors would gain nothing.
+// isMostlyMasked reports whether most of the time is spent under masks
+// anyway, so that a separate version for whole vectors would gain nothing.
 func (v *vectorizer) isMostlyMasked() bool {
+	if cost.HasDataBounds(v.loop) && v.loop.Lanes == v.narrow && v.hasMaskedAccess(ir.F32) && v.loop.Code == ir.Reduce {
+		return true // each further loop would be one more branch that cannot be predicted
+	}
 	for op := range v.loop.Nested() {
 		if op.Code.IsLoop() && (v.divergent[op] || v.leaves(op)) && !isRare(op, v.loop) {
 			return true
