@@ -262,3 +262,45 @@ func TestSpills(t *testing.T) {
 		}
 	}
 }
+
+// A selector may merge each of these into fewer instructions.
+func TestCombinations(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(9, 10))
+	for _, typ := range intTypes {
+		for _, code := range []ir.Code{ir.Add, ir.Sub, ir.And, ir.Xor} {
+			for kind := range combinationKinds {
+				for _, lanes := range []int{1, widths[1+r.IntN(6)]} {
+					check(t, fmt.Sprint(code, " ", typ, " of kind ", kind), typ, typ, lanes, func(l loop) {
+						args := []*ir.Value{l.in(0, typ), combinations(r, l, l.in(1, typ), l.in(2, typ))[kind]}
+						if r.IntN(3) == 0 {
+							args[0] = widened(r, l, typ)
+						}
+						r.Shuffle(2, func(i, j int) { args[i], args[j] = args[j], args[i] })
+						l.out(l.i, l.Apply(code, args...))
+					})
+				}
+			}
+		}
+	}
+}
+
+// widened loads a number of half the size, with either sign, and extends it to a t.
+func widened(r *rand.Rand, l loop, t ir.Type) *ir.Value {
+	half := ir.IntType(max(t.Size()/2, 1), t.IsSigned() != (r.IntN(4) == 0))
+	return l.Convert(t, l.Load(half, l.arrays[r.IntN(3)], l.at(half, l.i)))
+}
+
+const combinationKinds = 6
+
+func combinations(r *rand.Rand, l loop, x, y *ir.Value) [combinationKinds]*ir.Value {
+	t := x.Type
+	return [...]*ir.Value{
+		l.Mul(x, y),
+		widened(r, l, t),
+		l.Mul(widened(r, l, t), widened(r, l, t)),
+		l.Mul(widened(r, l, t), l.Func.Const(t, special(r, t))),
+		l.WithInt(ir.Shl, x, r.Int64N(int64(t.Bits()))),
+		l.Select(l.Eq(l.WithInt(ir.And, x, -1<<r.IntN(t.Bits())), l.Func.Zero(t)), x, y),
+	}
+}

@@ -3,7 +3,11 @@ package vector
 // This file is the last resort: it runs a vector operation one lane at a time,
 // through memory.
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
 
 // A laneArray is a vector in memory, where a lane can be chosen at run time.
 type laneArray struct {
@@ -103,16 +107,58 @@ func buildFrom(b *ir.Builder, t ir.Type, base *ir.Value, offset func(lane int64)
 }
 
 func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
-	if op.Code == ir.Gather {
+	switch op.Code {
+	case ir.Gather:
 		return one(gatherByLanes(b, op))
+	case ir.Scatter, ir.Compress:
+		storeByLanes(b, op)
+		return nil
 	}
-	t, base := op.AccessType(), op.Args[0]
-	offset := func(lane *ir.Value) *ir.Value { return b.Add(op.Args[1], b.WithInt(ir.Mul, lane, int64(t.Size()))) }
-	if op.Code == ir.Load {
+	// A mask that is there for a loop's end, or for a rare condition, is mostly full.
+	whole := func() []*ir.Value {
+		return b.Emit(op.Code, ir.Types(op.Results), slices.Clone(op.Args[:len(op.Args)-1])...).Results
+	}
+	return b.If(b.Value(ir.Any, ir.Bool, b.Not(op.Mask())), func() []*ir.Value {
+		if op.Code == ir.Load {
+			return one(loadByLanes(b, op))
+		}
+		storeByLanes(b, op)
+		return nil
+	}, whole)
+}
+
+func adjacentOffsets(b *ir.Builder, op *ir.Op) func(lane *ir.Value) *ir.Value {
+	return func(lane *ir.Value) *ir.Value {
+		return b.Add(op.Args[1], b.WithInt(ir.Mul, lane, int64(op.AccessType().Size())))
+	}
+}
+
+// unlessEmpty gives zeros if no lane is on, and otherwise what load makes of the mask's bits.
+func unlessEmpty(b *ir.Builder, op *ir.Op, load func(bits *ir.Value) *ir.Value) *ir.Value {
+	bits := b.Value(ir.MaskBits, ir.U64, op.Mask())
+	zeros := func() []*ir.Value { return one(b.Func.Zero(op.AccessType())) }
+	return rarely(b, b.Eq(bits, b.Func.Zero(ir.U64)), zeros, func() []*ir.Value { return one(load(bits)) })[0]
+}
+
+// loadByLanes builds a short vector as gatherByLanes does, with no loop to mispredict.
+func loadByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
+	const mostUnrolled = 8
+	t, base, offset := op.AccessType(), op.Args[0], adjacentOffsets(b, op)
+	if t.Lanes() > mostUnrolled {
 		result := spread(b, b.Func.Zero(t))
 		eachLane(b, op.Mask(), func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), base, offset(lane))) })
-		return one(result.vector())
+		return result.vector()
 	}
+	return unlessEmpty(b, op, func(bits *ir.Value) *ir.Value {
+		safe := lowestLane(b, bits)
+		return b.Select(op.Mask(), buildFrom(b, t, base, func(lane int64) *ir.Value {
+			return offset(b.Select(isSet(b, b.WithInt(ir.And, bits, 1<<lane)), b.Int(lane), safe))
+		}), b.Func.Zero(t))
+	})
+}
+
+func storeByLanes(b *ir.Builder, op *ir.Op) {
+	base, offset := op.Args[0], adjacentOffsets(b, op)
 	if op.Code == ir.Scatter {
 		offset = indexedOffsets(b, op, op.Args[3])
 	}
@@ -123,7 +169,6 @@ func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
 		}
 		b.Store(base, offset(nth), values.get(lane))
 	})
-	return nil
 }
 
 func indexedOffsets(b *ir.Builder, op *ir.Op, index *ir.Value) func(lane *ir.Value) *ir.Value {
@@ -143,9 +188,8 @@ func gatherByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
 	if mask.IsInt(1) {
 		return gather(index)
 	}
-	bits := b.Value(ir.MaskBits, ir.U64, mask)
-	return rarely(b, b.Eq(bits, b.Func.Zero(ir.U64)), func() []*ir.Value { return one(b.Func.Zero(t)) }, func() []*ir.Value {
+	return unlessEmpty(b, op, func(bits *ir.Value) *ir.Value {
 		safe := b.Splat(spread(b, index).get(lowestLane(b, bits)), t.Lanes())
-		return one(gather(b.Select(mask, index, safe)))
-	})[0]
+		return gather(b.Select(mask, index, safe))
+	})
 }

@@ -16,7 +16,9 @@ type Selects func(*ir.Op) bool
 // Legalize leaves only operations that selects accepts. Masks end up in logic,
 // Select, Convert and masked accesses alone.
 func Legalize(f *ir.Func, m machine.Machine, selects Selects) {
-	splitWideningLoads(f, m.VectorBytes)
+	if m.WideningLoads {
+		splitWideningLoads(f, m.VectorBytes)
+	}
 	for changed := true; changed; {
 		changed = false
 		ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {

@@ -167,7 +167,7 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return 0.5*registers*float64(1+log2(len(g.members))) + 2*perLane/float64(len(g.members))
 	case op.Code == ir.Update:
 		return 4 * perLane
-	case layout == contiguous && (whole || op.AccessType().Size() >= 4 || v.machine.VectorBytes >= 64):
+	case layout == contiguous && (whole || v.hasMaskedAccess(op.AccessType())):
 		return cost.Cycles(op) * registers
 	case whole && g != nil:
 		n := len(g.members)

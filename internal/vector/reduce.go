@@ -93,8 +93,12 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 		}
 		return updated
 	}
+	byLanes := !exact && !v.hasMaskedAccess(ir.F32) && !v.isMostlyMasked() && !v.masksWell() && !slices.Contains(ir.Types(op.Results), ir.Bool)
 	block := func(lo, hi *ir.Value) tuple {
 		end, acc := v.wholeSteps(b, op.Lanes, lo, hi, splatAll(b, reduce.Identities(op), width), do)
+		if byLanes {
+			return v.foldByHalves(b, v.scalarSteps(b, end, hi, acc))
+		}
 		if exact && !v.isMostlyMasked() && !v.masksWell() {
 			return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
 		}
@@ -108,12 +112,40 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 		return general()
 	}
 	// Within another loop, many runs may be so short that the blocks would take most of their time.
-	trips := b.Sub(op.Args[1], op.Args[0])
-	fitsOneStep := b.And(b.Lt(op.Args[0], op.Args[1]), b.Le(b.Convert(ir.U64, trips), b.Func.Int(ir.U64, int64(v.narrow))))
+	trips, lanes := b.Sub(op.Args[1], op.Args[0]), v.narrow
+	if byLanes {
+		lanes = ir.ReduceLanes / 2
+	}
+	fitsOneStep := b.And(b.Lt(op.Args[0], op.Args[1]), b.Le(b.Convert(ir.U64, trips), b.Func.Int(ir.U64, int64(lanes))))
 	return b.If(fitsOneStep, func() tuple {
+		if byLanes {
+			return v.foldByHalves(b, v.scalarSteps(b, op.Args[0], op.Args[1], splatAll(b, reduce.Identities(op), lanes)))
+		}
 		w := v.newWidener(b, v.narrow, op.Args[0], v.firstLanes(b, v.narrow, trips))
 		return v.foldByHalves(b, w.accumulate(splatAll(b, reduce.Identities(op), v.narrow/v.productLanes)))
 	}, general)
+}
+
+// scalarSteps runs fewer iterations than acc has lanes, each on its own lane in
+// memory. It is the tail of a Reduce on a machine that has no masked loads.
+func (v *vectorizer) scalarSteps(b *ir.Builder, lo, hi *ir.Value, acc tuple) tuple {
+	arrays, result := make([]laneArray, len(acc)), make(tuple, len(acc))
+	for k := range acc {
+		arrays[k] = spread(b, acc[k])
+	}
+	b.Each(b.Int(0), reduce.Trips(b, lo, hi), func(lane *ir.Value) {
+		args := one(b.Add(lo, lane))
+		for _, a := range arrays {
+			args = append(args, a.get(lane))
+		}
+		for k, x := range b.Inline(v.loop.Body(), args...) {
+			arrays[k].set(lane, x)
+		}
+	})
+	for k, a := range arrays {
+		result[k] = a.vector()
+	}
+	return result
 }
 
 // shortBody is in cycles.

@@ -216,6 +216,7 @@ func (s *selector) Compare(op *ir.Op) int64 {
 func (s *selector) compareIntegers(code ir.Code, x, y *ir.Value) int64 {
 	x, y, cond := cpu.Either(x.Type.IsSigned(), signedConditions, unsignedConditions).Order(code, x, y)
 	switch n, size := int64(y.Bits), cpu.WordSize(x.Type); {
+	case cpu.IsZero(y) && cond <= notEqual && s.testsBits(x):
 	case y.IsConst() && fits12(n):
 		s.emit(cpu.SetsFlags, "cmp#", size, n, s.word(x))
 	case y.IsConst() && fits12(-n):
@@ -224,4 +225,18 @@ func (s *selector) compareIntegers(code ir.Code, x, y *ir.Value) int64 {
 		s.emit(cpu.SetsFlags, "cmp", size, 0, s.word(x), s.word(y))
 	}
 	return cond
+}
+
+// testsBits sets the flags for v if it is an And with a #mask, and reports whether it did.
+func (s *selector) testsBits(v *ir.Value) bool {
+	if !s.Near(v, ir.And) {
+		return false
+	}
+	x, mask := cpu.ConstantLast(v.Def)
+	size, kept := cpu.WordSize(v.Type), v.Type.Unsigned().Normalize(mask.Bits)
+	if _, ok := bitmask(kept, size); !ok || !mask.IsConst() {
+		return false
+	}
+	s.emit(cpu.SetsFlags, "tst#", size, int64(kept), s.One(x))
+	return true
 }

@@ -4,8 +4,6 @@ package arm64
 // widen their operands as they go.
 
 import (
-	"math/bits"
-
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -93,7 +91,7 @@ func (s *selector) vectorSum(op *ir.Op) []reg {
 	if op.Code == ir.Add && s.Near(y, ir.Dot) {
 		return s.dot(y.Def, s.Parts(x))
 	}
-	isProduct := func(v *ir.Value) bool { return s.Near(v, ir.Mul) && s.HasOneUse(v) && !isPowerOfTwo(v.Arg(1)) }
+	isProduct := func(v *ir.Value) bool { return s.Near(v, ir.Mul) && s.HasOneUse(v) }
 	if op.Code == ir.Add && !isProduct(y) && (isProduct(x) || s.narrowOperand(y) == nil) {
 		x, y = y, x
 	}
@@ -161,10 +159,7 @@ func (s *selector) product(op *ir.Op) []reg {
 	if letter, a, b := s.narrowFactors(op); a != nil {
 		return s.long(0, letter+"mull", t, nil, a, b)
 	}
-	switch {
-	case isPowerOfTwo(y):
-		return s.partwise("shl", t.Size(), int64(bits.TrailingZeros64(y.Bits)), s.Parts(x))
-	case t.Size() < 8:
+	if t.Size() < 8 {
 		return s.apply("mul.v", op)
 	}
 	cross := s.partwise("uaddlp", 4, 0, s.partwise("mul.v", 4, 0, s.Parts(x), s.partwise("rev64", 4, 0, s.Parts(y))))
