@@ -11,6 +11,7 @@ type Machine struct {
 	VectorRegisters int
 	FastGather      bool // gathering beats loading lane by lane
 	WideningLoads   bool // one instruction loads lanes and extends them
+	StreamingStores bool // a store can bypass the cache
 	L1, L2, L3      int  // bytes of data cache: the first two per core, the last shared
 	Threads         int  // that run at once
 
@@ -21,7 +22,16 @@ type Machine struct {
 
 // The CPUs that Weft emits code for, with the caches of a modest model.
 var (
-	AVX2   = Machine{Name: "amd64", VectorBytes: 32, VectorRegisters: 16, WideningLoads: true, L1: 32 << 10, L2: 512 << 10, L3: 16 << 20, Threads: 4}
-	AVX512 = Machine{Name: "avx512", VectorBytes: 64, VectorRegisters: 32, WideningLoads: true, L1: 32 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4}
-	NEON   = Machine{Name: "arm64", VectorBytes: 16, VectorRegisters: 32, L1: 64 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4}
+	AVX2 = Machine{
+		Name: "amd64", VectorBytes: 32, VectorRegisters: 16, WideningLoads: true, StreamingStores: true,
+		L1: 32 << 10, L2: 512 << 10, L3: 16 << 20, Threads: 4,
+	}
+	AVX512 = Machine{
+		Name: "avx512", VectorBytes: 64, VectorRegisters: 32, WideningLoads: true, StreamingStores: true,
+		L1: 32 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4,
+	}
+	NEON = Machine{
+		Name: "arm64", VectorBytes: 16, VectorRegisters: 32,
+		L1: 64 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4,
+	}
 )

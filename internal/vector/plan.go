@@ -25,7 +25,9 @@ const (
 func Plan(f *ir.Func, m machine.Machine, selects Selects) {
 	p := planner{f, target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}}
 	p.block(f.Body)
-	conditionStreams(f, m)
+	if m.StreamingStores {
+		conditionStreams(f, m)
+	}
 	for op := range f.Body.All() {
 		if verdict := p.verdicts[op]; verdict != "" {
 			f.Remarkf(op.Pos, "%s", verdict)
