@@ -15,10 +15,16 @@
 //		return sum
 //	}
 //
-// That writes weft_gen.go, which declares Dot with the same signature. Only
-// generated files need to import this package. The first call of Dot compiles
+// That writes weft_gen.go, which declares Dot with the same signature. A
+// program that keeps to such functions need not import this package. The first call of Dot compiles
 // it for the machine at hand; to do that earlier, call weftDot.Compile, which is
 // [Kernel.Compile].
+//
+// # Devices
+//
+// The file also declares DotOn, which runs on a [Device] from [Open], takes a
+// [Buffer] for each slice and returns an error. Buffers stay on the device
+// between calls.
 //
 // # Environment
 //

@@ -17,12 +17,12 @@ func ExampleBuffer() {
 	if err != nil {
 		panic(err)
 	}
-	defer x.Close()
+	defer func() { _ = x.Close() }()
 	y, err := weft.NewBuffer[float32](device, x.Len())
 	if err != nil {
 		panic(err)
 	}
-	defer y.Close()
+	defer func() { _ = y.Close() }()
 
 	for range 100 {
 		if err := kernels.SaxpyOn(device, 0.5, x, y); err != nil { // nothing is copied

@@ -7,6 +7,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,6 +33,7 @@ type driver struct {
 	language  gpu.Dialect
 	capacity  uint64
 	allocated map[uint64]bool
+	none      uint64 // an address that stands for nil; see clike.OpenCL
 }
 
 func open() (host.Driver, error) {
@@ -51,7 +53,11 @@ func open() (host.Driver, error) {
 		if status == 0 {
 			d.queue = d.newQueue.Call(d.context, d.device, 0, uintptr(unsafe.Pointer(&status)))
 		}
-		return check("opening the device", status)
+		if status != 0 {
+			return check("opening the device", status)
+		}
+		d.none, err = d.Alloc(1)
+		return err
 	})
 }
 
@@ -144,7 +150,10 @@ func (d *driver) Load(task *ir.Func, text string) (host.Function, error) {
 		return nil, fmt.Errorf("%s: %w", task.Name, err)
 	}
 	f.kernel = d.newKernel.Call(f.program, uintptr(unsafe.Pointer(library.String(gpu.EntryName(task)))), uintptr(unsafe.Pointer(&status)))
-	return f, check("finding "+task.Name, status)
+	if status != 0 {
+		return nil, check("finding "+task.Name, status)
+	}
+	return f, check("setting an argument", d.setPointer.Call(f.kernel, uintptr(len(f.params)), uintptr(d.none)))
 }
 
 func (f *function) compile() error {
@@ -162,8 +171,8 @@ func (f *function) Launch(groups, threads int, args []uint64) error {
 	for i, param := range f.params {
 		t, arg := param.Result().Type, &args[param.Imm/8]
 		var status uintptr
-		if t == ir.Ptr && *arg != 0 { // NVIDIA takes a nil one for an argument that is not set
-			status = f.setPointer.Call(f.kernel, uintptr(i), uintptr(*arg))
+		if t == ir.Ptr {
+			status = f.setPointer.Call(f.kernel, uintptr(i), uintptr(cmp.Or(*arg, f.none)))
 		} else {
 			status = f.setArg.Call(f.kernel, uintptr(i), uintptr(t.Size()), uintptr(unsafe.Pointer(arg)))
 		}

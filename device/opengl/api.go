@@ -33,7 +33,9 @@ const (
 	storageBuffer = 0x90d2
 	copySource    = 0x8f36 // GL_COPY_READ_BUFFER
 	copyTarget    = 0x8f37
-	dynamicCopy   = 0x88ea
+	streamDraw    = 0x88e0
+	streamRead    = 0x88e1
+	staticCopy    = 0x88e6
 	oneWord       = 0x8236 // GL_R32UI
 	redInteger    = 0x8d94
 	unsignedInt   = 0x1405
@@ -49,7 +51,7 @@ type api struct {
 	queryDevices, platformDisplay                                        library.Func
 
 	getError, getString, getStringAt, getInteger, finish, barrier               library.Func
-	newBuffers, deleteBuffers, bind, bindAt, reserve, write, read, copy, clear  library.Func
+	newBuffers, deleteBuffers, bind, bindAt, reserve, read, copy, clear         library.Func
 	newProgram, programStatus, programLog, deleteProgram, use, findUniform, run library.Func
 	setWord, setPairs                                                           library.Func
 }
@@ -80,7 +82,6 @@ func (a *api) load() error {
 		"glBindBuffer":             &a.bind,
 		"glBindBufferBase":         &a.bindAt,
 		"glBufferData":             &a.reserve,
-		"glBufferSubData":          &a.write,
 		"glGetBufferSubData":       &a.read,
 		"glCopyBufferSubData":      &a.copy,
 		"glClearBufferSubData":     &a.clear,

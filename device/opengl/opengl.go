@@ -34,6 +34,7 @@ type driver struct {
 	iterations uint32 // that a thread gets, if gl.EndsLoops
 	segments   [clike.Segments]segment
 	maxSegment uint64
+	transit    uint32 // the buffer that copies go through
 }
 
 func open() (host.Driver, error) {

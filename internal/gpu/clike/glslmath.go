@@ -125,7 +125,7 @@ func conversion(to, from ir.Type) string {
 			plain = glslTypes[to] + "(double($0))"
 		}
 		least, greatest := to.Limits()
-		below, above := 0.0, math.Ldexp(1, int(to.Bits()))
+		below, above := 0.0, math.Ldexp(1, to.Bits())
 		if to.IsSigned() {
 			below, above = -above/2, above/2
 		}

@@ -41,7 +41,7 @@ func nativeInGLSL(op *ir.Op) bool {
 		return false
 	}
 	code := ir.Code(op.Imm)
-	return glslAtomics[code] != "" && !(op.Result().Type.IsSigned() && (code == ir.Min || code == ir.Max))
+	return glslAtomics[code] != "" && (!op.Result().Type.IsSigned() || code != ir.Min && code != ir.Max)
 }
 
 var glslAtomics = map[ir.Code]string{

@@ -12,7 +12,8 @@ import (
 
 // OpenCL returns OpenCL C for a device that holds the given number of threads at
 // once, at most groupThreads of them in a group. A kernel has an argument for
-// each of the task's [Params].
+// each of the task's [Params], and then a pointer that stands for nil among
+// them: NVIDIA's driver takes a nil argument for one that is not set.
 func OpenCL(threads, groupThreads int) gpu.Dialect {
 	return gpu.Dialect{
 		Machine: machine.Machine{Name: "opencl", GPU: true, L1: 32 << 10, Threads: threads, GroupThreads: groupThreads},
@@ -102,6 +103,7 @@ func (l *openCL) print(task *ir.Func, threads int) string {
 	for _, op := range Params(task) {
 		params = append(params, l.declare(op.Result(), p.name(op.Result())))
 	}
+	params = append(params, "global char *none")
 	return fmt.Sprintf("%s%s\nkernel __attribute__((reqd_work_group_size(%d, 1, 1)))\nvoid %s(%s) {\n%s%s}\n",
 		openCLPrelude, typedefs, threads, gpu.EntryName(task), strings.Join(params, ", "), &l.arrays, p)
 }
@@ -143,6 +145,9 @@ func (l *openCL) operation(p *printer, op *ir.Op) {
 	}
 	switch op.Code {
 	case ir.Param:
+		if v := op.Result(); v.Type == ir.Ptr {
+			p.line("if (%s == none) %[1]s = 0;", v)
+		}
 	case ir.Barrier:
 		p.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
 	case ir.Alloc:
