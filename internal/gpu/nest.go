@@ -26,7 +26,7 @@ func (l *lowering) newNest(outer *ir.Op) *nest {
 	n := &nest{lowering: l, loops: []*ir.Op{outer}, inner: outer}
 	for {
 		ops := n.inner.Body().Ops
-		if len(ops) != 2 || ops[0].Code != ir.For || !ops[0].IsParallel() || slices.ContainsFunc(ops[0].Args, outer.Defines) {
+		if n.inner.IsGroup() || len(ops) != 2 || ops[0].Code != ir.For || !ops[0].IsParallel() || slices.ContainsFunc(ops[0].Args, outer.Defines) {
 			break
 		}
 		n.loops, n.inner = append(n.loops, ops[0]), ops[0]
@@ -40,6 +40,12 @@ func (l *lowering) nest(outer *ir.Op) {
 	whole := make(box, len(n.loops))
 	for a, loop := range n.loops {
 		whole[a] = span{b.Int(0), reduce.Trips(b, loop.Args[0], loop.Args[1])}
+	}
+	if n.inner.IsGroup() && n.inGroups(whole) {
+		return
+	}
+	if n.inner.IsGroup() || find(n.inner, (*ir.Op).IsGroup) != nil {
+		n.remark("gpu_tile is not followed, as its tiles cannot be dealt out to groups; each iteration of the loops around them gets threads")
 	}
 	inner, _ := teamLoops(n.inner.Body())
 	if inner == nil {
@@ -125,7 +131,8 @@ const sparseness = 64
 func (n *nest) launch(tiles box, t tiling) {
 	b := n.b
 	// Patches that hang over the edges multiply the threads by up to their size.
-	n.cover(tiles, b.WithInt(ir.Div, n.threadLimit(n.inner), product(t.patch)), func(part box) {
+	limit := b.WithInt(ir.Div, n.threadLimit(n.inner), product(t.patch))
+	n.cover(tiles, b.Min(limit, n.tileLimit(tiles, t)), func(part box) {
 		y := newLayout(b, part, n.order, t.patch)
 		tile := func(number *ir.Value) {
 			offsets, inside := y.point(b, number)

@@ -20,11 +20,11 @@ func (l *lowering) reduction(op *ir.Op) tuple {
 	b, lo, hi := l.b, op.Args[0], op.Args[1]
 	lanes, iterations := blockShape(op)
 	chunk := groupSize / lanes * iterations
-	most, heavy := int64(maxThreads), heavyPart(op)
-	if heavy != nil {
-		most = maxPrecomputed
+	most, threads, heavy := int64(maxThreads), l.treeLimit(op, chunk/groupSize), heavyPart(op)
+	if heavy != nil { // which is split by itself
+		most, threads = maxPrecomputed, l.threadLimit(op)
 	}
-	groups := b.WithInt(ir.Min, reduce.Spans(b, l.threadLimit(op), groupSize), most/chunk)
+	groups := b.WithInt(ir.Min, reduce.Spans(b, threads, groupSize), most/chunk)
 	trips, perSpan := reduce.Trips(b, lo, hi), b.WithInt(ir.Mul, groups, chunk)
 	needed := ceilDiv(b, trips, perSpan)
 	spans := b.WithInt(ir.Min, needed, maxSpans)

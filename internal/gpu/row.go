@@ -39,7 +39,7 @@ func (r *rowRunner) block(block *ir.Block, reached *ir.Value) (yields tuple) {
 	b, c := r.b, r.cloner
 	for _, op := range block.Ops[:len(block.Ops)-1] {
 		b.Pos = op.Pos
-		if op.IsPure() {
+		if op.IsPure() || isSharedArray(op) {
 			c.Op(op)
 			continue
 		}

@@ -32,6 +32,7 @@ func teamLoops(block *ir.Block) (loops []*ir.Op, ok bool) {
 	for _, op := range block.Ops {
 		pointers := slices.Contains(ir.Types(op.Results), ir.Ptr)
 		switch {
+		case isSharedArray(op):
 		case pointers && op.Effects()&(ir.Writes|ir.Allocates) != 0:
 			return nil, false
 		case isTeamLoop(op):
@@ -49,7 +50,9 @@ func teamLoops(block *ir.Block) (loops []*ir.Op, ok bool) {
 	return loops, true
 }
 
-func isTeamLoop(op *ir.Op) bool { return op.IsParallel() && !isShort(op) }
+func isTeamLoop(op *ir.Op) bool { return op.IsParallel() && (!isShort(op) || op.Has(ir.Threaded)) }
+
+func isSharedArray(op *ir.Op) bool { return op.Code == ir.Alloc && op.Has(ir.Shared) }
 
 func isShort(loop *ir.Op) bool {
 	if !loop.Code.IsCounted() {
@@ -170,7 +173,8 @@ type rows struct {
 
 func (n *nest) coverRows(whole box, size int64, visit func(y rows)) {
 	b := n.b
-	n.cover(whole, b.WithInt(ir.Max, b.WithInt(ir.Div, n.threadLimit(n.inner), size), 1), func(part box) {
+	threads := b.Min(n.threadLimit(n.inner), n.timeLimit(n.loops[0], n.inner, 1, size))
+	n.cover(whole, b.WithInt(ir.Max, b.WithInt(ir.Div, threads, size), 1), func(part box) {
 		y := newLayout(b, part, n.order, n.plain().patch)
 		visit(rows{y, b.Apply(ir.Shr, b.Int(1<<ir.AttemptBits), log2(b, y.numbered))})
 	})

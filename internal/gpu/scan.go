@@ -14,7 +14,7 @@ import (
 
 func (l *lowering) scan(op *ir.Op) tuple {
 	b, lo, hi := l.b, op.Args[0], op.Args[1]
-	perSpan := b.WithInt(ir.Min, b.WithInt(ir.Mul, reduce.Spans(b, l.threadLimit(op), warpSize), ir.ReduceBlock), maxThreads)
+	perSpan := b.WithInt(ir.Min, b.WithInt(ir.Mul, reduce.Spans(b, l.treeLimit(op, ir.ReduceBlock/warpSize), warpSize), ir.ReduceBlock), maxThreads)
 	trips := reduce.Trips(b, lo, hi)
 	running := reduce.NewArray(b, "running total", op.Results, b.Int(1))
 	l.f.Remarkf(op.Pos, "runs on the GPU as a scan")

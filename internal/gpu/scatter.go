@@ -65,7 +65,7 @@ func (n *nest) scatter(whole box, bursts []burst) {
 		none = append(append(none, b.Int(-1)), slices.Repeat(tuple{n.f.Zero(updates[0].AccessType())}, len(updates))...)
 		longest = max(longest, len(updates)*updates[0].AccessType().Size())
 	}
-	n.cover(whole, n.threadLimit(n.inner), func(part box) {
+	n.cover(whole, b.Min(n.threadLimit(n.inner), n.tileLimit(whole, n.plain())), func(part box) {
 		y := newLayout(b, part, n.order, n.plain().patch)
 		n.grid(y.numbered, groupSize, func(th thread) {
 			offsets, inside := y.point(b, th.global)

@@ -20,6 +20,15 @@ const (
 // pooled lists the Allocs within op that need room from the host. A pointer
 // that is passed around is among them, as it might meet one to another kind of memory.
 func pooled(op *ir.Op) []*ir.Op {
+	passed := passedPointers(op)
+	return find(op, func(op *ir.Op) bool {
+		return op.Code == ir.Alloc && !op.Has(ir.Shared) &&
+			(passed[op.Result()] || !op.Args[0].IsConst() || op.Args[0].Bits > maxPrivate)
+	})
+}
+
+// passedPointers finds the pointers that op uses other than as the base of an access.
+func passedPointers(op *ir.Op) map[*ir.Value]bool {
 	passed := map[*ir.Value]bool{}
 	for inner := range op.Nested() {
 		for k, arg := range inner.Args {
@@ -28,10 +37,7 @@ func pooled(op *ir.Op) []*ir.Op {
 			}
 		}
 	}
-	return find(op, func(op *ir.Op) bool {
-		return op.Code == ir.Alloc && !op.Has(ir.Shared) &&
-			(passed[op.Result()] || !op.Args[0].IsConst() || op.Args[0].Bits > maxPrivate)
-	})
+	return passed
 }
 
 // slotSize emits the bytes between two threads' arrays. A size out of range is

@@ -94,7 +94,7 @@ func (l *lowering) findSweeps(loop *ir.Op) *timeLoop {
 
 func (t *timeLoop) sweepOf(loop *ir.Op) *sweep {
 	s := &sweep{stores: map[*field]*ir.Op{}, loads: map[*ir.Op]neighbour{}}
-	for len(s.loops) < maxAxes && loop.Code == ir.For && loop.IsParallel() && !slices.ContainsFunc(loop.Args, t.loop.Defines) {
+	for len(s.loops) < maxAxes && loop.Code == ir.For && loop.IsParallel() && !loop.IsGroup() && !slices.ContainsFunc(loop.Args, t.loop.Defines) {
 		ops := loop.Body().Ops
 		ops, s.loops = ops[:len(ops)-1], append(s.loops, loop)
 		if find(loop, isLoop) == nil {

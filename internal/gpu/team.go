@@ -60,7 +60,7 @@ func (t team) each(count *ir.Value, body func(k *ir.Value)) {
 
 // inFlight returns how many iterations of region to run at once.
 func inFlight(op *ir.Op, region *ir.Block) int64 {
-	if !repeatable(region) || find(op, isLoop) != nil || batchSize*size(op) > maxStream {
+	if op.Has(ir.Threaded) || !repeatable(region) || find(op, isLoop) != nil || batchSize*size(op) > maxStream {
 		return 1
 	}
 	return batchSize

@@ -19,7 +19,7 @@ const maxRepeated = 4
 // flatten makes the nest that starts at outer perfect, as deep as it can. Its
 // invariants have been hoisted to host.
 func (s *splitter) flatten(host *ir.Builder, outer *ir.Op) {
-	for loop := outer; loop.Code == ir.For; loop = loop.Body().Ops[0] {
+	for loop := outer; loop.Code == ir.For && !loop.IsGroup(); loop = loop.Body().Ops[0] {
 		inner, around := soleLoop(loop.Body())
 		if inner == nil || inner.Code != ir.For || !inner.IsParallel() ||
 			slices.ContainsFunc(inner.Args, outer.Defines) || !s.repeatable(around, inner) {

@@ -22,6 +22,11 @@ import (
 // leaves alone those that are the same in all lanes.
 func (s *scheduler) cache(o operands) error {
 	loop := o.loops[0]
+	if s.machine.GPU {
+		if err := s.prepareToShare(loop); err != nil {
+			return err
+		}
+	}
 	var loads []*ir.Op
 	var names []string
 	for op := range loop.Nested() {
@@ -45,6 +50,9 @@ func (s *scheduler) cache(o operands) error {
 			return err
 		}
 		packs = append(packs, p)
+	}
+	if s.machine.GPU {
+		packs = s.packHalos(packs)
 	}
 	for _, p := range packs {
 		s.pack(p)
@@ -92,9 +100,21 @@ func (s *scheduler) planPack(loop, load *ir.Op) (*pack, error) {
 	if err := p.findDomain(scope, path); err != nil {
 		return nil, err
 	}
+	if s.machine.GPU { // adjacent threads copy adjacent elements
+		slices.SortStableFunc(p.dims, func(x, y *ir.Op) int { return p.closeness(scope, x) - p.closeness(scope, y) })
+	}
 	scope.ExpectModest()
 	scope.Commit()
 	return p, nil
+}
+
+// closeness is 1 if loop moves the load by a constant, and otherwise 0.
+func (p *pack) closeness(scope *depend.Scope, loop *ir.Op) int {
+	stride, _, _ := scope.Poly(p.load.Args[1]).Linear(loop.Index())
+	if n, constant := stride.Int(); constant && n != 0 {
+		return 1
+	}
+	return 0
 }
 
 // findDomain sets dims, and projects the bounds of the loops around the load onto them.

@@ -60,11 +60,26 @@ func commands() []command {
 		{"inline", "", (*scheduler).inline},
 		{"compute_at", "stage, at", (*scheduler).computeAt},
 		{"store_at", "stage, at", (*scheduler).storeAt},
-		{"gpu_tile", "i, j, n, m", func(*scheduler, operands) error { return errGPUOnly }},
+		{"gpu_tile", "i, j, n, m", (*scheduler).gpuTile},
 	}
 }
 
-var errGPUOnly = errors.New("it belongs in a gpu schedule")
+// suits checks that a command means something on the scheduler's machine.
+func (s *scheduler) suits(name string, o operands) error {
+	if !s.machine.GPU {
+		if name == "gpu_tile" {
+			return errors.New("it belongs in a gpu schedule")
+		}
+		return nil
+	}
+	switch name {
+	case "vectorize", "parallel", "strips":
+		return errors.New("it belongs in a cpu schedule; on a GPU, gpu_tile picks the loops for threads")
+	case "store_at", "time_tile", "wavefront":
+		return errors.New("it belongs in a cpu schedule, as it would leave a GPU's threads long runs of serial work")
+	}
+	return sparesGroups(name, o)
+}
 
 func commandNamed(name string) (command, bool) {
 	table := commands()
@@ -74,28 +89,33 @@ func commandNamed(name string) (command, bool) {
 	return command{}, false
 }
 
-// follow carries out a directive. Of one for a GPU, which maps loops itself, it
-// only checks the spelling.
+// follow carries out a directive. Of one for another kind of machine, it only
+// checks the spelling.
 func (s *scheduler) follow(d ir.Directive) error {
 	target, calls, err := parseDirective(d)
 	for _, c := range storageFirst(calls) {
-		if err := s.obey(c, target == "cpu" && !s.machine.GPU); err != nil {
+		if err := s.obey(c, target == s.target()); err != nil {
 			return err
 		}
-	}
-	if target == "gpu" && s.machine.GPU {
-		s.f.Remarkf(d.Pos, "schedule not followed: the GPU back end chooses its own tiles")
 	}
 	return err
 }
 
+// target returns the word that starts a directive for the scheduler's machine.
+func (s *scheduler) target() string {
+	if s.machine.GPU {
+		return "gpu"
+	}
+	return "cpu"
+}
+
 func (s *scheduler) obey(c call, inForce bool) error {
 	cmd, params, err := c.command()
-	if err != nil {
+	if err != nil || !inForce {
 		return err
 	}
 	stores, err := s.stores(c.stage)
-	if err != nil || !inForce {
+	if err != nil {
 		return err
 	}
 	nests, err := s.resolve(c, params, stores)
@@ -104,8 +124,12 @@ func (s *scheduler) obey(c call, inForce bool) error {
 		if o.other != nil {
 			s.manual[sliceName(o.other)] = true
 		}
-		if err := cmd.apply(s, o); err != nil {
-			return ir.Errorf(c.name.pos, "cannot apply %s to %s: %v", c.name.text, c.stage.text, err)
+		refusal := s.suits(cmd.name, o)
+		if refusal == nil {
+			refusal = cmd.apply(s, o)
+		}
+		if refusal != nil {
+			return ir.Errorf(c.name.pos, "cannot apply %s to %s: %v", c.name.text, c.stage.text, refusal)
 		}
 	}
 	return err

@@ -15,9 +15,10 @@ import (
 
 // A column is an array with an element for each iteration of a loop.
 type column struct {
-	loop *ir.Op
-	base *ir.Value
-	elem ir.Type
+	loop  *ir.Op
+	base  *ir.Value
+	elem  ir.Type
+	start *ir.Value // if not nil, its offset in base
 }
 
 // newColumn allocates a column just before loop. Its stores belong to the stage of that name.
@@ -31,7 +32,11 @@ func (s *scheduler) newColumn(loop *ir.Op, stage string, elem ir.Type) column {
 }
 
 func (c column) offset(b *ir.Builder) *ir.Value {
-	return b.Mul(b.Sub(c.loop.Index(), c.loop.Args[0]), b.Int(int64(c.elem.Size())))
+	offset := b.Mul(b.Sub(c.loop.Index(), c.loop.Args[0]), b.Int(int64(c.elem.Size())))
+	if c.start != nil {
+		return b.Add(c.start, offset)
+	}
+	return offset
 }
 
 func (c column) load(b *ir.Builder) *ir.Value { return b.Load(c.elem, c.base, c.offset(b)) }

@@ -43,16 +43,19 @@ func Apply(f *ir.Func, m machine.Machine, guards bool) error {
 	s := &scheduler{f: f, machine: m, deps: depend.Analyze(f, guards), manual: map[string]bool{}, storage: map[string]*ir.Op{}}
 	s.nameStagesAndLoops()
 	s.markFilled()
+	// Directives were checked for arguments that lie apart. Where they overlap,
+	// as much is followed as is legal.
+	overlapping := slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Class != 0 })
 	for _, d := range f.Directives {
 		if d.Name != "schedule" {
 			continue
 		}
-		// The directive was checked for arguments that lie apart. Where they
-		// overlap, as much of it is followed as is legal.
-		overlapping := slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Class != 0 })
 		if err := s.follow(d); err != nil && !overlapping {
 			return err
 		}
+	}
+	if err := s.finishGroups(); err != nil && !overlapping {
+		return err
 	}
 	s.valueLimit = f.NumValues() + maxGrowth
 	s.automate()

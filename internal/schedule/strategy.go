@@ -16,6 +16,8 @@ func (s *scheduler) automate() {
 	s.fusePipelines()
 	if s.machine.GPU {
 		s.eachCore(s.sinkSums)
+		s.eachNest(s.suggestTiles)
+		s.report()
 		return // its back end does the rest
 	}
 	s.eachNest(s.scheduleStencils)
@@ -95,7 +97,7 @@ func (s *scheduler) issue(store *ir.Op, name string, args ...any) bool {
 // report remarks on the strategy's choices, as a directive.
 func (s *scheduler) report() {
 	if len(s.chosen) > 0 {
-		s.f.Remarkf(s.f.Pos, "%scpu %v", choiceRemark, s.chosen)
+		s.f.Remarkf(s.f.Pos, "%s%s %v", choiceRemark, s.target(), s.chosen)
 	}
 }
 
