@@ -12,6 +12,8 @@ import (
 	_ "github.com/weft-go/weft/device/opengl"
 )
 
+var deviceNames = []string{"cpu", "go", "cuda", "opencl", "opengl"}
+
 func devicesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "devices",
@@ -20,7 +22,7 @@ func devicesCommand() *cobra.Command {
 why it is not available. A program must import a GPU's driver package to use it.`,
 		Args: argumentCount(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) {
-			for _, name := range []string{"cpu", "go", "cuda", "opencl", "opengl"} {
+			for _, name := range deviceNames {
 				fmt.Fprintf(cmd.OutOrStdout(), "%-7s %s\n", name, describe(name))
 			}
 		},

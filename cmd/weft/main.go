@@ -16,6 +16,9 @@ import (
 
 func main() {
 	root := newRoot()
+	if kernel := builtKernel(); kernel != nil {
+		root = builtCommand(kernel)
+	}
 	root.SetArgs(longFlags(os.Args[1:]))
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -34,7 +37,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().StringVar(&config.Tags, "tags", "", "build `tags`, as for go build")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(genCommand(&config), emitCommand(&config), explainCommand(&config), devicesCommand())
-	root.AddCommand(runCommand(&config), tuneCommand(&config))
+	root.AddCommand(runCommand(&config), tuneCommand(&config), checkCommand(&config), benchCommand(&config), buildCommand(&config))
 	return root
 }
 

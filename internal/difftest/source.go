@@ -21,13 +21,19 @@ func Load(source string) ([]*Kernel, error) {
 	}
 	var kernels []*Kernel
 	for _, k := range translated {
-		spec, err := inputs.Parse(k.Spec)
+		kernel, err := New(k)
 		if err != nil {
 			return nil, err
 		}
-		kernels = append(kernels, &Kernel{IR: k.IR.Func, Signature: k.Signature(), Spec: spec, Origin: k.Go, adapt: k.Adapter()})
+		kernels = append(kernels, kernel)
 	}
 	return kernels, nil
+}
+
+// New returns a translated kernel as Load does.
+func New(k *portable.Kernel) (*Kernel, error) {
+	spec, err := inputs.Parse(k.Spec)
+	return &Kernel{IR: k.IR.Func, Signature: k.Signature(), Spec: spec, Origin: k.Go, adapt: k.Adapter()}, err
 }
 
 // StartGo gives kernels from Load their Go functions, which work until stop is called.

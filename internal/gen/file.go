@@ -101,6 +101,11 @@ func (f *File) Position(pos ir.Pos) token.Position {
 // Place gives such a path to an error from compiling one of f's kernels.
 func (f *File) Place(err error) error { return f.unit.loader.tidy(f.unit.place(err)) }
 
+// Verify finds the mistakes in one of f's kernels that weft gen would.
+func (f *File) Verify(k *frontend.Kernel) error {
+	return f.unit.loader.tidy(f.unit.verify([]*frontend.Kernel{k}))
+}
+
 // Title names an instance, as in Grid.blur or sum[float32].
 func Title(k *frontend.Kernel, instance *frontend.Instance) string {
 	var args []string

@@ -44,6 +44,20 @@ func isFlat(v reflect.Value) bool {
 	return v.Kind() == reflect.Slice && numbersIn(v.Type().Elem()) >= 0
 }
 
+// Bytes returns the size of the numbers in v, and in all that it refers to.
+func Bytes(v reflect.Value) (total int) {
+	if numbersIn(v.Type()) >= 0 {
+		return int(v.Type().Size())
+	} else if isFlat(v) {
+		return len(Memory(v))
+	}
+	n, part := parts(v)
+	for i := range n {
+		total += Bytes(part(i))
+	}
+	return total
+}
+
 // Memory returns the elements of v, if it is a slice whose elements refer to nothing.
 func Memory(v reflect.Value) []byte {
 	if !isFlat(v) {

@@ -40,6 +40,7 @@ type Spec struct {
 	sorted   map[string]bool
 	accuracy map[string]Accuracy
 	apart    bool
+	loosest  Accuracy // see AtMost
 }
 
 // An Accuracy says how closely an output must agree.
@@ -58,7 +59,7 @@ var accuracyNames = map[string]Accuracy{"near": Near, "unordered": Unordered, "f
 // Accuracy returns that of an argument or result.
 func (s *Spec) Accuracy(name string) Accuracy {
 	accuracy, _ := inherited(s.accuracy, name)
-	return accuracy
+	return max(accuracy, s.loosest)
 }
 
 // inherited finds the entry for a name such as "p.pos.x", or for what holds it.
