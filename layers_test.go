@@ -14,7 +14,7 @@ const module = "github.com/weft-go/weft"
 // below it that have none of their own.
 var layers = [][]string{
 	{"examples", "docs", "bench", "cmd", "internal/mathlib/lower"},
-	{"internal/gen", "internal/difftest", "internal/tune", "jit"},
+	{"internal/gen", "internal/difftest", "internal/tune", "internal/clib", "jit"},
 	{"internal/invoke", "internal/values"},
 	{"device", "random"},
 	{"."},

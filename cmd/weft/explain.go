@@ -17,8 +17,8 @@ import (
 )
 
 type explainFlags struct {
-	target string
-	model  bool
+	target      string
+	model, html bool
 }
 
 func explainCommand(config *gen.Config) *cobra.Command {
@@ -34,6 +34,8 @@ func explainCommand(config *gen.Config) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&flags.target, "target", "", "what to compile for, if not this machine: "+targetNames())
 	cmd.Flags().BoolVarP(&flags.model, "verbose", "v", false, "also print each statement's domain, accesses and order, as integer sets")
+	cmd.Flags().BoolVar(&flags.html, "html", false, "print a web page instead, which also has the IR after each pass")
+	cmd.MarkFlagsMutuallyExclusive("html", "verbose")
 	return cmd
 }
 
@@ -42,17 +44,11 @@ func (flags explainFlags) run(out io.Writer, config gen.Config, path string, nam
 	if err != nil {
 		return err
 	}
-	file, err := gen.Open(config, path)
+	file, kernels, err := openKernels(config, path, names)
 	if err != nil {
 		return err
-	}
-	kernels := file.Kernels
-	if len(names) > 0 {
-		kernel, err := file.Find(names[0])
-		if err != nil {
-			return err
-		}
-		kernels = []*frontend.Kernel{kernel}
+	} else if flags.html {
+		return writePage(out, file, kernels, t.options())
 	}
 	gap := ""
 	for _, kernel := range kernels {
@@ -85,9 +81,33 @@ func (flags explainFlags) explain(out io.Writer, file *gen.File, source *ir.Func
 	return nil
 }
 
-// printRemarks gives each position once, followed by its remarks in the order
-// of the passes. A helper that was inlined twice may have made some twice.
+// openKernels returns the kernel that names has, or if it is empty, all of the file's.
+func openKernels(config gen.Config, path string, names []string) (*gen.File, []*frontend.Kernel, error) {
+	file, err := gen.Open(config, path)
+	if err != nil {
+		return nil, nil, err
+	} else if len(names) == 0 {
+		return file, file.Kernels, nil
+	}
+	kernel, err := file.Find(names[0])
+	return file, []*frontend.Kernel{kernel}, err
+}
+
+// printRemarks gives each position once, followed by its remarks.
 func printRemarks(out io.Writer, file *gen.File, f *ir.Func) {
+	remarks := remarksOf(f)
+	for i, r := range remarks {
+		if i == 0 || r.Pos != remarks[i-1].Pos {
+			fmt.Fprintf(out, "%v: %s\n", file.Position(r.Pos), r.Text)
+		} else {
+			fmt.Fprintf(out, "\t%s\n", r.Text)
+		}
+	}
+}
+
+// remarksOf orders remarks by position and then by pass, without the repeats
+// from a helper that was inlined twice.
+func remarksOf(f *ir.Func) []ir.Remark {
 	remarks := slices.Clone(f.Remarks)
 	for _, task := range f.Tasks {
 		remarks = append(remarks, task.Remarks...)
@@ -96,13 +116,9 @@ func printRemarks(out io.Writer, file *gen.File, f *ir.Func) {
 		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Col-b.Pos.Col)
 	})
 	seen := map[ir.Remark]bool{}
-	for i, r := range remarks {
-		switch {
-		case i == 0 || r.Pos != remarks[i-1].Pos:
-			fmt.Fprintf(out, "%v: %s\n", file.Position(r.Pos), r.Text)
-		case !seen[r]:
-			fmt.Fprintf(out, "\t%s\n", r.Text)
-		}
+	return slices.DeleteFunc(remarks, func(r ir.Remark) bool {
+		repeated := seen[r]
 		seen[r] = true
-	}
+		return repeated
+	})
 }

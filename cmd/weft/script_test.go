@@ -31,6 +31,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": edit, "windows": windows, "utf16": toUTF16},
+		Condition: func(name string) (bool, error) { // the name of a Python module
+			return exec.Command("python3", "-c", "import "+name).Run() == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "GOCACHE="+buildCache, "GOMODCACHE="+moduleCache, "CHECKOUT="+checkout,
 				"GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-mod=mod", "CGO_ENABLED=0", "WEFT_STRICT=1")

@@ -89,6 +89,22 @@ func numberType(t reflect.Type) reflect.Type {
 	return reflect.TypeFor[float64]()
 }
 
+// Uniform returns the type of t's numbers and their count, or 0 unless t is just so many of one type.
+func Uniform(t reflect.Type) (number reflect.Type, count int) {
+	number, count = numberType(t), numbersIn(t)
+	if count > 0 {
+		eachNumber(reflect.New(t).Elem(), func(v reflect.Value) {
+			if v.Type() != number {
+				count = 0
+			}
+		})
+	}
+	if count*int(number.Size()) != int(t.Size()) {
+		return nil, 0
+	}
+	return number, count
+}
+
 func product(shape []int) int {
 	n := 1
 	for _, size := range shape {

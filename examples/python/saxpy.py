@@ -1,0 +1,38 @@
+"""Calls a Weft kernel on NumPy arrays, without copying them.
+
+    go run ./cmd/weft build -lib -o libsaxpy.so bench/kernels/saxpy.go
+    python3 examples/python/saxpy.py ./libsaxpy.so
+"""
+
+import ctypes
+import sys
+
+import numpy as np
+
+capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def call(library: ctypes.CDLL, name: str, *arrays: np.ndarray) -> None:
+    """Calls a kernel on its arguments, which arrays for its results follow."""
+    capsules = [array.__dlpack__() for array in arrays]  # these keep the tensors alive
+    tensors = (ctypes.c_void_p * len(arrays))(*(capsule_pointer(c, b"dltensor") for c in capsules))
+    message = ctypes.create_string_buffer(256)
+    if library["weft_" + name](tensors, len(arrays), message, ctypes.c_size_t(len(message))):
+        raise ValueError(message.value.decode(errors="replace"))
+
+
+def main() -> None:
+    library = ctypes.CDLL(sys.argv[1])
+    a, x, y = np.array(2, np.float32), np.arange(4, dtype=np.float32), np.ones(4, np.float32)
+    call(library, "saxpy", a, x, y)
+    print(y)
+    try:
+        call(library, "saxpy", a, x[::2], y)
+    except ValueError as error:
+        print(error)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+// Package dlpack is the run time of a library from weft build -lib. It calls a
+// kernel on DLPack tensors: one for each argument, then one for each result.
+package dlpack
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/engine"
+	"github.com/weft-go/weft/internal/invoke"
+)
+
+// A Parameter is one tensor of a call.
+type Parameter struct {
+	invoke.Slot
+	Form     Form
+	IsResult bool
+}
+
+// Parameters lists the tensors that a kernel takes. A result of type error has none.
+func Parameters(layout *invoke.Layout) (list []Parameter, err error) {
+	for i, slot := range slices.Concat(layout.Inputs, layout.Results) {
+		form, ok := FormOf(slot.Type)
+		switch isResult := i >= len(layout.Inputs); {
+		case slot.Type.Kind() == reflect.Interface:
+		case slot.IsVariable:
+			return nil, fmt.Errorf("nothing initialises the package variable %s: make it a constant or a parameter", slot.Name)
+		case isResult && form.IsSlice():
+			return nil, fmt.Errorf("result %s is a slice: let the caller pass it in", slot.Name)
+		case !ok:
+			return nil, fmt.Errorf("no tensor can stand for %s %s: want numbers of one type, or slices of them", slot.Name, slot.Spelling)
+		default:
+			list = append(list, Parameter{slot, form, isResult})
+		}
+	}
+	return list, nil
+}
+
+// A Function is the body of an exported C function. It returns 0, or else 1
+// with a message, which is cut to fit size bytes. It never panics.
+type Function func(tensors unsafe.Pointer, count int, message unsafe.Pointer, size uint64) int
+
+// Load returns the function for an invoke.Kernel in JSON. Its first call compiles it.
+func Load(description string) Function {
+	prepare := sync.OnceValues(func() (*kernel, error) { return newKernel(description) })
+	return func(tensors unsafe.Pointer, count int, message unsafe.Pointer, size uint64) (status int) {
+		var err error
+		defer func() {
+			if r := recover(); r != nil {
+				err = fmt.Errorf("internal error: %v", r)
+			}
+			if err == nil {
+				return
+			}
+			if status = 1; message != nil && size > 0 {
+				text := err.Error()
+				text = text[:min(uint64(len(text)), size-1)] + "\x00"
+				copy(unsafe.Slice((*byte)(message), len(text)), text)
+			}
+		}()
+		k, err := prepare()
+		if err == nil {
+			err = k.call((**Tensor)(tensors), count)
+		}
+		return 0
+	}
+}
+
+type kernel struct {
+	layout     *invoke.Layout
+	parameters []Parameter
+	code       *engine.Kernel
+}
+
+func newKernel(description string) (*kernel, error) {
+	var source invoke.Kernel
+	if err := json.Unmarshal([]byte(description), &source); err != nil {
+		return nil, err
+	}
+	backend, err := engine.Open("cpu")
+	if err != nil {
+		return nil, err
+	}
+	k := &kernel{layout: source.Layout()}
+	if k.parameters, err = Parameters(k.layout); err != nil {
+		return nil, err
+	}
+	k.code, err = engine.New(source.IR.Func, backend, compile.Options{})
+	return k, err
+}
+
+func (k *kernel) call(tensors **Tensor, count int) (err error) {
+	if tensors == nil {
+		count = 0
+	}
+	if count != len(k.parameters) {
+		return fmt.Errorf("got %d tensors, want %d", count, len(k.parameters))
+	}
+	views := make([]reflect.Value, count)
+	for i, t := range unsafe.Slice(tensors, count) {
+		if views[i], err = k.parameters[i].Form.view(t); err != nil {
+			return fmt.Errorf("argument %s: %w", k.parameters[i].Name, err)
+		}
+	}
+	args, outputs := views[:len(k.layout.Inputs)], views[len(k.layout.Inputs):]
+	results, err := k.layout.Call(k.code, args)
+	for _, result := range results {
+		if result.Kind() != reflect.Interface {
+			outputs[0].Set(result)
+			outputs = outputs[1:]
+		} else if !result.IsNil() {
+			err = result.Interface().(error)
+		}
+	}
+	return err
+}
