@@ -35,6 +35,7 @@ type reverser struct {
 	checkpoints map[*ir.Op]*checkpoint // by the loop over segments
 	winners     map[*ir.Op]*ir.Value   // by Min or Max: see findWinners
 	tags        companions
+	arenaSize   *ir.Value // see pointers.go
 
 	variables   []*variable
 	independent map[*ir.Op]bool // emitted loops whose iterations only add to common cells
@@ -130,7 +131,8 @@ func (fr *frame) backwards() {
 			fr.store(op)
 		case len(op.Results) == 0 || fr.adjoints[op.Result()] == nil || fr.accumulating[op]:
 		case op.Code == ir.Load:
-			update := fr.b.Emit(ir.Update, nil, fr.shadow(op.Args[0]), fr.primal(op.Args[1]), fr.adjoints[op.Result()])
+			base, offset := fr.shadowCell(op)
+			update := fr.b.Emit(ir.Update, nil, base, offset, fr.adjoints[op.Result()])
 			update.Imm, update.Name = int64(ir.Add), "d"+op.Name
 		default:
 			fr.arithmetic(op)
@@ -165,7 +167,8 @@ func (fr *frame) arithmetic(op *ir.Op) {
 }
 
 func (fr *frame) store(op *ir.Op) {
-	base, offset, t := fr.shadow(op.Args[0]), fr.primal(op.Args[1]), op.AccessType()
+	base, offset := fr.shadowCell(op)
+	t := op.AccessType()
 	if fr.isActive(op.Stored()) {
 		d := fr.b.Load(t, base, offset)
 		d.Def.Name = "d" + op.Name

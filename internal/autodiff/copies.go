@@ -33,7 +33,7 @@ func (r *reverser) stride(b *ir.Builder, at lookup, buffer *ir.Buffer) *ir.Value
 	} else {
 		bytes = withArgument(b, buffer, b.Extent)
 	}
-	return b.WithInt(ir.Mul, b.WithInt(ir.Shr, b.WithInt(ir.Add, bytes, 7), 3), 8)
+	return aligned(b, bytes)
 }
 
 // typesIn lists the types that op loads from a buffer, floats last.

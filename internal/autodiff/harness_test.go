@@ -4,8 +4,6 @@ package autodiff_test
 // differences, and across back ends.
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"go/types"
 	"math"
@@ -18,7 +16,6 @@ import (
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/frontend"
-	"github.com/weft-go/weft/internal/ir"
 )
 
 var oracle = difftest.Config{Name: "oracle", Backend: engine.Interpreter(compile.Meaning), Options: compile.Options{Verify: true}}
@@ -221,12 +218,4 @@ func (s *subject) check(t *testing.T, configs []difftest.Config) {
 		expectNear(t, "tangents on "+config.Name, read(c.outputs[1]), tangents, rounding)
 		expectNear(t, "values of Tangent on "+config.Name, read(c.all), final, rounding)
 	}
-}
-
-// refusal returns the mistake that either mode finds in f, or nil.
-func refusal(f *ir.Func) *ir.Error {
-	_, forward := compile.Derive(f, compile.Tangent, oracle.Options)
-	_, reverse := compile.Derive(f, compile.Grad, oracle.Options)
-	e, _ := errors.AsType[*ir.Error](cmp.Or(forward, reverse))
-	return e
 }

@@ -62,6 +62,8 @@ func (fr *frame) shadow(ptr *ir.Value) *ir.Value {
 	home := fr.home(ptr)
 	switch {
 	case home.shadows[ptr] != nil:
+	case ptr.Is(ir.Alloc) && fr.escaping[ptr]:
+		return fr.arena()
 	case isOrigin(ptr):
 		home.shadows[ptr] = fr.shadowOf(home.b, ptr.Def, home.primal, home.shadow)
 	default:
@@ -71,39 +73,3 @@ func (fr *frame) shadow(ptr *ir.Value) *ir.Value {
 }
 
 func isOrigin(ptr *ir.Value) bool { return ptr.Is(ir.Param) || ptr.Is(ir.Load) || ptr.Is(ir.Alloc) }
-
-// tagPointers has each pointer that is chosen at run time travel with the
-// number of its array, as a pointer itself cannot be saved in memory.
-func (r *reverser) tagPointers() {
-	tags := &r.tags
-	*tags = companions{
-		f: r.f, of: map[*ir.Value]*ir.Value{}, wants: func(v *ir.Value) bool { return v.Type == ir.Ptr },
-		typed: func(ir.Type) ir.Type { return ir.I32 },
-		follow: func(b *ir.Builder, op *ir.Op) {
-			switch {
-			case len(op.Results) == 0 || op.Result().Type != ir.Ptr:
-			case op.Code == ir.Select:
-				tags.of[op.Result()] = b.Select(op.Args[0], tags.value(op.Args[1]), tags.value(op.Args[2]))
-			default:
-				tags.of[op.Result()] = r.f.Int(ir.I32, int64(op.Result().ID+1))
-			}
-		},
-	}
-	tags.add()
-}
-
-// pointer emits the choice, by ptr's tag, among the images of the arrays that it may point to.
-func (fr *frame) pointer(b *ir.Builder, ptr *ir.Value, image func(origin *ir.Value) *ir.Value) *ir.Value {
-	chosen, tag := fr.f.Zero(ir.Ptr), fr.primal(fr.tags.value(ptr))
-	for _, origin := range fr.aliases.Origins(ptr) {
-		switch {
-		case !fr.escaping[origin]:
-		case origin.Is(ir.Alloc):
-			refuse(origin.Def.Pos, "reverse mode cannot follow a slice that outlives the loop iteration or branch that makes it; make it once, before that, and reuse it")
-		default:
-			refuse(origin.Def.Pos, "reverse mode cannot follow %s out of the loop iteration or branch that reads it; keep its index instead", origin.Def.Name)
-		}
-		chosen = b.Select(b.Eq(tag, fr.tags.value(origin)), image(origin), chosen)
-	}
-	return chosen
-}

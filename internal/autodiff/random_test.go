@@ -114,9 +114,6 @@ func TestRandomKernels(t *testing.T) {
 			source := randomKernel(seed)
 			t.Log(source)
 			instance := frontendtest.Source(t, source)[0].Instances[0]
-			if e := refusal(instance.Func); e != nil && strings.Contains(e.Msg, "outlives") {
-				t.Skip(e)
-			}
 			newSubject(instance, 4+int(seed%2)).check(t, configs[int(seed)%len(configs):][:1])
 		})
 	}

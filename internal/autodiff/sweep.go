@@ -50,9 +50,14 @@ type variable struct {
 	t ir.Type
 }
 
+func newVariable(b *ir.Builder, t ir.Type) *variable {
+	v := &variable{promote.Cell{Alloc: b.Emit(ir.Alloc, []ir.Type{ir.Ptr}, b.Int(8))}, t}
+	v.set(b, b.Func.Zero(t))
+	return v
+}
+
 func (s *sweep) newVariable(t ir.Type) *variable {
-	v := &variable{promote.Cell{Alloc: s.head.Emit(ir.Alloc, []ir.Type{ir.Ptr}, s.head.Int(8))}, t}
-	v.set(s.head, s.f.Zero(t))
+	v := newVariable(s.head, t)
 	s.variables = append(s.variables, v)
 	return v
 }

@@ -401,3 +401,31 @@ func declared(x []float64, k float64) (s float64) {
 	}
 	return s
 }
+
+//weft:kernel
+//weft:grad x
+func fresh(x []float64, n int) float64 {
+	for range n {
+		next := make([]float64, len(x)-1)
+		for i := range next {
+			next[i] = math.Sin(x[i] + x[i+1]*x[i])
+		}
+		x = next
+	}
+	return x[0] * x[1]
+}
+
+//weft:kernel
+//weft:grad x
+func appended(x []float64) (s float64) {
+	var kept []float64
+	for _, v := range x {
+		if v > 0.4 {
+			kept = append(kept, v*v)
+		}
+	}
+	for i, v := range kept {
+		s += v * kept[i/2]
+	}
+	return s
+}
