@@ -1,10 +1,15 @@
 package autodiff_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/frontend/frontendtest"
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 
 	_ "github.com/weft-go/weft/device/opencl" // for WEFT_TEST_CONFIGS
 )
@@ -16,5 +21,33 @@ func TestKernels(t *testing.T) {
 			newSubject(k.Instances[0], 3).check(t, nil)
 			newSubject(k.Instances[0], 9).check(t, configs[max(len(configs)-2, 0):])
 		})
+	}
+}
+
+// TestShapes pins what is saved, and that affine reads need no atomics.
+func TestShapes(t *testing.T) {
+	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 3, "react": 4}
+	for _, k := range frontendtest.Dir(t, "testdata/kernels") {
+		name := k.Object.Name()
+		most, ok := tapes[name]
+		if !ok {
+			continue
+		}
+		f, err := compile.Derive(k.Instances[0].Func, compile.Grad, oracle.Options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		saved := slices.DeleteFunc(slices.Clone(f.Buffers), func(b *ir.Buffer) bool { return !strings.HasSuffix(b.Name, "_tape") })
+		if len(saved) > most {
+			t.Errorf("%s has %d tapes, want at most %d", name, len(saved), most)
+		}
+		if f, err = compile.Run(f, compile.Options{Machine: machine.AVX2, Through: compile.Middle}); err != nil {
+			t.Fatal(err)
+		}
+		for op := range f.Body.All() {
+			if op.Code == ir.Update {
+				t.Errorf("%s updates %s in any order", name, op.Name)
+			}
+		}
 	}
 }

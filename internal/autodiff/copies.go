@@ -52,6 +52,9 @@ func (s *sweep) copyOf(key copyKey) *tape {
 	if s.copies[key] != nil {
 		return s.copies[key]
 	}
+	if alloc := s.allocs[key.buffer]; alloc != nil {
+		s.wanted = append(s.wanted, alloc.Args[0])
+	}
 	t := s.newTape(key.buffer.Name, key.before.Block, s.typesIn(key.before, key.buffer), func(b *ir.Builder, at lookup) *ir.Value {
 		return s.stride(b, at, key.buffer)
 	})

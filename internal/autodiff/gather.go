@@ -28,12 +28,13 @@ const (
 
 // A gathering is the additions to one array that move alike with the loops of a nest.
 type gathering struct {
-	nest    *ir.Op
-	owners  []axis   // the loops that pick a cell, largest stride first
-	summed  []*ir.Op // the loops that do not
-	updates []*ir.Op
-	terms   []term
-	origin  poly.Poly // where the first term adds when all counters are zero
+	nest     *ir.Op
+	owners   []axis   // the loops that pick a cell, largest stride first
+	summed   []*ir.Op // the loops that do not
+	regroups bool     // the vectors run along a summed loop, not an owner
+	updates  []*ir.Op
+	terms    []term
+	origin   poly.Poly // where the first term adds when all counters are zero
 }
 
 type axis struct {
@@ -109,19 +110,38 @@ func classify(nest *ir.Op, a *depend.Access) (g *gathering, window []axis, rest 
 	if rest.Mentions(nest.Defines) {
 		return nil, nil, nil
 	}
+	window = g.takeWindow()
+	slices.SortStableFunc(g.owners, func(x, y axis) int { return slices.Compare(magnitude(y.stride), magnitude(x.stride)) })
+	if n := len(g.owners); n == 0 || n == 1 && g.owners[0].loop == nest || isShort(g.owners[n-1].loop) {
+		g.regroups = true
+	}
+	return g, window, rest
+}
+
+// takeWindow removes and returns the short owners that are better unrolled: those
+// that slide along a long one, and those whose cells can share a long sum.
+func (g *gathering) takeWindow() (window []axis) {
 	all, terms := slices.Clone(g.owners), uint64(1)
 	g.owners = slices.DeleteFunc(g.owners, func(short axis) bool {
-		slides := isShort(short.loop) && slices.ContainsFunc(all, func(long axis) bool {
+		trips := short.loop.Args[1].Bits - short.loop.Args[0].Bits
+		if !isShort(short.loop) || trips == 0 || trips > shortLoop {
+			return false
+		}
+		slides := slices.ContainsFunc(all, func(long axis) bool {
 			_, left := steps(short.stride, long.stride)
 			return !isShort(long.loop) && len(left) == 0
 		})
-		if slides = slides && terms*(short.loop.Args[1].Bits-short.loop.Args[0].Bits) <= maxTerms; slides {
-			window, terms = append(window, short), terms*(short.loop.Args[1].Bits-short.loop.Args[0].Bits)
+		if slides && terms*trips > maxTerms || !slides && (terms*trips > shortLoop || !g.hasLongSum()) {
+			return false
 		}
-		return slides
+		window, terms, g.regroups = append(window, short), terms*trips, g.regroups || !slides
+		return true
 	})
-	slices.SortStableFunc(g.owners, func(x, y axis) int { return slices.Compare(magnitude(y.stride), magnitude(x.stride)) })
-	return g, window, rest
+	return window
+}
+
+func (g *gathering) hasLongSum() bool {
+	return slices.ContainsFunc(g.summed, func(loop *ir.Op) bool { return !isShort(loop) })
 }
 
 // magnitude ranks a stride by its degree, and then by its factor.
@@ -166,7 +186,7 @@ func (g *gathering) collides() bool {
 			return true
 		}
 	}
-	return len(g.terms) > 0 && slices.ContainsFunc(g.summed, func(loop *ir.Op) bool { return !isShort(loop) })
+	return len(g.terms) > 0 && g.hasLongSum()
 }
 
 // reach returns the least and the greatest shift along an owner.

@@ -53,7 +53,7 @@ func (g *gathering) cells(b *ir.Builder, box []interval, cell []*ir.Value, body 
 
 // interior sums in registers, unless a term has a condition.
 func (g *gathering) interior(b *ir.Builder, cell []*ir.Value) {
-	if slices.ContainsFunc(g.updates, func(update *ir.Op) bool { return armsAround(update, g.nest) != nil }) {
+	if slices.ContainsFunc(g.terms, func(t term) bool { return armsAround(t.update, g.nest) != nil }) {
 		g.sums(b, g.summed, point{}, nil, func(at point, _ []*ir.Value) []*ir.Value {
 			for _, t := range g.terms {
 				g.add(b, t.update, armsAround(t.update, g.nest), g.place(b, t, cell, at))
@@ -104,7 +104,7 @@ func (g *gathering) border(b *ir.Builder, cell []*ir.Value) {
 	})
 }
 
-// sums emits the summed loops. They may be regrouped if the owners have no long loop to vectorise.
+// sums emits the summed loops.
 func (g *gathering) sums(b *ir.Builder, loops []*ir.Op, at point, totals []*ir.Value, body func(point, []*ir.Value) []*ir.Value) []*ir.Value {
 	if len(loops) == 0 {
 		return body(at, totals)
@@ -113,7 +113,7 @@ func (g *gathering) sums(b *ir.Builder, loops []*ir.Op, at point, totals []*ir.V
 		at[loops[0].Index()] = i
 		return g.sums(b, loops[1:], at, totals, body)
 	})
-	if n := len(g.owners); totals != nil && !isShort(loop) && (n == 0 || len(loops) == 1 && (n == 1 && g.owners[0].loop == g.nest || isShort(g.owners[n-1].loop))) {
+	if g.regroups && totals != nil && !isShort(loops[0]) && len(loops) == 1 {
 		loop.Flags = ir.Parallel | ir.Derived
 	}
 	loop.Name = loops[0].Name

@@ -24,8 +24,9 @@ var oracle = difftest.Config{Name: "oracle", Backend: engine.Interpreter(compile
 // n rows of n if they are slices of slices.
 type subject struct {
 	*frontend.Instance
-	record reflect.Type
-	n      int
+	record   reflect.Type
+	n        int
+	scatters bool // so that its adjoints may be summed in any order
 }
 
 func newSubject(instance *frontend.Instance, n int) *subject {
@@ -33,7 +34,7 @@ func newSubject(instance *frontend.Instance, n int) *subject {
 	for i, field := range instance.Fields {
 		fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: reflected(field.Type)})
 	}
-	return &subject{instance, reflect.StructOf(fields), n}
+	return &subject{instance, reflect.StructOf(fields), n, slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Type == reflect.TypeFor[[]int]() })}
 }
 
 func reflected(t types.Type) reflect.Type {
@@ -213,6 +214,9 @@ func (s *subject) check(t *testing.T, configs []difftest.Config) {
 	for _, config := range append([]difftest.Config{oracle}, configs...) {
 		c := s.compile(t, config, compile.Grad)(x, backward)
 		expectNear(t, "adjoints on "+config.Name, read(c.inputs[1]), adjoints, rounding)
+		if !s.scatters {
+			expectNear(t, "bits of adjoints on "+config.Name, read(c.inputs[1]), adjoints, 0)
+		}
 		expectNear(t, "values of Grad on "+config.Name, read(c.all), final, rounding)
 		c = s.compile(t, config, compile.Tangent)(x, forward)
 		expectNear(t, "tangents on "+config.Name, read(c.outputs[1]), tangents, rounding)

@@ -124,8 +124,11 @@ func (s *structurer) control(op *ir.Op) outcome {
 	}
 	args := s.Values(op.Args)
 	loop := s.For(args[0], args[1], args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
-		i.Name = op.Index().Name
-		s.Bind(op.Body().Params, append([]*ir.Value{i}, carried...)...)
+		params := append([]*ir.Value{i}, carried...)
+		for k, p := range op.Body().Params {
+			params[k].Name = p.Name
+		}
+		s.Bind(op.Body().Params, params...)
 		yielded, _ := s.block(op.Body(), op.Body()).to(op.Body())
 		return yielded
 	})

@@ -21,6 +21,7 @@ type sweep struct {
 
 	before, after map[*ir.Op][]hook
 	entering      map[*ir.Block][]hook
+	wanted        []node // the values that it saves
 	levels        map[*ir.Op]*level
 	copies        map[copyKey]*tape
 	rebound       map[*ir.Buffer]*ir.Value // what stands for an array in a checkpointed segment
@@ -74,7 +75,7 @@ func (v *variable) set(b *ir.Builder, x *ir.Value) {
 
 // once arranges for h to run as soon as v is known.
 func (s *sweep) once(v *ir.Value, h hook) {
-	if v.Def != nil {
+	if s.wanted = append(s.wanted, v); v.Def != nil {
 		s.after[v.Def] = append(s.after[v.Def], h)
 	} else {
 		s.entering[v.Block()] = append(s.entering[v.Block()], h)
@@ -194,8 +195,16 @@ func (r *reverser) hasRecurrence(loop *ir.Op) bool {
 	return false
 }
 
-// inputsOf lists what an iteration takes from outside.
-func inputsOf(loop *ir.Op) []*ir.Value { return slices.Concat(loop.Body().Params, loop.Captures()) }
+// inputsOf lists what an iteration takes from outside, with the sizes of arrays that it may copy.
+func inputsOf(loop *ir.Op) []*ir.Value {
+	inputs := slices.Concat(loop.Body().Params, loop.Captures())
+	for _, v := range inputs {
+		if v.Is(ir.Alloc) && !v.Arg(0).IsConst() {
+			inputs = append(inputs, v.Arg(0))
+		}
+	}
+	return inputs
+}
 
 // replay runs the iteration again and then walks it backwards. The frame keeps
 // the iteration's parameters, which the enclosing sweep saves.
@@ -209,13 +218,39 @@ func (fr *frame) replay(loop *ir.Op) {
 		if c := fr.checkpoints[loop]; c != nil {
 			s.rebound = fr.restore(c)
 		}
-		inputs := map[*ir.Value]*ir.Value{}
+		inputs, needed := map[*ir.Value]*ir.Value{}, s.needs()
 		for _, v := range inputsOf(loop) {
-			inputs[v] = fr.input(v, s.rebound)
+			if inputs[v] = fr.f.Zero(v.Type); needed[v] {
+				inputs[v] = fr.input(v, s.rebound)
+			}
 		}
 		appendAll(fr.b.Block, s.forward(inputs).Ops)
 	}
 	appendAll(fr.b.Block, inner.b.Block.Ops)
+}
+
+// needs finds the values that matter to a replay. A running sum seldom does.
+func (s *sweep) needs() map[node]bool {
+	sources, roots := graph{}, slices.Clone(s.wanted)
+	for op := range s.root.All() {
+		op.Flows(func(to, from *ir.Value) {
+			if op.Block != s.root || op.Regions != nil {
+				sources[to] = append(sources[to], from)
+			}
+		})
+		args := mapped(op.Args, func(v *ir.Value) node { return v })
+		switch {
+		case op.IsPure():
+			sources[op.Result()] = args
+		case op.Code == ir.For:
+			roots = append(roots, args[:2]...)
+		case op.Code == ir.Loop:
+			roots = append(roots, args[0])
+		case op.Code != ir.Yield && op.Code != ir.Break:
+			roots = append(roots, args...)
+		}
+	}
+	return sources.reach(roots)
 }
 
 // regroups reports whether a replay may round a sum in another way, and so take another path.

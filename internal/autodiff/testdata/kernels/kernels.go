@@ -429,3 +429,27 @@ func appended(x []float64) (s float64) {
 	}
 	return s
 }
+
+//weft:kernel
+//weft:grad a rate
+func ownScratch(a []float64, n int, rate float64) {
+	scratch := make([]float64, n*n)
+	for range n {
+		relax(scratch, a, n, rate)
+		relax(a, scratch, n, rate)
+	}
+}
+
+//weft:kernel
+//weft:grad x y out
+func conditional(x, y, out []float64, n int) {
+	for i := range n {
+		for j := range n - 4 {
+			for k := range 2 {
+				if i != j {
+					out[i*n+j] += x[j+k] * y[2*i+k] * x[j+3]
+				}
+			}
+		}
+	}
+}
