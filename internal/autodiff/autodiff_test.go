@@ -26,7 +26,7 @@ func TestKernels(t *testing.T) {
 
 // TestShapes pins what is saved, and that affine reads need no atomics.
 func TestShapes(t *testing.T) {
-	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 3, "react": 4}
+	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 5, "react": 4}
 	for _, k := range frontendtest.Dir(t, "testdata/kernels") {
 		name := k.Object.Name()
 		most, ok := tapes[name]

@@ -152,8 +152,11 @@ func (r *reverser) isIndependent(loop *ir.Op) bool {
 	shared := s.Where(func(a *depend.Access) bool { return r.isShadowed(a.Op) && !r.isLocal(a.Base, loop) })
 	plain := slices.DeleteFunc(slices.Clone(shared), func(a *depend.Access) bool { return r.accumulating[a.Op] })
 	modifies := func(store *depend.Access) bool {
-		return store.Writes() && slices.ContainsFunc(shared, func(a *depend.Access) bool { return !a.Writes() && a.Base == store.Base })
+		return store.Writes() && slices.ContainsFunc(shared, func(a *depend.Access) bool {
+			return !a.Writes() && (a.Base == store.Base || a.Base.Is(ir.Load) && s.MayAlias(a.Base, store.Base))
+		})
 	}
+	// The promise of //weft:parallel allows products and extremes in memory, whose order matters here.
 	if loop.Has(ir.Parallel) && !slices.ContainsFunc(plain, modifies) {
 		return true
 	}

@@ -14,7 +14,7 @@ func Tangent(f *ir.Func) error {
 		d.findActivity()
 		d.clampCapacities()
 		for op := range f.Body.All() {
-			if op.Has(ir.Parallel) && slices.ContainsFunc(op.Results, d.isActive) {
+			if op.Has(ir.Parallel) && (slices.ContainsFunc(op.Results, d.isActive) || d.mayUpdate(op)) {
 				op.Flags |= ir.Derived
 			}
 		}
@@ -24,6 +24,24 @@ func Tangent(f *ir.Func) error {
 		}
 		t.add()
 	})
+}
+
+// mayUpdate reports whether a loop both reads and writes some array with a shadow.
+// If it takes a product there, the tangent is no update that may run in any order.
+func (d *derivation) mayUpdate(loop *ir.Op) bool {
+	first := map[*ir.Buffer]ir.Code{}
+	for op := range loop.Nested() {
+		if !d.isShadowed(op) {
+			continue
+		}
+		for _, b := range d.buffersOf(op.Args[0]) {
+			if code, ok := first[b]; ok && code != op.Code {
+				return true
+			}
+			first[b] = op.Code
+		}
+	}
+	return false
 }
 
 type tangents struct {

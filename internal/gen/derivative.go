@@ -207,7 +207,11 @@ func (w *wrapper) attemptDerivative(instance *frontend.Instance, kernel string) 
 // checkDerivatives returns what keeps a kernel with //weft:grad from being differentiated.
 func checkDerivatives(f *ir.Func) error {
 	for _, kind := range []compile.Derivative{compile.Tangent, compile.Grad} {
-		if _, err := compile.Derive(f, kind, compile.Options{}); err != nil {
+		derived, err := compile.Derive(f, kind, compile.Options{})
+		if err == nil {
+			_, err = compile.Run(derived, compile.Options{Through: compile.Meaning})
+		}
+		if err != nil {
 			return err
 		}
 	}

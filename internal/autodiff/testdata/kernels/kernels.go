@@ -453,3 +453,17 @@ func conditional(x, y, out []float64, n int) {
 		}
 	}
 }
+
+//weft:kernel
+//weft:grad m x
+func productsInMemory(m *model, x []float64, at []int) {
+	//weft:parallel
+	for _, v := range x {
+		m.bias *= v + 0.5
+	}
+	//weft:parallel
+	for i, cell := range at {
+		m.weights[cell%2] = m.weights[cell%2] * (x[i] + 0.5)
+		m.scratch[cell%2] = max(m.scratch[cell%2], x[i])
+	}
+}
