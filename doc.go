@@ -15,10 +15,9 @@
 //		return sum
 //	}
 //
-// That writes weft_gen.go, which declares Dot with the same signature. A
-// program that keeps to such functions need not import this package. The first call of Dot compiles
-// it for the machine at hand; to do that earlier, call weftDot.Compile, which is
-// [Kernel.Compile].
+// That writes weft_gen.go, which declares Dot with the same signature. Callers of
+// Dot need not import this package. The first call compiles it for the machine at
+// hand; to do that earlier, call weftDot.Compile, which is [Kernel.Compile].
 //
 // # Devices
 //

@@ -149,7 +149,7 @@ func (f *function) checkThreads() error {
 	if reason[0] == clike.LockBusy && !f.gl.EndsLoops {
 		cause = "the driver has no 64-bit atomic operations for this code, and too many threads wait for one lock"
 	}
-	return errors.Join(fmt.Errorf("%v: %s", f.pos, cause), f.Clear(reserved, clike.ReservedBytes))
+	return errors.Join(fmt.Errorf("%v: %w: %s", f.pos, errors.ErrUnsupported, cause), f.Clear(reserved, clike.ReservedBytes))
 }
 
 func (f *function) Unload() error {

@@ -103,7 +103,8 @@ func (c *Checker) Check(input *call.Call) (*call.Outcome, error) {
 		}
 	}
 	for i, config := range c.configs {
-		if err := k.agrees(c.compiled[i], input, want); err != nil {
+		// A device may refuse a call that is past a limit of its driver.
+		if err := k.agrees(c.compiled[i], input, want); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			failure := &Failure{Config: config.Name, Call: input.Name, Err: err}
 			if !errors.Is(err, errNoRun) {
 				failure.Pass = k.blame(config, input, want)

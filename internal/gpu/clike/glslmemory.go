@@ -124,7 +124,7 @@ func (l *glsl) access(p *printer, op *ir.Op) {
 	switch {
 	case root.Is(ir.Alloc):
 		l.reach(cell{printer: p, words: fmt.Sprint("array", root.ID), private: gpu.SpaceOf(root) == gpu.Private}, op)
-	case root.Is(ir.Param):
+	case isUniform(root):
 		l.reach(inSegment(segmentOf(root)), op)
 	default: // GLSL lets a variable pick a buffer only if all threads agree
 		for k := range Segments {
@@ -137,6 +137,14 @@ func (l *glsl) access(p *printer, op *ir.Op) {
 	}
 	p.depth--
 	p.line("}")
+}
+
+// isUniform reports whether all threads plainly agree on v. No task changes a pointer in memory.
+func isUniform(v *ir.Value) bool {
+	if v.Is(ir.Addr) || v.Is(ir.Load) && v.Type == ir.Ptr {
+		return isUniform(v.Arg(0)) && isUniform(v.Arg(1))
+	}
+	return v.IsConst() || v.Is(ir.Param)
 }
 
 func (l *glsl) reach(c cell, op *ir.Op) {
