@@ -50,7 +50,7 @@ type api struct {
 	lookUp, initialize, bindAPI, newContext, destroyContext, makeCurrent library.Func
 	queryDevices, platformDisplay                                        library.Func
 
-	getError, getString, getStringAt, getInteger, finish, barrier               library.Func
+	getError, getString, getStringAt, getInteger, finish, flush, barrier        library.Func
 	newBuffers, deleteBuffers, bind, bindAt, reserve, read, copy, clear         library.Func
 	newProgram, programStatus, programLog, deleteProgram, use, findUniform, run library.Func
 	setWord, setPairs                                                           library.Func
@@ -75,6 +75,7 @@ func (a *api) load() error {
 		"glGetString":              &a.getString,
 		"glGetStringi":             &a.getStringAt,
 		"glGetInteger64v":          &a.getInteger,
+		"glFlush":                  &a.flush,
 		"glFinish":                 &a.finish,
 		"glMemoryBarrier":          &a.barrier,
 		"glGenBuffers":             &a.newBuffers,

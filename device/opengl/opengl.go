@@ -133,6 +133,7 @@ func (f *function) Launch(groups, _ int, args []uint64) error {
 		f.run.Call(uintptr(min(groups-first, f.maxGroups)), 1, 1)
 		f.barrier.Call(allBarriers)
 	}
+	f.flush.Call() // so that the GPU starts now, and a watchdog times each launch alone
 	if err := f.check("launching"); err != nil || !f.mayGiveUp {
 		return err
 	}

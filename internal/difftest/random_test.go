@@ -7,6 +7,7 @@ import (
 
 	_ "github.com/weft-go/weft/device/cuda"   // for WEFT_TEST_CONFIGS
 	_ "github.com/weft-go/weft/device/opencl" // likewise
+	_ "github.com/weft-go/weft/device/opengl" // likewise
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/difftest/inputs"
 	"github.com/weft-go/weft/internal/difftest/randkernel"
