@@ -102,7 +102,7 @@ func TestCalls(t *testing.T) {
 		{fmt.Sprint(at(nil, -1)), "{0 0} negative"},
 		{fmt.Sprintf("%#v %v", panicOf(func() { _, _ = at(nil, -7) }), isRuntime), "-7 true"},
 		{fmt.Sprint(must(jit.Func[func([40]int) [40]int](m, "reversed"))([40]int{5})[39]), "5"},
-		{fmt.Sprint(picture.Pix), "[0 9 0 0 9 0]"},
+		{fmt.Sprintf("%d", picture.Pix), "[0 9 0 0 9 0]"},
 		{fmt.Sprint(m.Call("sum", []float64{1, 0.5})), "[1.5] <nil>"},
 		{fmt.Sprint(m.Call("sum", []int32{1, 2})), "[3] <nil>"},
 		{fmt.Sprint(m.Call("at", []vec{}, -2)), "[] panic: -2 at source.go:18"},

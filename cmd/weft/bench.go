@@ -134,9 +134,10 @@ func (s *subject) time(device string, args []reflect.Value, span time.Duration, 
 const probes = `package p
 
 //weft:kernel
-func read(x []uint32) (all uint32) {
-	for _, v := range x {
-		all |= v
+func read(x, y []uint32) (all uint32) {
+	//weft:parallel
+	for i, v := range x {
+		all += v ^ y[i]
 	}
 	return all
 }
@@ -175,13 +176,13 @@ func (flags *benchFlags) measureLimits(row *timing, bytes int) error {
 		args, failure := readArguments(s.Layout(), words, 0)
 		took := time.Duration(1)
 		if failure == nil {
-			took, failure = s.time(row.Device, goValues(args), flags.span/4, nil)
+			took, failure = s.time(row.Device, goValues(args), flags.span, nil)
 		}
 		err = errors.Join(err, failure)
 		return amount / float64(took)
 	}
 	half := fmt.Sprint("zeros:", bytes/8)
-	row.BandwidthLimit = max(rate(0, float64(bytes), fmt.Sprint("zeros:", bytes/4)), rate(1, float64(bytes), half, half))
+	row.BandwidthLimit = max(rate(0, float64(bytes), half, half), rate(1, float64(bytes), half, half))
 	if flags.flops > 0 {
 		row.FlopsLimit = rate(2, computeFlops, fmt.Sprint("zeros:", computeElements), "0.5")
 	}
