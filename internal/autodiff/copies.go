@@ -107,5 +107,5 @@ func (fr *frame) frameOf(b *ir.Block) *frame {
 // isStoredFirst reports whether load may read what the nest itself has stored.
 func (r *reverser) isStoredFirst(load, nest *ir.Op) bool {
 	s := r.scope(nest)
-	return s.Find(s.Where((*depend.Access).Writes), s.In(load), func(p *depend.Pair) bool { return p.Possible() }) != nil
+	return len(s.Accesses) > maxAccesses || s.Find(s.Where((*depend.Access).Writes), s.In(load), func(p *depend.Pair) bool { return p.Possible() }) != nil
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
+// maxAccesses is the most in a nest whose accesses are compared one by one with the rest.
+const maxAccesses = 512
+
 type facts struct {
 	dependences *depend.Analysis
 	scopes      map[*ir.Op]*depend.Scope
@@ -32,9 +35,10 @@ func (r *reverser) survey() {
 	}
 	for op := range r.f.Body.All() {
 		r.place[op] = len(r.place) + 1
-		if op.Code == ir.Alloc {
+		switch op.Code {
+		case ir.Alloc:
 			r.allocs[op.Buffer] = op
-		} else if op.Code == ir.Store {
+		case ir.Store:
 			r.noteStore(op)
 		}
 	}

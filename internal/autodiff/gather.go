@@ -70,6 +70,9 @@ func (r *reverser) gather() {
 }
 
 func (r *reverser) gatherings(s *depend.Scope, nest *ir.Op) (list []*gathering) {
+	if len(s.Accesses) > maxAccesses {
+		return nil
+	}
 	byKey := map[string]*gathering{}
 	for _, a := range s.Accesses {
 		if a.Op.Code != ir.Update || nest.Defines(a.Base) {
