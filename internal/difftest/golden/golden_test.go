@@ -17,6 +17,7 @@ import (
 	"github.com/weft-go/weft/internal/difftest/golden"
 	"github.com/weft-go/weft/internal/difftest/inputs"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 )
 
 //go:embed testdata
@@ -80,7 +81,7 @@ func TestGolden(t *testing.T) {
 		t.Run(c.name(), func(t *testing.T) {
 			t.Parallel()
 			if want := c.lines("error"); len(want) > 0 {
-				c.checkRefused(t, configs, want[0])
+				c.checkRefused(t, want[0])
 			} else if c.err != nil {
 				t.Fatal(c.err)
 			} else {
@@ -91,10 +92,10 @@ func TestGolden(t *testing.T) {
 }
 
 // checkRefused wants an error that starts with a position and holds the other words.
-func (c *testCase) checkRefused(t *testing.T, configs []difftest.Config, want string) {
+func (c *testCase) checkRefused(t *testing.T, want string) {
 	err := c.err
 	if err == nil {
-		_, err = difftest.NewChecker(c.kernels[0], configs)
+		_, err = difftest.NewChecker(c.kernels[0], []difftest.Config{difftest.Middle(machine.AVX2)})
 		if refusal, ok := errors.AsType[*ir.Error](err); ok {
 			err = refusal
 		}

@@ -186,7 +186,7 @@ func (b *builder) mayShare(v, w *view) bool {
 		}
 		return text
 	}
-	return v.elem == w.elem && constraints(v) == constraints(w) && b.Accuracy(v.name) == Exact && b.Accuracy(w.name) == Exact
+	return v.elem == w.elem && constraints(v) == constraints(w) && b.isExact(v.name) && b.isExact(w.name)
 }
 
 // allocate makes one array in which each view starts at the given element.
@@ -223,7 +223,7 @@ func (b *builder) allocateRows(views []*view) {
 			n++
 		}
 		gap := b.random.IntN(3)
-		if b.overlap != separate && !b.apart && b.Accuracy(views[0].name) == Exact && b.random.IntN(2) == 0 {
+		if b.overlap != separate && !b.apart && b.isExact(views[0].name) && b.random.IntN(2) == 0 {
 			gap = -min(views[0].len, 1+b.random.IntN(4))
 			b.call.Name += fmt.Sprintf(", rows of %s overlap by %d", views[0].name, -gap)
 		}

@@ -62,6 +62,16 @@ func (s *Spec) Accuracy(name string) Accuracy {
 	return max(accuracy, s.loosest)
 }
 
+// isExact reports whether an argument is exact, with all that it holds.
+func (s *Spec) isExact(name string) bool {
+	for inexact := range s.accuracy {
+		if strings.HasPrefix(inexact, name+".") {
+			return false
+		}
+	}
+	return s.Accuracy(name) == Exact
+}
+
 // inherited finds the entry for a name such as "p.pos.x", or for what holds it.
 func inherited[T any](table map[string]T, name string) (T, bool) {
 	for {

@@ -113,7 +113,17 @@ func (g *generator) store() string {
 	}
 	p := g.destination()
 	g.noteStage(p.text)
+	if p.t.class == floating && g.mayRegroup() {
+		return p.text + " = " + g.value(p.t)
+	}
 	return g.assignTo(p)
+}
+
+// mayRegroup reports whether this is a serial loop within a parallel one, where
+// repeated float updates through an index from data may happen in any order.
+func (g *generator) mayRegroup() bool {
+	isMarked := func(l *loop) bool { return l.marked }
+	return slices.ContainsFunc(g.loops, isMarked) && !isMarked(g.loops[len(g.loops)-1])
 }
 
 func (g *generator) assign() string {
