@@ -31,6 +31,29 @@ func Atax(a, x, y []float64, m, n int) {
 	atax(a, x, y, m, n)
 }
 
+// AtaxOn is Atax on a given device. It returns an error where that would panic.
+func AtaxOn(device *weft.Device, a, x, y weft.Buffer[float64], m, n int) (err error) {
+	launch := device.Begin("atax")
+	defer launch.End(&err)
+	var call struct {
+		a []float64
+		x []float64
+		y []float64
+		m int
+		n int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.x = weft.Lend(launch, "x", x)
+	call.y = weft.Lend(launch, "y", y)
+	call.m = m
+	call.n = n
+	if launch.Call(&weftAtax, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	atax(weft.Lend(launch, "a", a), weft.Lend(launch, "x", x), weft.Lend(launch, "y", y), m, n)
+	return nil
+}
+
 // Covariance centres the n rows of data, which have m columns, and sets cov.
 //
 // It is covariance, compiled by Weft.
@@ -49,6 +72,27 @@ func Covariance(data, cov []float64, n, m int) {
 		return
 	}
 	covariance(data, cov, n, m)
+}
+
+// CovarianceOn is Covariance on a given device. It returns an error where that would panic.
+func CovarianceOn(device *weft.Device, data, cov weft.Buffer[float64], n, m int) (err error) {
+	launch := device.Begin("covariance")
+	defer launch.End(&err)
+	var call struct {
+		data []float64
+		cov  []float64
+		n    int
+		m    int
+	}
+	call.data = weft.Lend(launch, "data", data)
+	call.cov = weft.Lend(launch, "cov", cov)
+	call.n = n
+	call.m = m
+	if launch.Call(&weftCovariance, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	covariance(weft.Lend(launch, "data", data), weft.Lend(launch, "cov", cov), n, m)
+	return nil
 }
 
 // Doitgen multiplies each innermost row of the nr by nq by np array a by the matrix c.
@@ -75,6 +119,31 @@ func Doitgen(a, c, out []float64, nr, nq, np int) {
 	doitgen(a, c, out, nr, nq, np)
 }
 
+// DoitgenOn is Doitgen on a given device. It returns an error where that would panic.
+func DoitgenOn(device *weft.Device, a, c, out weft.Buffer[float64], nr, nq, np int) (err error) {
+	launch := device.Begin("doitgen")
+	defer launch.End(&err)
+	var call struct {
+		a   []float64
+		c   []float64
+		out []float64
+		nr  int
+		nq  int
+		np  int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.c = weft.Lend(launch, "c", c)
+	call.out = weft.Lend(launch, "out", out)
+	call.nr = nr
+	call.nq = nq
+	call.np = np
+	if launch.Call(&weftDoitgen, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	doitgen(weft.Lend(launch, "a", a), weft.Lend(launch, "c", c), weft.Lend(launch, "out", out), nr, nq, np)
+	return nil
+}
+
 // Editdistance fills the n+1 by m+1 table of distances between prefixes of a and b.
 //
 // It is editdistance, compiled by Weft.
@@ -95,6 +164,29 @@ func Editdistance(a, b []uint8, d []int32, n, m int) {
 		return
 	}
 	editdistance(a, b, d, n, m)
+}
+
+// EditdistanceOn is Editdistance on a given device. It returns an error where that would panic.
+func EditdistanceOn(device *weft.Device, a, b weft.Buffer[uint8], d weft.Buffer[int32], n, m int) (err error) {
+	launch := device.Begin("editdistance")
+	defer launch.End(&err)
+	var call struct {
+		a []uint8
+		b []uint8
+		d []int32
+		n int
+		m int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.d = weft.Lend(launch, "d", d)
+	call.n = n
+	call.m = m
+	if launch.Call(&weftEditdistance, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	editdistance(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "d", d), n, m)
+	return nil
 }
 
 // Fdtd advances electric and magnetic fields on a w by h grid.
@@ -121,6 +213,31 @@ func Fdtd(ex, ey, hz []float64, w, h, steps int) {
 	fdtd(ex, ey, hz, w, h, steps)
 }
 
+// FdtdOn is Fdtd on a given device. It returns an error where that would panic.
+func FdtdOn(device *weft.Device, ex, ey, hz weft.Buffer[float64], w, h, steps int) (err error) {
+	launch := device.Begin("fdtd")
+	defer launch.End(&err)
+	var call struct {
+		ex    []float64
+		ey    []float64
+		hz    []float64
+		w     int
+		h     int
+		steps int
+	}
+	call.ex = weft.Lend(launch, "ex", ex)
+	call.ey = weft.Lend(launch, "ey", ey)
+	call.hz = weft.Lend(launch, "hz", hz)
+	call.w = w
+	call.h = h
+	call.steps = steps
+	if launch.Call(&weftFdtd, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	fdtd(weft.Lend(launch, "ex", ex), weft.Lend(launch, "ey", ey), weft.Lend(launch, "hz", hz), w, h, steps)
+	return nil
+}
+
 // Fir filters x, which is taps-1 longer than the n outputs.
 //
 // It is fir, compiled by Weft.
@@ -143,6 +260,29 @@ func Fir(x, h, y []float32, n, taps int) {
 	fir(x, h, y, n, taps)
 }
 
+// FirOn is Fir on a given device. It returns an error where that would panic.
+func FirOn(device *weft.Device, x, h, y weft.Buffer[float32], n, taps int) (err error) {
+	launch := device.Begin("fir")
+	defer launch.End(&err)
+	var call struct {
+		x    []float32
+		h    []float32
+		y    []float32
+		n    int
+		taps int
+	}
+	call.x = weft.Lend(launch, "x", x)
+	call.h = weft.Lend(launch, "h", h)
+	call.y = weft.Lend(launch, "y", y)
+	call.n = n
+	call.taps = taps
+	if launch.Call(&weftFir, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	fir(weft.Lend(launch, "x", x), weft.Lend(launch, "h", h), weft.Lend(launch, "y", y), n, taps)
+	return nil
+}
+
 // Floyd finds the shortest paths between all pairs of n nodes.
 //
 // It is floyd, compiled by Weft.
@@ -161,6 +301,25 @@ func Floyd(edges, dist []int32, n int) {
 	floyd(edges, dist, n)
 }
 
+// FloydOn is Floyd on a given device. It returns an error where that would panic.
+func FloydOn(device *weft.Device, edges, dist weft.Buffer[int32], n int) (err error) {
+	launch := device.Begin("floyd")
+	defer launch.End(&err)
+	var call struct {
+		edges []int32
+		dist  []int32
+		n     int
+	}
+	call.edges = weft.Lend(launch, "edges", edges)
+	call.dist = weft.Lend(launch, "dist", dist)
+	call.n = n
+	if launch.Call(&weftFloyd, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	floyd(weft.Lend(launch, "edges", edges), weft.Lend(launch, "dist", dist), n)
+	return nil
+}
+
 // Grey converts n interleaved RGB pixels.
 //
 // It is grey, compiled by Weft.
@@ -177,6 +336,25 @@ func Grey(rgb, out []uint8, n int) {
 		return
 	}
 	grey(rgb, out, n)
+}
+
+// GreyOn is Grey on a given device. It returns an error where that would panic.
+func GreyOn(device *weft.Device, rgb, out weft.Buffer[uint8], n int) (err error) {
+	launch := device.Begin("grey")
+	defer launch.End(&err)
+	var call struct {
+		rgb []uint8
+		out []uint8
+		n   int
+	}
+	call.rgb = weft.Lend(launch, "rgb", rgb)
+	call.out = weft.Lend(launch, "out", out)
+	call.n = n
+	if launch.Call(&weftGrey, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	grey(weft.Lend(launch, "rgb", rgb), weft.Lend(launch, "out", out), n)
+	return nil
 }
 
 // Heat3d diffuses heat in an n by n by n grid, from a into b and back.
@@ -199,6 +377,27 @@ func Heat3d(a, b []float64, n, steps int) {
 	heat3d(a, b, n, steps)
 }
 
+// Heat3dOn is Heat3d on a given device. It returns an error where that would panic.
+func Heat3dOn(device *weft.Device, a, b weft.Buffer[float64], n, steps int) (err error) {
+	launch := device.Begin("heat3d")
+	defer launch.End(&err)
+	var call struct {
+		a     []float64
+		b     []float64
+		n     int
+		steps int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.n = n
+	call.steps = steps
+	if launch.Call(&weftHeat3d, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	heat3d(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
+	return nil
+}
+
 // Lu factors a copy of in, without pivoting.
 //
 // It is lu, compiled by Weft.
@@ -215,6 +414,25 @@ func Lu(in, a []float64, n int) {
 		return
 	}
 	lu(in, a, n)
+}
+
+// LuOn is Lu on a given device. It returns an error where that would panic.
+func LuOn(device *weft.Device, in, a weft.Buffer[float64], n int) (err error) {
+	launch := device.Begin("lu")
+	defer launch.End(&err)
+	var call struct {
+		in []float64
+		a  []float64
+		n  int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.a = weft.Lend(launch, "a", a)
+	call.n = n
+	if launch.Call(&weftLu, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	lu(weft.Lend(launch, "in", in), weft.Lend(launch, "a", a), n)
+	return nil
 }
 
 // Mvt adds a times y1 to x1, and the transpose of a times y2 to x2.
@@ -241,6 +459,31 @@ func Mvt(a, x1, x2, y1, y2 []float64, n int) {
 	mvt(a, x1, x2, y1, y2, n)
 }
 
+// MvtOn is Mvt on a given device. It returns an error where that would panic.
+func MvtOn(device *weft.Device, a, x1, x2, y1, y2 weft.Buffer[float64], n int) (err error) {
+	launch := device.Begin("mvt")
+	defer launch.End(&err)
+	var call struct {
+		a  []float64
+		x1 []float64
+		x2 []float64
+		y1 []float64
+		y2 []float64
+		n  int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.x1 = weft.Lend(launch, "x1", x1)
+	call.x2 = weft.Lend(launch, "x2", x2)
+	call.y1 = weft.Lend(launch, "y1", y1)
+	call.y2 = weft.Lend(launch, "y2", y2)
+	call.n = n
+	if launch.Call(&weftMvt, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	mvt(weft.Lend(launch, "a", a), weft.Lend(launch, "x1", x1), weft.Lend(launch, "x2", x2), weft.Lend(launch, "y1", y1), weft.Lend(launch, "y2", y2), n)
+	return nil
+}
+
 // Nearest labels each of n points with the closest of k centres, in dim dimensions.
 //
 // It is nearest, compiled by Weft.
@@ -263,6 +506,31 @@ func Nearest(points, centres []float32, label []int32, n, k, dim int) {
 		return
 	}
 	nearest(points, centres, label, n, k, dim)
+}
+
+// NearestOn is Nearest on a given device. It returns an error where that would panic.
+func NearestOn(device *weft.Device, points, centres weft.Buffer[float32], label weft.Buffer[int32], n, k, dim int) (err error) {
+	launch := device.Begin("nearest")
+	defer launch.End(&err)
+	var call struct {
+		points  []float32
+		centres []float32
+		label   []int32
+		n       int
+		k       int
+		dim     int
+	}
+	call.points = weft.Lend(launch, "points", points)
+	call.centres = weft.Lend(launch, "centres", centres)
+	call.label = weft.Lend(launch, "label", label)
+	call.n = n
+	call.k = k
+	call.dim = dim
+	if launch.Call(&weftNearest, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	nearest(weft.Lend(launch, "points", points), weft.Lend(launch, "centres", centres), weft.Lend(launch, "label", label), n, k, dim)
+	return nil
 }
 
 // Quantized multiplies an m by k matrix of bytes by the transpose of an n by k one.
@@ -289,6 +557,31 @@ func Quantized(a, b []uint8, c []int32, m, n, k int) {
 	quantized(a, b, c, m, n, k)
 }
 
+// QuantizedOn is Quantized on a given device. It returns an error where that would panic.
+func QuantizedOn(device *weft.Device, a, b weft.Buffer[uint8], c weft.Buffer[int32], m, n, k int) (err error) {
+	launch := device.Begin("quantized")
+	defer launch.End(&err)
+	var call struct {
+		a []uint8
+		b []uint8
+		c []int32
+		m int
+		n int
+		k int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.b = weft.Lend(launch, "b", b)
+	call.c = weft.Lend(launch, "c", c)
+	call.m = m
+	call.n = n
+	call.k = k
+	if launch.Call(&weftQuantized, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	quantized(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
+	return nil
+}
+
 // Sobel finds the edges of a grey image. out is w by h pixels and in is w+2 by h+2.
 //
 // It is sobel, compiled by Weft.
@@ -309,6 +602,27 @@ func Sobel(in, out []uint8, w, h int) {
 	sobel(in, out, w, h)
 }
 
+// SobelOn is Sobel on a given device. It returns an error where that would panic.
+func SobelOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
+	launch := device.Begin("sobel")
+	defer launch.End(&err)
+	var call struct {
+		in  []uint8
+		out []uint8
+		w   int
+		h   int
+	}
+	call.in = weft.Lend(launch, "in", in)
+	call.out = weft.Lend(launch, "out", out)
+	call.w = w
+	call.h = h
+	if launch.Call(&weftSobel, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	sobel(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
+	return nil
+}
+
 // Syrk adds a times its transpose to the lower triangle of c. a is n by k.
 //
 // It is syrk, compiled by Weft.
@@ -327,6 +641,27 @@ func Syrk(a, c []float64, n, k int) {
 		return
 	}
 	syrk(a, c, n, k)
+}
+
+// SyrkOn is Syrk on a given device. It returns an error where that would panic.
+func SyrkOn(device *weft.Device, a, c weft.Buffer[float64], n, k int) (err error) {
+	launch := device.Begin("syrk")
+	defer launch.End(&err)
+	var call struct {
+		a []float64
+		c []float64
+		n int
+		k int
+	}
+	call.a = weft.Lend(launch, "a", a)
+	call.c = weft.Lend(launch, "c", c)
+	call.n = n
+	call.k = k
+	if launch.Call(&weftSyrk, unsafe.Pointer(&call), nil) {
+		return nil
+	}
+	syrk(weft.Lend(launch, "a", a), weft.Lend(launch, "c", c), n, k)
+	return nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.

@@ -1,10 +1,5 @@
-//go:build unix
+//go:build unix && !linux
 
 package host
 
-import "syscall"
-
-func systemGrants(bytes int) bool {
-	pages, err := syscall.Mmap(-1, 0, bytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
-	return err == nil && syscall.Munmap(pages) == nil
-}
+func systemGrants(bytes int) bool { return canMap(bytes) }

@@ -35,6 +35,10 @@ func (s *scheduler) fuse(o operands) error {
 			return err
 		}
 	}
+	// That may have put new bounds between the nests.
+	if f, err = s.planFusion(o.loops[0], o.store); err != nil {
+		return err
+	}
 	s.merge(f)
 	return nil
 }

@@ -84,6 +84,9 @@ func (j *jammer) block(src *ir.Block) (yields []*ir.Value) {
 		if op.Code != ir.Yield && op.Code != ir.For && op.Code != ir.Reduce && op.Code != ir.If {
 			continue
 		}
+		if op.Code == ir.If && !j.loop.Has(ir.Independent) {
+			continue // a later copy may overtake an earlier one only from iteration to iteration
+		}
 		j.straight(src.Ops[start:at])
 		switch start = at + 1; {
 		case op.Code == ir.Yield:

@@ -109,10 +109,20 @@ func (in *interior) moves(p poly.Poly) bool {
 	return p.Mentions(func(v *ir.Value) bool { return v == in.loop.Index() })
 }
 
+// mayWrap reports whether x or y has a part that neither their difference nor
+// the loop's bounds limit. Their difference then says nothing of their order.
+func (in *interior) mayWrap(x, y poly.Poly) bool {
+	own, _ := in.Bounds(in.loop)
+	limited := append(slices.Clip(own), x.Sub(y))
+	return slices.Concat(x, y).Mentions(func(v *ir.Value) bool {
+		return !slices.ContainsFunc(limited, func(p poly.Poly) bool { return p.Mentions(func(u *ir.Value) bool { return u == v }) })
+	})
+}
+
 // simplify narrows the interior to where op has a simple value. A true comparison has the value 1.
 func (in *interior) simplify(op *ir.Op) {
 	x, y := in.valueOf(op.Args[0]), in.valueOf(op.Args[1])
-	if in.moves(x) == in.moves(y) {
+	if in.moves(x) == in.moves(y) || in.mayWrap(x, y) {
 		return
 	}
 	switch op.Code {

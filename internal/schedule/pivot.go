@@ -20,6 +20,9 @@ func (s *scheduler) pivot(loop *ir.Op) error {
 	if err := reorderable(loop); err != nil {
 		return err
 	}
+	if len(loop.Results) > 0 {
+		return fmt.Errorf("loop %s carries a value", loop.Name)
+	}
 	at := s.findPivot(loop)
 	if at == nil {
 		return fmt.Errorf("no counter around loop %s separates its dependences", loop.Name)

@@ -41,6 +41,11 @@ func (s *scheduler) temporaryOf(store *ir.Op) (*temporary, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, user := range users[alloc] {
+		if slices.ContainsFunc(loopsAround(user), func(loop *ir.Op) bool { return loop.Code == ir.Scan }) {
+			return nil, fmt.Errorf("a scan uses %s at line %d", name, user.Pos.Line)
+		}
+	}
 	last := ancestorIn(nest.Block, users[alloc][len(users[alloc])-1])
 	scope := s.deps.Within(slices.Clone(nest.Block.Ops[position(nest) : position(last)+1])...)
 	store = users[alloc][slices.IndexFunc(users[alloc], isWrite)]

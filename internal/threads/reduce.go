@@ -51,7 +51,17 @@ func hasLoop(b *ir.Block) bool {
 // isShapedNest reports whether op is a Reduce whose iterations are long, and so
 // may be too few to fill the blocks that it could otherwise be cut into.
 func isShapedNest(op *ir.Op) bool {
-	return op.Code == ir.Reduce && !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && hasLoop(op.Body())
+	return op.Code == ir.Reduce && !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && hasLoop(op.Body()) && !callsPanic(op)
+}
+
+// callsPanic reports whether it matters which iteration of a loop faults first.
+func callsPanic(loop *ir.Op) bool {
+	for op := range loop.Nested() {
+		if op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic {
+			return true
+		}
+	}
+	return false
 }
 
 // reductionByLanes makes each lane of each block a piece of work.

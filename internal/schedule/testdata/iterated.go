@@ -171,6 +171,7 @@ func life(in, out []uint8, w, h int) {
 // must be done with it before the next step's first, which needs a steeper tile.
 //
 // want: old.time_tile(loop, 21, 1024)
+//
 //test:inputs a[n]; b[n]; n < 1200; sizes(steps); steps < 9
 //weft:kernel
 func fresh(a, b []int32, n, steps int) {
@@ -191,6 +192,7 @@ func fresh(a, b []int32, n, steps int) {
 // copyBack ends each step with a copy of whole slices.
 //
 // want: a.unflatten(loop_2, b, i); b.time_tile(loop, 10, 4)
+//
 //test:inputs a[n*n+3]; b[n*n+1]; n < 60; sizes(steps); steps < 9
 //weft:kernel
 func copyBack(a, b []float64, n, steps int) {

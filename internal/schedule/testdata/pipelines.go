@@ -312,6 +312,7 @@ func separable(in, out, weights []float32, w, h, r int) {
 // planar has a batch of images.
 //
 // want: t.compute_at(out, k)
+//
 //test:inputs in[c*(w+2)*(h+2)]; out[c*w*h]; c < 5
 //weft:kernel
 func planar(in, out []float32, w, h, c int) {
@@ -337,6 +338,7 @@ func planar(in, out []float32, w, h, c int) {
 // ranged ends with a loop whose length has nothing to do with the rows.
 //
 // want: out.unflatten(i, tmp, y); tmp.inline()
+//
 //test:inputs in[w*(h+1)]; out[w*h-w*h/7]
 //weft:kernel
 func ranged(in, out []float32, w, h int) {
