@@ -20,7 +20,7 @@ import (
 
 // How long a worker may be silent.
 const (
-	patience   = 10 * time.Second
+	patience   = time.Minute
 	goPatience = 5 * time.Minute
 )
 

@@ -55,6 +55,16 @@ var plans = []plan{
 	{sizes: medium, values: mixed, overlap: shifted},
 }
 
+// planOf returns the plan of a series' call. The best comes first. The seed
+// turns the others, so that many short series try them all.
+func planOf(call int, seed uint64) plan {
+	if call %= len(plans); call == 0 {
+		return plans[0]
+	}
+	others := plans[1:]
+	return others[(uint64(call-1)+seed)%uint64(len(others))]
+}
+
 // Limits bound a series of calls.
 type Limits struct {
 	Calls  int // how many
@@ -76,7 +86,7 @@ func (s *Spec) Trials(sig call.Signature, limits Limits) iter.Seq[*Trial] {
 		for i := range limits.Calls {
 			source := rand.NewPCG(limits.Seed, uint64(i))
 			random := rand.New(source)
-			p := plans[i%len(plans)]
+			p := planOf(i, limits.Seed)
 			if i == limits.Calls-1 && limits.Volume > 2*slices.Max(blocks) {
 				p = plan{sizes: []int{limits.Volume - 1 - random.IntN(limits.Volume/4)}, even: random.IntN(2) == 0, values: modest}
 			}

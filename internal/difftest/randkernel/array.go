@@ -190,7 +190,7 @@ func (g *generator) computedSubscript(d dimension) string {
 	t := g.integerType()
 	x := apply("int", g.expr(t, g.IntN(2)))
 	switch {
-	case g.risky():
+	case !g.owning && g.risky():
 		return x
 	case d.size == "" && d.extra&(d.extra-1) == 0:
 		return fmt.Sprintf("%s&%d", x, d.extra-1)
@@ -204,6 +204,8 @@ func (g *generator) indexType() *typ { return pick(g, intType, int32Type, int32T
 
 // offset returns the position of the element or row at the given subscripts.
 func (g *generator) offset(dims []dimension, pinned map[int]string) (subscripts []string, linear string) {
+	defer func(outer bool) { g.owning = outer }(g.owning)
+	g.owning = len(pinned) > 0
 	for i, d := range dims {
 		s, ok := pinned[i]
 		if !ok {

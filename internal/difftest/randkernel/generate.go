@@ -73,6 +73,7 @@ type context struct {
 	inKernel   bool          // and not in a closure or another function
 	isolated   bool          // in a pure helper: no memory and no kernel parameters
 	inexact    bool          // the value being built is not compared with Go's
+	owning     bool          // a subscript out of range could reach another iteration's elements
 	nesting    int
 	subscripts int // how many computed ones enclose this point
 }
