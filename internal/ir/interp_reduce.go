@@ -13,8 +13,9 @@ func (m *machine) combine(op *Op, a, b []uint64) []uint64 {
 
 func (m *machine) reduce(op *Op, lo, hi int64, identity []uint64) []uint64 {
 	var partials [][]uint64
-	for start := lo; start < hi && !m.stopped(); start += ReduceBlock {
-		partials = append(partials, m.reduceBlock(op, start, start+min(ReduceBlock, hi-start), identity))
+	for start, end := lo, lo; start < hi && !m.stopped(); start = end {
+		end = start + int64(min(ReduceBlock, uint64(hi-start)))
+		partials = append(partials, m.reduceBlock(op, start, end, identity))
 	}
 	if partials == nil {
 		return identity

@@ -12,6 +12,9 @@ func Pointer(address uint64) unsafe.Pointer {
 // Address returns the bits of p as a Ptr value.
 func Address(p unsafe.Pointer) uint64 { return uint64(uintptr(p)) }
 
+// AddressOf returns the bits of a Ptr to the start of memory.
+func AddressOf(memory []byte) uint64 { return Address(unsafe.Pointer(unsafe.SliceData(memory))) }
+
 // Read returns the normalised bits of the scalar of type t at p.
 func (t Type) Read(p unsafe.Pointer) uint64 {
 	switch t.Size() {
