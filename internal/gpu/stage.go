@@ -4,7 +4,7 @@ package gpu
 //
 // A group is a square patch of register tiles. Each load of the inner loop is
 // the same along one side of the square, so the group fetches a slab of it,
-// stageDepth iterations deep, just once. There are two slabs: threads fetch the
+// stageDepth elements deep, just once. There are two slabs: threads fetch the
 // next into registers while they compute with the current one.
 
 import (
@@ -53,6 +53,8 @@ func (n *nest) stageable(x, y int) *ir.Op {
 type slab struct {
 	*nest
 	load   *ir.Op
+	matrix *matrixProduct
+	t      ir.Type // of an element
 	axis   int
 	memory *ir.Value
 	// The thread fetches a run of the slab from this point and iteration on.
@@ -63,13 +65,13 @@ type slab struct {
 
 func (n *nest) newSlab(load, loop *ir.Op, y layout, offsets tuple, t tiling) *slab {
 	b := n.b
-	s := &slab{nest: n, load: load, runsAlongTheLoop: n.stride(load, loop).isClose()}
+	s := &slab{nest: n, load: load, matrix: t.matrix, t: t.matrix.elementType(load), runsAlongTheLoop: n.stride(load, loop).isClose()}
 	for a, loop := range n.loops {
 		if t.copies[a] > 1 && !n.stride(load, loop).isZero() {
 			s.axis = a
 		}
 	}
-	element := int64(load.AccessType().Size())
+	element := int64(s.t.Size())
 	s.memory = b.Alloc("slab", element, b.Int(2*stageDepth*slabPitch*element), ir.Shared|ir.Uninitialized)
 	local := threadOf(b, groupSize).local
 	first := b.WithInt(ir.Mul, b.WithInt(ir.And, offsets[s.axis], -patchSide), tileSide)
@@ -99,28 +101,37 @@ func (s *slab) element(k int64) (along, down int64) {
 
 // fetch reads the thread's run of the slab that starts at iteration i of loop.
 func (s *slab) fetch(loop *ir.Op, i *ir.Value) tuple {
-	b, values := s.b, make(tuple, slabRun)
-	counters := append(s.indices(), loop.Index())
+	b, values, packed := s.b, make(tuple, slabRun), s.matrix.packed()
 	for k := range values {
 		along, down := s.element(int64(k))
-		at := append(slices.Clone(s.point), b.WithInt(ir.Add, b.Add(i, s.depth), down))
-		at[s.axis] = b.WithInt(ir.Add, at[s.axis], along)
-		offset := s.polys.Of(s.load.Args[1]).Substitute(func(v *ir.Value) poly.Poly {
-			if i := slices.Index(counters, v); i >= 0 {
-				return s.polys.Of(at[i])
-			}
-			return poly.Atom(v)
-		})
-		values[k] = b.Load(s.load.AccessType(), s.load.Args[0], offset.Emit(b))
+		point, loaded := slices.Clone(s.point), make(tuple, packed)
+		point[s.axis] = b.WithInt(ir.Add, point[s.axis], along)
+		first := b.Add(i, b.WithInt(ir.Mul, b.WithInt(ir.Add, s.depth, down), packed))
+		for step := range loaded {
+			loaded[step] = s.loadAt(loop, append(point, b.WithInt(ir.Add, first, int64(step))))
+		}
+		values[k] = s.matrix.element(s.load, loaded)
 	}
 	return values
+}
+
+// loadAt emits the load for given values of the nest's counters, and then of loop's.
+func (s *slab) loadAt(loop *ir.Op, at tuple) *ir.Value {
+	counters := append(s.indices(), loop.Index())
+	offset := s.polys.Of(s.load.Args[1]).Substitute(func(v *ir.Value) poly.Poly {
+		if i := slices.Index(counters, v); i >= 0 {
+			return s.polys.Of(at[i])
+		}
+		return poly.Atom(v)
+	})
+	return s.b.Load(s.load.AccessType(), s.load.Args[0], offset.Emit(s.b))
 }
 
 // offset emits the place of point first+k of a tile, in a row of the slab. A tile lies
 // in pieces of one wide access each, so that those of adjacent threads are adjacent.
 // First is a multiple of a piece, unless k is 0.
 func (s *slab) offset(parity, depth, tile, first *ir.Value, k int64) *ir.Value {
-	b, element := s.b, int64(s.load.AccessType().Size())
+	b, element := s.b, int64(s.t.Size())
 	length := min(slabRun, wideBytes/element)
 	piece := b.WithInt(ir.Add, b.Apply(ir.Shr, first, log2(b, b.Int(length))), k/length)
 	within := b.Int(k % length)
@@ -142,7 +153,7 @@ func (s *slab) store(parity *ir.Value, values tuple) {
 }
 
 func (s *slab) read(offset *ir.Value) *ir.Value {
-	return s.b.Load(s.load.AccessType(), s.memory, offset)
+	return s.b.Load(s.t, s.memory, offset)
 }
 
 // supply gives each copy in j its value of the load, for one iteration of the slab.
@@ -206,8 +217,8 @@ func (n *nest) isPatchNeeded(y layout, offsets tuple, t tiling) *ir.Value {
 func (n *nest) pipeline(t tiling, end *ir.Value, slabs []*slab, sums tuple,
 	compute func(i, parity *ir.Value, sums tuple) tuple) (done *ir.Value, results tuple) {
 	b, lo := n.b, t.staged.Args[0]
-	count := b.WithInt(ir.Shr, reduce.Trips(b, lo, end), 3)
-	start := func(k *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, k, stageDepth)) }
+	count := b.Apply(ir.Shr, reduce.Trips(b, lo, end), log2(b, b.Int(t.depth())))
+	start := func(k *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, k, t.depth())) }
 	fetch := func(k *ir.Value) (values tuple) {
 		i := start(b.Min(k, b.WithInt(ir.Max, b.WithInt(ir.Sub, count, 1), 0)))
 		for _, s := range slabs {

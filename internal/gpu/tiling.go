@@ -26,6 +26,9 @@ func (t tiling) isPlain() bool {
 	return product(t.copies) == 1 && product(t.patch) == 1 && t.bins == nil
 }
 
+// depth returns the iterations of the staged loop in one slab.
+func (t tiling) depth() int64 { return stageDepth * t.matrix.packed() }
+
 func (t tiling) String() string {
 	s := "a thread for each iteration"
 	if product(t.copies) > 1 {

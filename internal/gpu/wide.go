@@ -178,15 +178,25 @@ func loadPack(b *ir.Builder, base, offset *ir.Value, ops []*ir.Op) (values tuple
 
 func storePack(b *ir.Builder, offset *ir.Value, ops []*ir.Op) {
 	word, members := wordsOf(ops)
-	words := slices.Repeat(tuple{b.Func.Zero(word)}, len(ops)/members)
-	for k, op := range ops {
-		t := op.AccessType()
-		part := b.Convert(word, b.Bitcast(t.Unsigned(), op.Stored()))
-		words[k/members] = b.Or(words[k/members], b.WithInt(ir.Shl, part, int64(k%members*t.Bits())))
+	var stored, words tuple
+	for _, op := range ops {
+		stored = append(stored, op.Stored())
+	}
+	for parts := range slices.Chunk(stored, members) {
+		words = append(words, packWord(b, word, parts))
 	}
 	code := ir.StoreWide
 	if len(words) == 1 {
 		code = ir.Store
 	}
 	b.Emit(code, nil, append(tuple{ops[0].Args[0], offset}, words...)...)
+}
+
+// packWord emits a word that holds the bits of the parts, the first lowest.
+func packWord(b *ir.Builder, t ir.Type, parts tuple) *ir.Value {
+	word := b.Func.Zero(t)
+	for k, v := range parts {
+		word = b.Or(word, b.WithInt(ir.Shl, b.Convert(t, b.Bitcast(v.Type.Unsigned(), v)), int64(k*v.Type.Bits())))
+	}
+	return word
 }

@@ -20,7 +20,8 @@ type Machine struct {
 	// On a GPU, L1 is the shared memory of a group.
 	Warp         int  // threads that exchange values without memory and never starve one another; 0 if none do
 	GroupThreads int  // the most in one group
-	Matrices     bool // it has ir.MatrixFMA
+	Matrices     bool // it has ir.MatrixFMA on floats
+	ByteMatrices bool // ... on bytes
 }
 
 // The CPUs that Weft emits code for, with the caches of a modest model.

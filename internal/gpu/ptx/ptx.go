@@ -20,7 +20,7 @@ type Capability int
 const (
 	Pascal Capability = 60 // the oldest that serves; it adds float64 atomically
 	Volta  Capability = 70 // the threads of a warp may take their own paths
-	Ampere Capability = 80 // min and max can keep a NaN
+	Ampere Capability = 80 // min and max can keep a NaN, and matrices of bytes have 16 rows
 	Hopper Capability = 90
 )
 
@@ -31,6 +31,7 @@ func Dialect(c Capability, threads int) gpu.Dialect {
 		m.Warp = 32
 	}
 	m.Matrices = c == Hopper // PTX leaves the order of their sums open, and it was tested only there
+	m.ByteMatrices = c >= Ampere
 	return gpu.Dialect{Machine: m, Native: c.native, Print: c.print}
 }
 
@@ -60,7 +61,7 @@ type printer struct {
 	declarations, code strings.Builder
 
 	capability Capability
-	multiplies bool   // matrices
+	multiplies bool   // matrices of floats
 	declared   []bool // by Value.ID
 	labels     map[*ir.Op]int
 	unchanging func(*ir.Value) bool

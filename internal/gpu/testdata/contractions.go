@@ -75,8 +75,8 @@ func window(x, w, y []float32) {
 
 //weft:kernel
 //test:inputs a[m*k]; b[n*k]; c[m*n]
-//test:also m == 26; n == 25; k == 19
-//test:shape shared
+//test:also m == 26; n == 25; k == 75
+//test:shape matrixfma
 func byteProduct(a, b []uint8, c []int32, m, n, k int) {
 	//weft:parallel
 	for i := range m {
@@ -86,6 +86,35 @@ func byteProduct(a, b []uint8, c []int32, m, n, k int) {
 				sum += int32(a[i*k+p]) * int32(int8(b[j*k+p]))
 			}
 			c[i*n+j] = sum
+		}
+	}
+}
+
+//weft:kernel
+//test:inputs a[m*k]; b[k*n]; c[m*n]
+//test:also m == 24; n == 40; k == 64
+//test:shape matrixfma
+func maskedBytes(a []int16, b []int8, c []uint32, m, n, k int) {
+	for i := range m {
+		for j := range n {
+			for p := range k {
+				c[i*n+j] += uint32(int8(a[i*k+p]>>3)) * uint32(b[p*n+j]^5)
+			}
+		}
+	}
+}
+
+// The products wrap, so they are not the matrix units'.
+//
+//weft:kernel
+//test:inputs a[m*k]; b[n*k]; c[m*n]
+//test:also m == 24; n == 24; k == 32
+func wrappedBytes(a, b []uint8, c []int32, m, n, k int) {
+	for i := range m {
+		for j := range n {
+			for p := range k {
+				c[i*n+j] += int32(int16(a[i*k+p]) * int16(b[j*k+p]))
+			}
 		}
 	}
 }
@@ -111,8 +140,8 @@ func lowerTriangle(a, b, c []float64, n, k int) {
 
 //weft:kernel
 //test:inputs a[k*n]; c[n*n]
-//test:also n == 141; k == 18
-//test:shape shared
+//test:also n == 141; k == 34
+//test:shape matrixfma
 func upperTriangle(a []uint8, c []int32, n, k int) {
 	//weft:parallel
 	for i := range n {

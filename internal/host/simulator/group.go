@@ -132,11 +132,24 @@ func (t *thread) multiply(op *ir.Op, args, results []uint64) error {
 	row, pair := t.local%ir.ReduceLanes/depth, t.local%depth
 	for cell, sum := range args[3:] {
 		for k := range depth {
-			sum = ir.Eval(ir.FMA, ir.F64, ir.F64, lanes[row*depth+k][cell/2], lanes[(2*pair+cell%2)*depth+k][2], sum)
+			sum = addProduct(op, lanes[row*depth+k][cell/2], lanes[(2*pair+cell%2)*depth+k][2], sum)
 		}
 		results[cell] = sum
 	}
 	return nil
+}
+
+// addProduct is one step of a MatrixFMA.
+func addProduct(op *ir.Op, x, y, sum uint64) uint64 {
+	t := op.Results[0].Type
+	if t.IsFloat() {
+		return ir.Eval(ir.FMA, t, t, x, y, sum)
+	}
+	xs, ys := ir.IntType(1, op.Args[0].Type.IsSigned()), ir.IntType(1, op.Args[2].Type.IsSigned())
+	for shift := 0; shift < t.Bits(); shift += 8 {
+		sum += xs.Normalize(x>>shift) * ys.Normalize(y>>shift)
+	}
+	return t.Normalize(sum)
 }
 
 func (t *thread) access(op *ir.Op, args, results []uint64) error {
