@@ -22,6 +22,7 @@ type nest struct {
 	order []int  // the axes, first the one along which memory is closest
 
 	triangle *triangle // if set, points outside it do nothing that lasts
+	relay    *ir.Op    // if set, the serial loop whose terms a row's team shares
 }
 
 func (l *lowering) newNest(outer *ir.Op) *nest {
@@ -51,7 +52,7 @@ func (l *lowering) parallelNest(bounds []tuple, outer tuple, body func(point tup
 }
 
 func (l *lowering) nest(outer *ir.Op) {
-	n, b := l.newNest(outer).asRectangle(), l.b
+	n := l.newNest(outer).asRectangle()
 	whole := n.extent()
 	if n.inner.IsGroup() && n.inGroups(whole) {
 		return
@@ -59,6 +60,11 @@ func (l *lowering) nest(outer *ir.Op) {
 	if n.inner.IsGroup() || find(n.inner, (*ir.Op).IsGroup) != nil {
 		n.remark("gpu_tile is not followed, as its tiles cannot be dealt out to groups; each iteration of the loops around them gets threads")
 	}
+	n.relayOr(whole, func() { n.threadsOrTeams(whole) })
+}
+
+func (n *nest) threadsOrTeams(whole box) {
+	b := n.b
 	inner, _ := teamLoops(n.inner.Body())
 	if inner == nil {
 		t := n.chooseTiling()
@@ -143,7 +149,7 @@ func (n *nest) tiled(whole box, t tiling) {
 		}
 	}
 	if t.staged != nil {
-		worthwhile = b.And(worthwhile, b.Le(b.Int(stageDepth), reduce.Trips(b, t.staged.Args[0], t.staged.Args[1])))
+		worthwhile = b.And(worthwhile, b.Le(b.Int(t.depth()), reduce.Trips(b, t.staged.Args[0], t.staged.Args[1])))
 	}
 	for a := range tiles {
 		tiles[a].count = b.Select(worthwhile, tiles[a].count, b.Int(0))

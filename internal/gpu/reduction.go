@@ -138,6 +138,13 @@ func newFission(op *ir.Op, first []*ir.Op) fission {
 	return fission{first, second, usedBy(second, first)}
 }
 
+// finish emits the second part of body, given the crossing values and its parameters.
+func (parts fission) finish(b *ir.Builder, body *ir.Block, crossing, params tuple) tuple {
+	c := ir.NewCloner(b)
+	c.Bind(parts.crossing, crossing...)
+	return c.Inline(&ir.Block{Params: body.Params, Ops: parts.second}, params...)
+}
+
 // distribute returns two detached loops over start..end: a For that leaves the
 // crossing values in memory, and a Reduce that does the rest with them.
 func (l *lowering) distribute(op *ir.Op, parts fission, values reduce.Array, start, end *ir.Value) (producer, consumer *ir.Op) {
@@ -156,9 +163,7 @@ func (l *lowering) distribute(op *ir.Op, parts fission, values reduce.Array, sta
 		if parts.second == nil {
 			return reduce.Combine(b, op, params[1:], loaded)
 		}
-		c := ir.NewCloner(b)
-		c.Bind(parts.crossing, loaded...)
-		return c.Inline(&ir.Block{Params: body.Params, Ops: parts.second}, params...)
+		return parts.finish(b, body, loaded, params)
 	})
 	consumer.Regions = append(consumer.Regions, op.Regions[1])
 	return producer, consumer

@@ -13,7 +13,7 @@ import (
 func (n *nest) row(t team, y rows, number *ir.Value, gate func(length *ir.Value)) {
 	b := n.b
 	offsets, _ := y.point(b, number)
-	r := rowRunner{team: t, cloner: ir.NewCloner(b), failed: n.f.Bool(false), gate: gate}
+	r := rowRunner{team: t, cloner: ir.NewCloner(b), relayed: n.relay, failed: n.f.Bool(false), gate: gate}
 	r.cloner.Bind(n.indices(), n.corner(y.box, offsets, n.plain().copies)...)
 	r.place = func(offset *ir.Value) *ir.Value {
 		return b.Add(b.Mul(y.position(b, offsets), y.positions), b.Min(offset, b.WithInt(ir.Sub, y.positions, 1)))
@@ -27,6 +27,7 @@ func (n *nest) row(t team, y rows, number *ir.Value, gate func(length *ir.Value)
 type rowRunner struct {
 	team
 	cloner  *ir.Cloner
+	relayed *ir.Op
 	place   func(offset *ir.Value) *ir.Value // the position of a fault within the row
 	gate    func(length *ir.Value)
 	failed  *ir.Value
@@ -46,7 +47,7 @@ func (r *rowRunner) block(block *ir.Block, reached *ir.Value) (yields tuple) {
 		switch active := b.And(reached, b.Not(r.failed)); {
 		case isRowArray(op):
 			r.allocate(op, active)
-		case isTeamLoop(op):
+		case isTeamLoop(op), op == r.relayed:
 			c.Bind(op.Results, r.share(op, active)...)
 		case !isTeamPath(op):
 			c.Bind(op.Results, r.repeat(op, active)...)
@@ -143,6 +144,9 @@ func (r *rowRunner) share(source *ir.Op, active *ir.Value) tuple {
 		r.gate = nil
 	}
 	r.order(op)
+	if source == r.relayed {
+		return r.relay(op, lo, hi)
+	}
 	r.markStreams(op)
 	t := r.team
 	t.position = func(i *ir.Value) *ir.Value { return r.place(b.Sub(i, lo)) }

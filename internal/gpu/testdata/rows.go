@@ -193,3 +193,24 @@ func markedRows(y []float32, start []int32, marks []uint8) {
 		y[i] = sum
 	}
 }
+
+//weft:kernel
+//test:inputs w[m*n*20]; x[n*20]; out[m]; at[m]
+//test:also m == 3; n == 75
+//test:shape exchange
+func termsInOrder(w, x []int8, out []float32, at []int, m, n int) {
+	//weft:parallel
+	for i := range m {
+		sum, last := out[i], -1
+		for g := range n {
+			var products int32
+			for j := range 20 {
+				products += int32(w[(i*n+g)*20+j]) * int32(x[g*20+j])
+			}
+			if sum = sum*0.5 + float32(products); sum > 0 {
+				last = g
+			}
+		}
+		out[i], at[i] = sum, last
+	}
+}
