@@ -108,13 +108,13 @@ func (n *nest) flushBurst(lane *ir.Value, updates burst, operands tuple, starts,
 		b.Store(values, element(b.WithInt(ir.Add, b.WithInt(ir.Mul, lane, length), int64(k))), v)
 	}
 	barrier(b, groupSize)
-	for round := range length {
-		k := b.WithInt(ir.Add, lane, round*groupSize)
+	b.Each(b.Int(0), b.Int(length), func(round *ir.Value) { // not unrolled, as drivers are slow to compile atomic operations
+		k := b.Add(lane, b.WithInt(ir.Mul, round, groupSize))
 		owner := b.Convert(ir.I64, b.WithInt(ir.Div, b.Convert(ir.U32, k), length))
 		start, v := b.Load(ir.I64, starts, b.WithInt(ir.Mul, owner, 8)), b.Load(t, values, element(k))
 		b.When(b.Le(b.Int(0), start), func() {
 			atomic(b, updateCode(updates[0]), updates[0].Args[0], b.Add(start, element(b.Sub(k, b.WithInt(ir.Mul, owner, length)))), v)
 		})
-	}
+	})
 	barrier(b, groupSize)
 }
