@@ -26,11 +26,11 @@ const (
 
 // api holds the functions of the driver API.
 type api struct {
-	init, errorString, deviceGet, attribute, totalMemory library.Func
-	retainContext, getContext, setContext, synchronize   library.Func
-	alloc, free, fill, copy, upload, download            library.Func
-	loadModule, unloadModule, getFunction, launch        library.Func
-	deviceName, allocPinned, dropStream                  library.Func
+	init, errorString, deviceGet, attribute, totalMemory        library.Func
+	retainContext, getContext, setContext, synchronize          library.Func
+	alloc, free, fill, copy, upload, download                   library.Func
+	loadModule, unloadModule, getFunction, launch               library.Func
+	deviceName, allocPinned, dropStream, uploadNow, downloadNow library.Func
 
 	newStream, beginCapture, endCapture, instantiate, launchGraph, dropGraph, dropInstance library.Func
 }
@@ -54,6 +54,8 @@ func (a *api) load() error {
 		"cuMemcpyDtoDAsync_v2":     &a.copy,
 		"cuMemcpyHtoDAsync_v2":     &a.upload,
 		"cuMemcpyDtoHAsync_v2":     &a.download,
+		"cuMemcpyHtoD_v2":          &a.uploadNow,
+		"cuMemcpyDtoH_v2":          &a.downloadNow,
 		"cuModuleLoadDataEx":       &a.loadModule,
 		"cuModuleUnload":           &a.unloadModule,
 		"cuModuleGetFunction":      &a.getFunction,

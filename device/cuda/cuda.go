@@ -156,24 +156,33 @@ func (d *driver) Pin(bytes int) (pinned []byte, err error) {
 }
 
 func (d *driver) ToDevice(address uint64, from []byte) error {
-	return d.transfer("uploading", d.lanes[&from[0]], func(stream uintptr) uintptr {
+	return d.transfer("uploading", &from[0], func(stream uintptr) uintptr {
+		if stream == 0 {
+			return d.uploadNow.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)))
+		}
 		return d.upload.Call(uintptr(address), uintptr(unsafe.Pointer(&from[0])), uintptr(len(from)), stream)
 	})
 }
 
 func (d *driver) FromDevice(to []byte, address uint64) error {
-	return d.transfer("downloading", d.lanes[&to[0]], func(stream uintptr) uintptr {
+	return d.transfer("downloading", &to[0], func(stream uintptr) uintptr {
+		if stream == 0 {
+			return d.downloadNow.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to)))
+		}
 		return d.download.Call(uintptr(unsafe.Pointer(&to[0])), uintptr(address), uintptr(len(to)), stream)
 	})
 }
 
-// transfer starts a copy once the default stream's commands are over, and waits for it.
-func (d *driver) transfer(doing string, stream uintptr, start func(stream uintptr) uintptr) error {
+// transfer makes a copy follow the default stream's commands. Pinned memory goes
+// by its own stream, and any other by a call that is done with it on return.
+func (d *driver) transfer(doing string, memory *byte, start func(stream uintptr) uintptr) error {
 	return d.inContext(func() error {
-		if stream != 0 {
-			if err := d.check("running kernels", d.synchronize.Call(0)); err != nil {
-				return err
-			}
+		stream := d.lanes[memory]
+		if stream == 0 {
+			return d.check(doing, start(0))
+		}
+		if err := d.check("running kernels", d.synchronize.Call(0)); err != nil {
+			return err
 		}
 		return cmp.Or(d.check(doing, start(stream)), d.check(doing, d.synchronize.Call(stream)))
 	})

@@ -2,7 +2,7 @@ package host
 
 // This file copies a call's arguments to the device, and what changed back.
 //
-// Arrays that overlap form one region, so they overlap on the device too. A
+// Arrays that overlap form one region, so they overlap on the device too. A large
 // region that the record points to has a block of its own. The others, such as
 // the rows of a [][]T, are packed into two blocks: those written, and the rest.
 
@@ -14,6 +14,7 @@ import (
 	"sort"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/record"
@@ -60,9 +61,12 @@ func appendRegions(regions []region, arrays []record.Array) []region {
 	return regions
 }
 
+// packedBytes are copied in Go's memory in about the time that a transfer takes to start.
+const packedBytes = 32 << 10
+
 // allocateRegions gives each region its place, and each block its image.
 func (c *call) allocateRegions() error {
-	packed := map[bool][]*region{}
+	var written, unwritten []*region
 	for i := range c.regions {
 		r := &c.regions[i]
 		c.largest = max(c.largest, r.bytes)
@@ -73,26 +77,29 @@ func (c *call) allocateRegions() error {
 			r.offset = r.start - r.block.start
 			continue
 		}
-		written := c.writes(*r)
-		if !slices.ContainsFunc(r.arrays, func(a record.Array) bool { return a.Slot == 0 }) {
-			packed[written] = append(packed[written], r)
-		} else if err := c.allocateTogether([]*region{r}, written); err != nil {
-			return err
+		switch {
+		case r.bytes > packedBytes && slices.ContainsFunc(r.arrays, func(a record.Array) bool { return a.Slot == 0 }):
+			if err := c.allocateTogether(r); err != nil {
+				return err
+			}
+		case c.writes(*r):
+			written = append(written, r)
+		default:
+			unwritten = append(unwritten, r)
 		}
 	}
-	for written, regions := range packed {
-		if err := c.allocateTogether(regions, written); err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(c.allocateTogether(written...), c.allocateTogether(unwritten...))
 }
 
 func (c *call) writes(r region) bool {
 	return slices.ContainsFunc(r.arrays, func(a record.Array) bool { return c.units[a.Buffer.Index] > 0 })
 }
 
-func (c *call) allocateTogether(regions []*region, written bool) error {
+// allocateTogether gives one block to regions that are all written, or all not.
+func (c *call) allocateTogether(regions ...*region) error {
+	if len(regions) == 0 {
+		return nil
+	}
 	var bytes uint64
 	for i, r := range regions {
 		if i > 0 {
@@ -108,11 +115,12 @@ func (c *call) allocateTogether(regions []*region, written bool) error {
 		return err
 	}
 	first := regions[0]
-	inPlace := !written && bytes == first.bytes && !slices.ContainsFunc(first.arrays, c.holdsPointers)
-	if b.written = written; inPlace {
+	b.written = c.writes(*first)
+	inPlace := !b.written && bytes == first.bytes && !slices.ContainsFunc(first.arrays, c.holdsPointers)
+	if inPlace {
 		b.image = goMemory(first.start, bytes)
 	} else {
-		b.image = alignedBytes(bytes)
+		b.image = c.temporary(bytes)
 	}
 	for _, r := range regions {
 		if r.block = b; !inPlace {
@@ -121,6 +129,25 @@ func (c *call) allocateTogether(regions []*region, written bool) error {
 		}
 	}
 	return nil
+}
+
+// temporary returns Go memory for the rest of the call. It is what the call before
+// had, unless the collector has run, as new pages cost more than a transfer.
+func (c *call) temporary(bytes uint64) []byte {
+	if c.temporaries == nil {
+		if c.temporaries = c.device.temporaries.Value(); c.temporaries == nil {
+			c.temporaries = new([][]byte)
+			c.device.temporaries = weak.Make(c.temporaries)
+		}
+	}
+	if c.taken == len(*c.temporaries) {
+		*c.temporaries = append(*c.temporaries, nil)
+	}
+	memory := &(*c.temporaries)[c.taken]
+	if c.taken++; *memory == nil || uint64(len(*memory)) < bytes {
+		*memory = alignedBytes(bytes)
+	}
+	return (*memory)[:bytes]
 }
 
 func (c *call) holdsPointers(a record.Array) bool {
@@ -146,7 +173,7 @@ func (c *call) copyBack() error {
 			continue
 		}
 		if final[b] == nil {
-			final[b] = alignedBytes(b.bytes)
+			final[b] = c.temporary(b.bytes)
 			if err := c.device.download(final[b], b.address); err != nil {
 				return err
 			}

@@ -23,6 +23,9 @@ type call struct {
 	blocks  []*block // that the call owns
 	largest uint64   // the bytes in an array
 
+	temporaries *[][]byte
+	taken       int // of those
+
 	launched bool
 	backups  []backup
 	window   block // what was last read from the device, until the next launch
