@@ -18,23 +18,27 @@ var applications = []Case{
 		model := in.model(dim, in.dim(16, 8, 3), pos+1)
 		logits := make([]float32, in.dim(32_000, 16_000, 501))
 		model.Embedding = in.groups8(len(logits), dim)
-		return Call{func() { apps.Forward(model, 5, pos, logits) }, []any{logits}}
+		arrays := []any{logits, model.Embedding, model.FinalNorm}
+		for _, l := range model.Layers {
+			arrays = append(arrays, l.AttentionNorm, l.FeedNorm, l.Query, l.Key, l.Value, l.Output, l.Gate, l.Up, l.Down, l.Keys, l.Values)
+		}
+		return Call{func() { apps.Forward(model, 5, pos, logits) }, arrays}
 	}},
 	{Name: "neighbours", tolerance: 1e-5, outliers: 0.001, draw: func(in inputs) Call {
 		n, count, dim, k := in.dim(1_000_000, 100_000, 1501), in.dim(1000, 48, 21), in.dim(128, 96, 40), in.dim(10, 10, 5)
 		points, queries, found := in.floats(n*dim, -1, 1), in.floats(count*dim, -1, 1), make([]apps.Neighbour, count*k)
-		return Call{func() { apps.Neighbours(points, queries, dim, k, found) }, []any{cast[float32](found)}}
+		return Call{func() { apps.Neighbours(points, queries, dim, k, found) }, []any{cast[float32](found), points, queries}}
 	}},
 	{Name: "equalizer", tolerance: 1e-5, draw: func(in inputs) Call {
 		n, size := in.dim(100_000_000, 2_000_000, 20_001), in.dim(4096, 2048, 256)
 		sound, out, response := in.floats(n, -1, 1), make([]float32, n), cast[complex64](in.floats(2*size, -1, 1))
-		return Call{func() { filter.Apply(out, sound, response, size/4+1) }, []any{out}}
+		return Call{func() { filter.Apply(out, sound, response, size/4+1) }, []any{out, sound, response}}
 	}},
 	// A path that grazes a sphere may go either way.
 	{Name: "pathtracer", tolerance: 1e-3, outliers: 0.02, draw: func(in inputs) Call {
 		w, h, samples := in.dim(1920, 480, 61), in.dim(1080, 270, 35), in.dim(64, 8, 4)
 		pixels, scene := make([]trace.Vec, w*h), in.scene(in.dim(100, 40, 12))
-		return Call{func() { trace.Render(pixels, w, h, samples, scene) }, []any{cast[float32](pixels)}}
+		return Call{func() { trace.Render(pixels, w, h, samples, scene) }, []any{cast[float32](pixels), scene}}
 	}},
 }
 

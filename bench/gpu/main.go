@@ -1,7 +1,8 @@
 // Gpu times the kernels of bench/kernels on a device, with their data already
-// there, and compares the results with those of Weft on the CPU.
+// there and with it copied for each call, and compares the results with those of
+// Weft on the CPU.
 //
-//	go run ./bench/gpu [-device cuda|opencl|opengl] [-size gpu|large|small] [-k gemm,blur]
+//	go run ./bench/gpu [-device cuda|opencl|opengl] [-size gpu|large|small|tiny] [-k gemm,blur]
 //
 // A time is the median, over batches of about 30 ms, of the host's clock per call.
 package main
@@ -28,7 +29,7 @@ import (
 
 func main() {
 	device := flag.String("device", "cuda", "where the kernels run, as in WEFT_DEVICE")
-	size := flag.String("size", "gpu", "`gpu` needs about 24 GB of the host's memory for all the kernels; or large, or small")
+	size := flag.String("size", "gpu", "`gpu` needs about 24 GB of the host's memory for all the kernels; or large, small or tiny")
 	filter := flag.String("k", "", "run only these `kernels`, separated by commas")
 	flag.Parse()
 	if err := run(*device, cases.Size(*size), *filter); err != nil {
@@ -38,8 +39,8 @@ func main() {
 }
 
 func run(name string, size cases.Size, filter string) error {
-	if flag.NArg() > 0 || !slices.Contains([]cases.Size{cases.GPU, cases.Large, cases.Small}, size) {
-		return errors.New("usage: gpu [-device name] [-size gpu|large|small] [-k name,name]")
+	if flag.NArg() > 0 || !slices.Contains([]cases.Size{cases.GPU, cases.Large, cases.Small, cases.Tiny}, size) {
+		return errors.New("usage: gpu [-device name] [-size gpu|large|small|tiny] [-k name,name]")
 	}
 	chosen, err := cases.Choose(filter)
 	if err != nil {
@@ -55,7 +56,7 @@ func run(name string, size cases.Size, filter string) error {
 	if err != nil {
 		return err
 	}
-	if err := reportOverhead(device, map[cases.Size]int{cases.GPU: 256 << 20, cases.Large: 64 << 20, cases.Small: 1 << 20}[size]); err != nil {
+	if err := reportOverhead(device, max(map[cases.Size]int{cases.GPU: 256 << 20, cases.Large: 64 << 20}[size], 1<<20)); err != nil {
 		return err
 	}
 	jobs := make([]job, len(chosen))
@@ -66,7 +67,7 @@ func run(name string, size cases.Size, filter string) error {
 		preparing.Go(func() { jobs[i].want, jobs[i].err = referenceResults(c, size) })
 	}
 	preparing.Wait()
-	fmt.Printf("%-13s %10s %14s  %s\n", "kernel", "ms", "first call, ms", "against the CPU")
+	fmt.Printf("%-13s %10s %12s %14s  %s\n", "kernel", "ms", "copying, ms", "first call, ms", "against the CPU")
 	var failures error
 	for _, j := range jobs {
 		if err := j.report(device); err != nil {
@@ -114,22 +115,28 @@ func (j job) report(device *weft.Device) (err error) {
 	}
 	mirrors := map[int]weft.Buffer[byte]{}
 	for i, arg := range j.call.Args {
-		if v := reflect.ValueOf(arg); v.Kind() == reflect.Slice && v.Len() > 1 { // one element is a result
-			if mirrors[i], err = weft.Mirror(device, cases.Memory(arg)); err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, mirrors[i].Close()) }()
+		if v := reflect.ValueOf(arg); v.Kind() == reflect.Slice && v.Len() > 1 && err == nil { // one element is a result
+			mirrors[i], err = weft.Mirror(device, cases.Memory(arg))
 		}
 	}
-	call := func() error { j.call.Run(); return nil }
-	first, err := timing.Mean(device, 1, call)
 	if err != nil {
-		return err
+		return errors.Join(err, closeAll(mirrors))
 	}
+	call := func() error { j.call.Run(); return nil }
+	first, firstErr := timing.Mean(device, 1, call)
 	verdict, wrong := j.compare(mirrors)
-	warm, err := timing.Median(device, call)
-	fmt.Printf("%-13s %10.4f %14.1f  %s\n", j.Name, warm.Seconds()*1e3, first.Seconds()*1e3, verdict)
-	return errors.Join(wrong, err)
+	warm, warmErr := timing.Median(device, call)
+	closeErr := closeAll(mirrors)
+	copying, err := timing.Median(device, call)
+	fmt.Printf("%-13s %10.4f %12.4f %14.1f  %s\n", j.Name, warm.Seconds()*1e3, copying.Seconds()*1e3, first.Seconds()*1e3, verdict)
+	return errors.Join(firstErr, wrong, warmErr, closeErr, err)
+}
+
+func closeAll(mirrors map[int]weft.Buffer[byte]) (err error) {
+	for _, mirror := range mirrors {
+		err = errors.Join(err, mirror.Close())
+	}
+	return err
 }
 
 func (j job) compare(mirrors map[int]weft.Buffer[byte]) (verdict string, err error) {
