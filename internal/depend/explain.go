@@ -40,11 +40,8 @@ func (p *Pair) sentence(when string, certain bool) string {
 
 func (j *judge) remark(p *Pair) {
 	verdict, advice := "loop stays scalar", ""
-	for op := range j.loop.Nested() {
-		if op.Code.IsCounted() {
-			verdict = "loop stays in order"
-			break
-		}
+	if len(j.loops) > 1 {
+		verdict = "loop stays in order"
 	}
 	switch {
 	case j.overlaps([]*Access{p.A, p.B}):

@@ -5,6 +5,7 @@ package depend
 // values that are known at entry, and the guard is the negation of that.
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,7 +38,7 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 		if !s.Possible(spill...) {
 			continue
 		}
-		facts, _ := s.With(spill...).Project(entry.knows)
+		facts := s.With(spill...).Project(entry.knows)
 		if !slices.ContainsFunc(facts, capsStride) && !slices.ContainsFunc(facts, s.scope.isNegativeMargin) {
 			return nil, false
 		}
@@ -77,7 +78,7 @@ func (s *Scope) Expect(b *ir.Block, fact poly.Poly) bool {
 	if !s.assumes || !tame(fact) || fact.Mentions(func(v *ir.Value) bool { return !entry.knows(v) }) {
 		return false
 	}
-	bad, _ := system.With(Below(fact, nil)).Project(entry.knows)
+	bad := system.With(Below(fact, nil)).Project(entry.knows)
 	s.assumed = append(s.assumed, bad)
 	return true
 }
@@ -86,19 +87,52 @@ func (s *Scope) Expect(b *ir.Block, fact poly.Poly) bool {
 // from overflow, so that new bounds may be computed from them. It reports whether all are
 // known at entry, as the others go unguarded.
 func (s *Scope) ExpectModest() (complete bool) {
-	complete = s.assumes
-	const modest = 1 << 48
-	entry := s.entry()
+	entry, complete := s.entry(), s.assumes
 	for _, loop := range s.loops {
-		for _, t := range append(slices.Clone(s.Poly(loop.Args[0])), s.Poly(loop.Args[1])...) {
-			if size := (poly.Poly{{Coef: 1, Atoms: t.Atoms}}); len(t.Atoms) > 0 && all(t.Atoms, entry.knows) {
-				s.assumed = append(s.assumed, badCase{size.Sub(poly.Const(modest))}, badCase{poly.Const(-modest).Sub(size)})
-			} else if len(t.Atoms) > 0 {
-				complete = false
-			}
+		for _, t := range slices.Concat(s.Poly(loop.Args[0]), s.Poly(loop.Args[1])) {
+			complete = complete && all(t.Atoms, entry.knows)
+			s.expectModest(entry, t.Atoms, maxOpened, 1, -1)
 		}
 	}
 	return complete
+}
+
+// expectModest guards a product of atoms against being huge with any of the given signs.
+// A minimum can be so only if an argument is hugely negative, and a maximum likewise.
+func (s *Scope) expectModest(entry *entry, atoms []*ir.Value, depth int, signs ...int64) {
+	const modest = 1 << 48
+	switch {
+	case len(atoms) > 0 && all(atoms, entry.knows):
+		for _, sign := range signs {
+			s.assumed = append(s.assumed, badCase{poly.Poly{{Coef: sign, Atoms: atoms}}.Sub(poly.Const(modest))})
+		}
+	case len(atoms) == 1 && depth > 0 && (atoms[0].Is(ir.Min) || atoms[0].Is(ir.Max)):
+		sign := int64(1)
+		if atoms[0].Is(ir.Min) {
+			sign = -1
+		}
+		for _, t := range slices.Concat(s.Poly(atoms[0].Arg(0)), s.Poly(atoms[0].Arg(1))) {
+			s.expectModest(entry, t.Atoms, depth/2, sign*int64(cmp.Compare(t.Coef, 0)))
+		}
+	}
+}
+
+// HasData reports whether one of values comes from more than counters and what is known at entry,
+// or has a factor so large that no guard keeps it from wrapping.
+func (s *Scope) HasData(values ...*ir.Value) bool {
+	entry, seen := s.entry(), map[*ir.Value]bool{}
+	var isData func(v *ir.Value) bool
+	isData = func(v *ir.Value) bool {
+		if v.Type == ir.I64 && !tame(s.Poly(v)) {
+			return true
+		}
+		if seen[v] || entry.has(v) || IsCounter(v) {
+			return false
+		}
+		seen[v] = true
+		return v.Def == nil || !v.Def.IsPure() || slices.ContainsFunc(v.Def.Args, isData)
+	}
+	return slices.ContainsFunc(values, isData)
 }
 
 // Commit emits the guards on which the scope's answers so far rest. Call it
@@ -111,7 +145,7 @@ func (s *Scope) Commit() {
 	for _, bad := range s.assumed {
 		if key := (guardKey{entry.point.Block, fmt.Sprint(bad)}); !s.guarded[key] {
 			s.guarded[key] = true
-			entry.guardAgainst(s.f, bad)
+			s.f.Before(entry.point, func(b *ir.Builder) { entry.guardAgainst(b, bad) })
 		}
 	}
 	s.assumed = nil
@@ -138,7 +172,7 @@ type entry struct {
 func (s *Scope) entry() *entry {
 	e := &entry{point: ir.GuardPoint(s.ops[0]), earlier: map[*ir.Op]bool{}, known: map[*ir.Value]bool{}}
 	for at := e.point; at != nil; at = at.Parent() {
-		for _, op := range at.Block.Ops[:slices.Index(at.Block.Ops, at)] {
+		for _, op := range at.Block.Ops[:at.Position()] {
 			e.earlier[op] = true
 		}
 	}
@@ -158,12 +192,7 @@ func (e *entry) knows(v *ir.Value) bool {
 	return known
 }
 
-func (e *entry) guardAgainst(f *ir.Func, bad badCase) {
-	body := e.point.Block
-	at := slices.Index(body.Ops, e.point)
-	after := body.Ops[at:]
-	body.Ops = body.Ops[:at:at]
-	b := &ir.Builder{Func: f, Block: body, Pos: e.point.Pos}
+func (e *entry) guardAgainst(b *ir.Builder, bad badCase) {
 	copies := ir.NewCloner(b)
 	var compute func(v *ir.Value) poly.Poly
 	compute = func(v *ir.Value) poly.Poly {
@@ -175,11 +204,10 @@ func (e *entry) guardAgainst(f *ir.Func, bad badCase) {
 		}
 		return poly.Atom(copies.Value(v))
 	}
-	ok := f.Bool(false)
+	ok := b.Func.Bool(false)
 	for _, fact := range bad {
 		n, rest := fact.Substitute(compute).Constant()
 		ok = b.Or(ok, b.Lt(rest.Emit(b), b.Int(-n)))
 	}
 	b.Emit(ir.Guard, nil, ok)
-	body.Ops = append(body.Ops, after...)
 }

@@ -46,6 +46,18 @@ func CheckParallel(f *ir.Func) error {
 	return nil
 }
 
+// SureDependence returns a dependence that loop has whatever its arguments are,
+// or nil. Updates do not count. It changes nothing.
+func (a *Analysis) SureDependence(loop *ir.Op) *Pair {
+	j := judge{Scope: a.Within(loop), loop: loop, uses: a.f.UseCounts()}
+	for _, array := range j.arrays() {
+		if p := j.sureDependence(slices.DeleteFunc(array, j.isFoldedUpdate)); p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
 // Reconsider returns a dependence that loop carries, or else marks it
 // Independent. It is for loops that a rewrite has made.
 func (a *Analysis) Reconsider(loop *ir.Op) *Pair {

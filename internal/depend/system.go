@@ -61,9 +61,9 @@ func (s *System) Proves(p poly.Poly) bool {
 }
 
 // Project returns polynomials, in the atoms that keep accepts, that are at
-// least zero at every solution. If exact, they say all that s says of them.
-func (s *System) Project(keep func(*ir.Value) bool) (facts []poly.Poly, exact bool) {
-	rows, exact, _ := s.set.Project(func(v int) bool { // no rows is true, if not exact
+// least zero at every solution.
+func (s *System) Project(keep func(*ir.Value) bool) (facts []poly.Poly) {
+	rows, _, _ := s.set.Project(func(v int) bool { // if that is too hard, no rows is still true
 		return all(s.monomials[v], func(atom *ir.Value) bool { return atom.ID >= 0 && atom.ID&twinBit == 0 && keep(atom) })
 	})
 	for _, row := range rows {
@@ -73,7 +73,7 @@ func (s *System) Project(keep func(*ir.Value) bool) (facts []poly.Poly, exact bo
 		}
 		facts = append(facts, poly.Sum(terms...))
 	}
-	return facts, exact
+	return facts
 }
 
 func all[T any](list []T, matches func(T) bool) bool {

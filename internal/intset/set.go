@@ -20,11 +20,10 @@ var ErrTooHard = errors.New("intset: the problem is too hard")
 // Is there an odd multiple of 4 below n?
 //
 //	var s Set
-//	x, n := s.NewVar(), s.NewVar()    // 1 and 2
-//	s.AtLeastZero(Expr{-1, -4, 1})    // n - 4x - 1 >= 0
-//	s.Floor(Expr{0, 4}, 2)            // variable 3 is floor(4x/2)
-//	s.Zero(Expr{-1, 4, 0, -2})        // 4x - 2*floor(4x/2) = 1
-//	s.Empty()                         // true, although rationals would fit
+//	x, n, k := s.NewVar(), s.NewVar(), s.NewVar()  // 1, 2 and 3
+//	s.AtLeastZero(Expr{-1, -4, 1})                 // n - 4x - 1 >= 0
+//	s.Zero(Expr{-1, 4, 0, -2})                     // 4x = 2k + 1
+//	s.Empty()                                      // true, although rationals would fit
 type Set struct {
 	vars         int
 	equalities   []Expr
@@ -42,20 +41,6 @@ func (s *Set) AtLeastZero(e Expr) { s.inequalities = append(s.inequalities, e) }
 
 // Zero keeps the points where e = 0. The set holds on to e.
 func (s *Set) Zero(e Expr) { s.equalities = append(s.equalities, e) }
-
-// Floor adds a variable that equals e/divisor rounded down, for divisor > 0.
-func (s *Set) Floor(e Expr, divisor int64) int {
-	quotient, remainder := s.NewVar(), s.NewVar()
-	definition := make(Expr, s.vars+1)
-	copy(definition, e)
-	definition[quotient], definition[remainder] = -divisor, -1
-	s.Zero(definition)
-	s.AtLeastZero(append(make(Expr, remainder), 1))
-	below := append(make(Expr, remainder), -1)
-	below[0] = divisor - 1
-	s.AtLeastZero(below)
-	return quotient
-}
 
 // Clone returns a set that can be constrained further without changing s.
 func (s *Set) Clone() Set {

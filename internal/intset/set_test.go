@@ -91,21 +91,6 @@ func TestAgainstEnumeration(t *testing.T) {
 	}
 }
 
-func TestFloor(t *testing.T) {
-	for x := int64(-7); x <= 7; x++ {
-		for q := int64(-3); q <= 3; q++ {
-			var s Set
-			s.NewVar()
-			s.Floor(Expr{0, 1}, 3)
-			s.Zero(Expr{-x, 1})
-			s.Zero(Expr{-q, 0, 1})
-			if empty, err := s.Empty(); err != nil || empty == (float64(q) == math.Floor(float64(x)/3)) {
-				t.Errorf("floor(%d/3) = %d: Empty = %v, %v", x, q, empty, err)
-			}
-		}
-	}
-}
-
 func TestOverflowIsReported(t *testing.T) {
 	const big = 1 << 40
 	for _, rows := range [][]Expr{

@@ -81,7 +81,7 @@ func Span(b *ir.Builder, lo, hi, k, size *ir.Value) (start, end *ir.Value) {
 // callback emits the total of the non-empty block from start to end.
 func Blocks(b *ir.Builder, op *ir.Op, block func(start, end *ir.Value) Tuple) Tuple {
 	lo, hi := op.Args[0], op.Args[1]
-	return Pairwise(b, op, Spans(b, Trips(b, lo, hi), ir.ReduceBlock), func(k *ir.Value) Tuple {
+	return Pairwise(b, op, Spans(b, b.Trips(lo, hi), ir.ReduceBlock), func(k *ir.Value) Tuple {
 		return block(Span(b, lo, hi, k, b.Int(ir.ReduceBlock)))
 	})
 }

@@ -62,7 +62,7 @@ func exactScan(b *ir.Builder, op *ir.Op) Tuple {
 
 // EachSpan emits a loop over the spans of a constant size that cover lo..hi.
 func EachSpan(b *ir.Builder, lo, hi *ir.Value, size int64, initial Tuple, body func(start, end *ir.Value, carried Tuple) Tuple) Tuple {
-	return b.For(b.Int(0), Spans(b, Trips(b, lo, hi), size), initial, func(k *ir.Value, carried Tuple) Tuple {
+	return b.For(b.Int(0), Spans(b, b.Trips(lo, hi), size), initial, func(k *ir.Value, carried Tuple) Tuple {
 		start, end := Span(b, lo, hi, k, b.Int(size))
 		return body(start, end, carried)
 	}).Results

@@ -29,7 +29,7 @@ func (s *scheduler) attempt(op *ir.Op, steps func() bool) bool {
 	saveBlock(s.f.Body)
 	changed := []*ir.Op{op}
 	if len(op.Results) > 0 {
-		changed = s.f.Body.Ops[position(op):] // their users may get others
+		changed = s.f.Body.Ops[op.Position():] // their users may get others
 	}
 	for op := range (&ir.Block{Ops: changed}).All() {
 		saved := *op

@@ -20,7 +20,7 @@ func rectangular(outer, inner *ir.Op) bool {
 // affineBounds returns loop's bounds, in counters and in what can be computed before nest, the scope.
 func affineBounds(scope *depend.Scope, nest, loop *ir.Op) ([]poly.Poly, error) {
 	facts, affine := scope.Bounds(loop)
-	late := func(v *ir.Value) bool { return depend.CountedBy(v) == nil && !invariant(nest, v) }
+	late := func(v *ir.Value) bool { return !depend.IsCounter(v) && !invariant(nest, v) }
 	if !affine || slices.ContainsFunc(facts, func(fact poly.Poly) bool { return fact.Mentions(late) }) {
 		return nil, fmt.Errorf("the bounds of loop %s are not affine", loop.Name)
 	}
@@ -123,4 +123,16 @@ func constantLimits(facts []poly.Poly, counter *ir.Value) (lo, hi int64, ok bool
 		return 0, 0, false
 	}
 	return slices.Max(los), slices.Min(his), true
+}
+
+// tripsOf emits how often loop runs. The plain difference of its bounds might wrap.
+func tripsOf(b *ir.Builder, loop *ir.Op) *ir.Value { return b.Trips(loop.Args[0], loop.Args[1]) }
+
+// allHold emits the test that each fact is at least zero.
+func allHold(b *ir.Builder, facts []poly.Poly) *ir.Value {
+	all := b.Func.Bool(true)
+	for _, fact := range facts {
+		all = b.And(all, b.Le(b.Int(0), fact.Emit(b)))
+	}
+	return all
 }

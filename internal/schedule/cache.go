@@ -67,7 +67,7 @@ func addressUses(access, loop *ir.Op) bool {
 
 // uses reports whether v may depend on loop's counter, other than through the bounds of inner loops.
 func uses(v *ir.Value, loop *ir.Op) bool {
-	innerCounter := func(v *ir.Value) bool { return depend.CountedBy(v) != nil && v != loop.Index() }
+	innerCounter := func(v *ir.Value) bool { return depend.IsCounter(v) && v != loop.Index() }
 	return !madeOf(loop, v, innerCounter, func(op *ir.Op) bool { return op.Regions == nil })
 }
 
@@ -85,7 +85,7 @@ func (s *scheduler) planPack(loop, load *ir.Op) (*pack, error) {
 	faults := func(op *ir.Op) bool { return op.Effects()&ir.Faults != 0 }
 	for at, op := load, load.Parent(); op != loop; at, op = op, op.Parent() {
 		// Only a check that comes first can be what keeps the load in bounds.
-		if op.Code != ir.For && op.Code != ir.Reduce || op.Effects()&ir.Jumps != 0 || slices.ContainsFunc(at.Block.Ops[:position(at)], faults) {
+		if op.Code != ir.For && op.Code != ir.Reduce || op.Effects()&ir.Jumps != 0 || slices.ContainsFunc(at.Block.Ops[:at.Position()], faults) {
 			return nil, fmt.Errorf("%s may be skipped, or checked, within the statement at line %d", load.Name, op.Pos.Line)
 		}
 		path = append([]*ir.Op{op}, path...)
@@ -157,19 +157,19 @@ func (s *scheduler) pack(p *pack) {
 	t, name := p.load.Result().Type, sliceName(p.load)+"_cache"
 	var array *ir.Value
 	offset := poly.Const(0)
-	s.before(p.nest, func(b *ir.Builder) {
+	s.f.Before(p.nest, func(b *ir.Builder) {
 		bytes := b.Int(int64(t.Size()))
 		for k, loop := range slices.Backward(p.dims) {
 			alone := shadows(p.facts, slices.Concat(p.dims[k:k+1], p.dims[:k], p.dims[k+1:]))[1]
 			lo, hi := limits(b, essential(p.known, alone, loop.Index()), loop.Index(), poly.Atom)
 			polys := poly.Cache{}
 			offset = offset.Add(poly.Atom(loop.Index()).Sub(polys.Of(lo)).Mul(polys.Of(bytes)))
-			bytes = b.Mul(bytes, b.Max(b.Sub(hi, lo), b.Int(0)))
+			bytes = b.Mul(bytes, b.Trips(lo, hi))
 		}
 		array = b.Alloc(name, int64(t.Size()), bytes, ir.Uninitialized)
 		p.emitCopy(b, array, offset)
 	})
-	s.before(p.load, func(b *ir.Builder) { p.load.Args = []*ir.Value{array, offset.Emit(b)} })
+	s.f.Before(p.load, func(b *ir.Builder) { p.load.Args = []*ir.Value{array, offset.Emit(b)} })
 }
 
 // emitCopy emits the loops that fill array.
@@ -191,11 +191,5 @@ func (p *pack) emitCopy(b *ir.Builder, array *ir.Value, offset poly.Poly) {
 		}), p.dims[k])
 		loop.Flags, loop.Lanes = ir.Independent, 0
 	}
-	runs := b.Func.Bool(true)
-	for _, fact := range levels[0] {
-		if !p.known.Proves(fact) {
-			runs = b.And(runs, b.Le(b.Int(0), fact.Emit(b)))
-		}
-	}
-	b.When(runs, func() { level(0) })
+	b.When(allHold(b, slices.DeleteFunc(slices.Clone(levels[0]), p.known.Proves)), func() { level(0) })
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // maxModestWidth times a guarded size cannot overflow, so the new bound stays a polynomial.
@@ -28,18 +27,16 @@ func (s *scheduler) coalesce(outer, inner *ir.Op) error {
 	scope := s.deps.Within(outer)
 	even, _ := evenUses(scope, outer, inner)
 	var width, start *ir.Value
-	s.before(outer, func(b *ir.Builder) {
+	s.f.Before(outer, func(b *ir.Builder) {
 		copies := ir.NewCloner(b)
 		start = recompute(copies, outer, inner.Args[0])
-		if width = b.Sub(recompute(copies, outer, inner.Args[1]), start); !width.IsConst() || int64(width.Bits) < 0 {
-			width = b.Max(width, b.Int(0))
-		}
+		width = b.Trips(start, recompute(copies, outer, inner.Args[1]))
 	})
 	first, modest := outer.Args[0], width.IsConst() && width.Bits <= maxModestWidth && scope.ExpectModest()
 	if modest {
 		scope.Commit()
 	}
-	s.before(outer, func(b *ir.Builder) {
+	s.f.Before(outer, func(b *ir.Builder) {
 		total := b.Mul(b.Sub(outer.Args[1], first), width)
 		if !modest {
 			total = totalTrips(b, outer, width)
@@ -47,17 +44,16 @@ func (s *scheduler) coalesce(outer, inner *ir.Op) error {
 		outer.Args[0], outer.Args[1] = b.Int(0), total
 	})
 
-	work := inner.Body().Ops[:len(inner.Body().Ops)-1]
-	refill(outer, append(outer.Body().Ops[:position(inner):position(inner)], work...))
+	refill(outer, bothBodies(outer, inner))
 	old, t := outer.Body().Ops, outer.Index()
-	s.insert(outer.Body(), 0, func(b *ir.Builder) {
+	s.f.InsertAt(outer.Body(), 0, func(b *ir.Builder) {
 		row := b.Apply(ir.Div, t, width)
 		column := b.Add(start, b.Sub(t, b.Mul(row, width)))
 		substitute(old, []*ir.Value{t, inner.Index()}, []*ir.Value{b.Add(first, row), column})
 	})
 	// An even value is what it would be if the first row went on and on.
 	for _, u := range even {
-		s.before(u.op, func(b *ir.Builder) {
+		s.f.Before(u.op, func(b *ir.Builder) {
 			v := u.value.Substitute(func(atom *ir.Value) poly.Poly {
 				switch atom {
 				case t:
@@ -82,7 +78,7 @@ func (s *scheduler) coalesce(outer, inner *ir.Op) error {
 // totalTrips emits width times the trips of outer. A product that overflows matters
 // only if the nest can end early, as it would otherwise run for years.
 func totalTrips(b *ir.Builder, outer *ir.Op, width *ir.Value) *ir.Value {
-	rows := reduce.Trips(b, outer.Args[0], outer.Args[1])
+	rows := tripsOf(b, outer)
 	total := b.Mul(rows, width)
 	if outer.Effects()&(ir.Faults|ir.Jumps) == 0 {
 		return total
@@ -106,7 +102,7 @@ func (s *scheduler) coalescible(outer, inner *ir.Op) error {
 	if !rectangular(outer, inner) {
 		return fmt.Errorf("the bounds of loop %s change within loop %s", inner.Name, outer.Name)
 	}
-	if inner.Body().Terminator().Code != ir.Yield || outer.Body().Terminator().Code != ir.Yield {
+	if inner.Body().Breaks() || outer.Body().Breaks() {
 		return fmt.Errorf("loop %s is always left early", inner.Name)
 	}
 	prune(inner.Body())

@@ -60,6 +60,23 @@ func totals(a, out []float32, n int) {
 		out[i] = sum * a[i]
 	}
 }
+
+//weft:kernel
+//test:inputs a[99]; b[99]; n < 9
+func lowest(a, b []int32, n int) {
+	a[0]++
+	never := int(a[0]) << 63
+	for i := 3; i < never; i++ {
+		for j := range n {
+			a[i&63] += b[j]
+		}
+	}
+	for k := range 9 {
+		for l := 2; l < min(k, n<<63); l++ {
+			b[k*9+l]++
+		}
+	}
+}
 `
 
 func kernelsByName(t *testing.T) map[string]*difftest.Kernel {
@@ -115,6 +132,8 @@ func TestCommands(t *testing.T) {
 		{"triangle", "c.split(i, 2).interchange(i1, j)", "i0(j(i1))"},
 		{"triangle", "c.split(j, 2).interchange(i, j0)", "j0(i(j1))"},
 		{"triangle", "c.tile(i, j, 3, 2).interchange(i0, j1)", "j1(j0(i1(i0)))"},
+		{"lowest", "a[2].split(i, 4); b.split(l, 4)", "i0(i1(j)) k(l0(l1))"},
+		{"lowest", "a[2].strips(i, 4); b.reverse(l)", "i0(i1(j)) k(l)"},
 		{"diagonal", "a.reverse(j).vectorize(j, 8)", "i(j*)"},
 	} {
 		t.Run(c.commands, func(t *testing.T) {

@@ -123,33 +123,3 @@ func (s *scheduler) arrange(c *core, rows, columns *ir.Op) bool {
 	top := slices.IndexFunc(c.loops, func(loop *ir.Op) bool { return loop == rows || loop == columns || loop == c.innermost(c.sums) })
 	return s.order(c, c.loops[top:], rank) && s.isolate(c, rows, columns)
 }
-
-// separateRowSums cuts a sum of rows away from what computes each row's factor.
-// On a GPU, both are then single launches, where each row took several.
-func (s *scheduler) separateRowSums(c *core) {
-	leaf, rows := c.leaf, c.leaf.Parent()
-	if len(c.loops) < 2 || !isFree(leaf) || isFree(rows) || !c.sums(rows) || !rectangular(rows, leaf) {
-		return
-	}
-	s.attempt(leaf, func() bool {
-		return companion(s.deps.Within(rows), rows, leaf) != nil && s.issue(c.store, "fission", rows, leaf)
-	})
-}
-
-// sinkSums moves the loops that a core sums over inside those that are
-// parallel. On a GPU, the nest is then one launch and the sums are in registers.
-func (s *scheduler) sinkSums(c *core) {
-	top := slices.IndexFunc(c.loops, c.sums)
-	if top < 0 || size(c.loops[top]) > maxCoreSize || !slices.ContainsFunc(c.loops[top:], isFree) {
-		return
-	}
-	rank := func(loop *ir.Op) int {
-		if isFree(loop) {
-			return 0
-		}
-		return 1
-	}
-	if s.attempt(c.leaf, func() bool { return s.order(c, c.loops[top:], rank) }) {
-		s.promoteWithin(loopsAround(c.store)[0])
-	}
-}

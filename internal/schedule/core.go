@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// shortTrips is the longest loop that counts as part of a body, as it will be unrolled.
-	shortTrips = 8
 	// maxCoreSize is the most operations in a core that is worth restructuring.
 	maxCoreSize = 600
 	cacheLine   = 64
@@ -28,21 +26,6 @@ type core struct {
 	polys    poly.Cache
 }
 
-func isShort(loop *ir.Op) bool {
-	lo, hi := loop.Args[0], loop.Args[1]
-	return lo.IsConst() && hi.IsConst() && hi.Bits-lo.Bits <= shortTrips
-}
-
-// isLeaf reports whether loop is innermost, not counting short loops.
-func isLeaf(loop *ir.Op) bool {
-	for op := range loop.Nested() {
-		if op.Code == ir.Loop || op.Code.IsCounted() && !isShort(op) {
-			return false
-		}
-	}
-	return !isShort(loop)
-}
-
 // maxNestLoops keeps the time linear, as a core may look at its whole nest.
 const maxNestLoops = 256
 
@@ -51,7 +34,7 @@ func (s *scheduler) eachCore(tactic func(*core)) {
 	s.eachNest(func(nest *ir.Op) {
 		loops := append(loopsIn(nest), nest)
 		for _, leaf := range loops {
-			if len(loops) > maxNestLoops || s.f.NumValues() > s.valueLimit || position(leaf) < 0 || !isLeaf(leaf) {
+			if len(loops) > maxNestLoops || s.f.NumValues() > s.valueLimit || leaf.Position() < 0 || !isLeaf(leaf) {
 				continue
 			}
 			if c := newCore(leaf); c != nil {
@@ -67,7 +50,7 @@ func (s *scheduler) eachCore(tactic func(*core)) {
 func newCore(leaf *ir.Op) *core {
 	c := &core{leaf: leaf, store: mainStore(leaf), polys: poly.Cache{}}
 	for op := leaf; op != nil; op = op.Parent() {
-		if op.Lanes != 0 || position(op) < 0 || isRare(op) || strings.HasSuffix(op.Name, restSuffix) {
+		if op.Lanes != 0 || op.Position() < 0 || op.Block.IsUnlikely() || strings.HasSuffix(op.Name, restSuffix) {
 			return nil
 		}
 	}
@@ -80,27 +63,14 @@ func newCore(leaf *ir.Op) *core {
 	if c.store == nil && c.loops != nil && len(leaf.Results) > 0 {
 		c.store = storeIn(c.loops[0]) // the sum decides what is stored
 	}
-	if c.store == nil || c.loops == nil || size(leaf) > maxCoreSize {
+	if c.store == nil || c.loops == nil || leaf.Size() > maxCoreSize || hasUpdate(leaf) {
 		return nil
 	}
 	if other := leaf.Effects() &^ (ir.Reads | ir.Writes); other != 0 && (other != ir.Faults || leaf.Code != ir.Reduce) {
 		return nil
 	}
-	for op := range leaf.Nested() {
-		if op.Code == ir.Update {
-			return nil
-		}
-		if (op.Code == ir.Load || op.Code == ir.Store) && op.AccessType() != ir.Ptr {
-			c.accesses = append(c.accesses, op)
-		}
-	}
+	c.accesses = leaf.Find(func(op *ir.Op) bool { return op.IsAccess() && op.AccessType() != ir.Ptr })
 	return c
-}
-
-// isRare reports whether op is directly within an unlikely branch.
-func isRare(op *ir.Op) bool {
-	branch := op.Parent()
-	return branch != nil && branch.Has(ir.Unlikely) && op.Block == branch.Regions[0]
 }
 
 // mainStore returns the store of what leaf sums, or else its first.
@@ -123,7 +93,7 @@ func storeOf(loop *ir.Op) *ir.Op {
 	if len(loop.Results) == 0 {
 		return nil
 	}
-	later, derived := loop.Block.Ops[position(loop)+1:], map[*ir.Op]bool{loop: true}
+	later, derived := loop.Block.Ops[loop.Position()+1:], map[*ir.Op]bool{loop: true}
 	for _, op := range later[:min(len(later), maxStoreDistance)] {
 		if !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return derived[v.Def] }) {
 			continue
@@ -173,11 +143,6 @@ func (c *core) count(loop *ir.Op, g gait) (n int) {
 		}
 	}
 	return n
-}
-
-// isFree reports whether loop's iterations can run in any order, and yield nothing.
-func isFree(loop *ir.Op) bool {
-	return loop.Code == ir.For && loop.Has(ir.Independent) && len(loop.Results) == 0
 }
 
 // sums reports whether the core accumulates over loop, in a variable or in its store's cell.

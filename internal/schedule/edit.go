@@ -8,59 +8,26 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// position returns op's index in its block.
-func position(op *ir.Op) int { return slices.Index(op.Block.Ops, op) }
-
-// insert lets emit put operations into block, before the one at index at.
-func (s *scheduler) insert(block *ir.Block, at int, emit func(b *ir.Builder)) {
-	rest := block.Ops[at:]
-	block.Ops = block.Ops[:at:at]
-	emit(&ir.Builder{Func: s.f, Block: block, Pos: rest[0].Pos})
-	block.Ops = append(block.Ops, rest...)
-}
-
-// before lets emit put operations just before op.
-func (s *scheduler) before(op *ir.Op, emit func(b *ir.Builder)) {
-	s.insert(op.Block, position(op), emit)
-}
-
-// after lets emit put operations just after op.
-func (s *scheduler) after(op *ir.Op, emit func(b *ir.Builder)) {
-	s.insert(op.Block, position(op)+1, func(b *ir.Builder) { b.Pos = op.Pos; emit(b) })
-}
-
-// remove takes op out of its block.
-func remove(op *ir.Op) {
-	op.Block.Ops = slices.Delete(slices.Clone(op.Block.Ops), position(op), position(op)+1)
-}
-
 // replace puts what emit builds in op's place, and the values that it returns
 // in the place of op's results. What it builds may hold op itself.
 func (s *scheduler) replace(op *ir.Op, emit func(b *ir.Builder) []*ir.Value) {
-	block, at := op.Block, position(op)
+	block, at := op.Block, op.Position()
 	rest := block.Ops[at+1:]
-	remove(op)
+	op.Remove()
 	var results []*ir.Value
-	s.insert(block, at, func(b *ir.Builder) { b.Pos = op.Pos; results = emit(b) })
+	s.f.InsertAt(block, at, func(b *ir.Builder) { b.Pos = op.Pos; results = emit(b) })
 	substitute(rest, op.Results, results)
 }
 
 // substitute makes ops, and those within them, use values in place of old.
 func substitute(ops []*ir.Op, old, values []*ir.Value) {
-	if len(old) == 0 {
-		return
-	}
-	with := map[*ir.Value]*ir.Value{}
-	for i, v := range old {
-		with[v] = values[i]
-	}
-	(&ir.Block{Ops: ops}).Substitute(with)
+	(&ir.Block{Ops: ops}).Replace(old, values...)
 }
 
 // reindex changes what loop counts: from the new counter, old emits the old one.
 func (s *scheduler) reindex(loop *ir.Op, old func(b *ir.Builder, counter *ir.Value) *ir.Value) {
 	body, counter := loop.Body().Ops, loop.Index()
-	s.insert(loop.Body(), 0, func(b *ir.Builder) {
+	s.f.InsertAt(loop.Body(), 0, func(b *ir.Builder) {
 		substitute(body, []*ir.Value{counter}, []*ir.Value{old(b, counter)})
 	})
 }
@@ -123,11 +90,12 @@ func invariant(loop *ir.Op, v *ir.Value) bool {
 	return madeOf(loop, v, nothing, (*ir.Op).IsPure)
 }
 
-func nothing(*ir.Value) bool { return false }
+func nothing(*ir.Value) bool  { return false }
+func anything(*ir.Value) bool { return true }
 
 // hoist moves the pure operations that do not change within loop to just before it.
 func (s *scheduler) hoist(loop *ir.Op) {
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		var visit func(owner *ir.Op)
 		visit = func(owner *ir.Op) {
 			for _, block := range owner.Regions {
@@ -143,4 +111,12 @@ func (s *scheduler) hoist(loop *ir.Op) {
 		}
 		visit(loop)
 	})
+}
+
+// refill makes ops the body of a loop, up to its terminator.
+func refill(loop *ir.Op, ops []*ir.Op) {
+	body, end := loop.Body(), loop.Body().Terminator()
+	body.Ops = nil
+	body.Append(append(slices.Clip(ops), end)...)
+	prune(body)
 }

@@ -24,9 +24,8 @@ type column struct {
 // newColumn allocates a column just before loop. Its stores belong to the stage of that name.
 func (s *scheduler) newColumn(loop *ir.Op, stage string, elem ir.Type) column {
 	c := column{loop: loop, elem: elem}
-	s.before(loop, func(b *ir.Builder) {
-		trips := b.Max(b.Sub(loop.Args[1], loop.Args[0]), b.Int(0))
-		c.base = b.Alloc(stage, int64(elem.Size()), b.Mul(trips, b.Int(int64(elem.Size()))), ir.Uninitialized)
+	s.f.Before(loop, func(b *ir.Builder) {
+		c.base = b.Alloc(stage, int64(elem.Size()), b.WithInt(ir.Mul, tripsOf(b, loop), int64(elem.Size())), ir.Uninitialized)
 	})
 	return c
 }
@@ -71,7 +70,7 @@ func (s *scheduler) expand(outer, inner *ir.Op) error {
 // keepInMemory makes loop carry its values in columns.
 func (s *scheduler) keepInMemory(loop *ir.Op, columns []column, pos ir.Pos) {
 	save := func(op *ir.Op, values []*ir.Value) {
-		s.before(op, func(b *ir.Builder) {
+		s.f.Before(op, func(b *ir.Builder) {
 			for k, c := range columns {
 				c.store(b, values[k]).Pos = pos
 			}
@@ -79,7 +78,7 @@ func (s *scheduler) keepInMemory(loop *ir.Op, columns []column, pos ir.Pos) {
 	}
 	restore := func(block *ir.Block, at int, old []*ir.Value) {
 		users := block.Ops[at:]
-		s.insert(block, at, func(b *ir.Builder) {
+		s.f.InsertAt(block, at, func(b *ir.Builder) {
 			var values []*ir.Value
 			for _, c := range columns {
 				values = append(values, c.load(b))
@@ -91,7 +90,7 @@ func (s *scheduler) keepInMemory(loop *ir.Op, columns []column, pos ir.Pos) {
 	save(loop, loop.Args[2:])
 	save(end, end.Args)
 	restore(body, 0, body.Params[1:])
-	restore(loop.Block, position(loop)+1, loop.Results)
+	restore(loop.Block, loop.Position()+1, loop.Results)
 	loop.Args, loop.Results, body.Params, end.Args = loop.Args[:2], nil, body.Params[:1], nil
 	loop.Flags, loop.Lanes = loop.Flags&^(ir.Independent|ir.Threaded), 0
 }

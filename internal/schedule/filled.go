@@ -45,7 +45,7 @@ func (s *scheduler) isFilled(users []*ir.Op) bool {
 		return false
 	}
 	// Unless the nest is sure to run first, all else must be in its block.
-	elsewhere := func(op *ir.Op) bool { return ancestorIn(nest.Block, op) == nil }
+	elsewhere := func(op *ir.Op) bool { return op.AncestorIn(nest.Block) == nil }
 	reads := func(op *ir.Op) bool { return op.Code != ir.Store && nest.Encloses(op.Block) }
 	if slices.ContainsFunc(users, elsewhere) || slices.ContainsFunc(users, reads) {
 		return false
@@ -79,14 +79,6 @@ func firstNest(users []*ir.Op) *ir.Op {
 		}
 	}
 	return nil
-}
-
-// ancestorIn returns the operation of block that is op or holds it, or nil.
-func ancestorIn(block *ir.Block, op *ir.Op) *ir.Op {
-	for op != nil && op.Block != block {
-		op = op.Parent()
-	}
-	return op
 }
 
 func byteMask(start, size int64) uint64 {

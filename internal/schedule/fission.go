@@ -33,9 +33,9 @@ func (s *scheduler) fission(loop, op *ir.Op) error {
 		return other.Effects()&ir.Writes != 0 || op.Code.IsLoop() && other.Code.IsLoop()
 	}
 	if len(loop.Results) > 0 {
-		return s.cut(loop, position(op)+1, false) // loop keeps what it carries
+		return s.cut(loop, op.Position()+1, false) // loop keeps what it carries
 	}
-	start := position(op)
+	start := op.Position()
 	for start > 0 && !acts(loop.Body().Ops[start-1]) {
 		start--
 	}
@@ -44,7 +44,7 @@ func (s *scheduler) fission(loop, op *ir.Op) error {
 			return err
 		}
 	}
-	if end := position(op) + 1; slices.ContainsFunc(loop.Body().Ops[end:], acts) {
+	if end := op.Position() + 1; slices.ContainsFunc(loop.Body().Ops[end:], acts) {
 		return s.cut(loop, end, true)
 	}
 	return nil
@@ -65,9 +65,9 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 	values := s.handOver(scope, loop, first, handed, &saves, &restores)
 	substitute(ops[at:], handed, values)
 	first, second = slices.Concat(first, saves.Ops), slices.Concat(restores.Ops, second)
-	place, kept, moved := s.before, second, first
+	place, kept, moved := s.f.Before, second, first
 	if keepFirst {
-		place, kept, moved = s.after, first, second
+		place, kept, moved = s.f.After, first, second
 	}
 	var other *ir.Op
 	place(loop, func(b *ir.Builder) {
@@ -178,14 +178,4 @@ func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, first []*ir.Op, h
 		values[k] = t.load(restore)
 	}
 	return values
-}
-
-// refill makes ops the body of a loop, up to its terminator.
-func refill(loop *ir.Op, ops []*ir.Op) {
-	body, end := loop.Body(), loop.Body().Terminator()
-	body.Ops = nil
-	for _, op := range append(ops, end) {
-		body.Append(op)
-	}
-	prune(body)
 }

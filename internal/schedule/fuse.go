@@ -9,6 +9,7 @@ package schedule
 // and each body runs under a condition.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ type fusion struct {
 }
 
 func (s *scheduler) fuse(o operands) error {
-	f, err := s.planFusion(o.loops[0], o.store)
+	f, err := pairLoops(o.loops[0], o.store)
 	if err != nil {
 		return err
 	}
@@ -35,16 +36,15 @@ func (s *scheduler) fuse(o operands) error {
 			return err
 		}
 	}
-	// That may have put new bounds between the nests.
-	if f, err = s.planFusion(o.loops[0], o.store); err != nil {
+	if err := s.checkFusion(f); err != nil {
 		return err
 	}
 	s.merge(f)
 	return nil
 }
 
-// planFusion pairs the loops around store with those down to deepest.
-func (s *scheduler) planFusion(deepest, store *ir.Op) (*fusion, error) {
+// pairLoops pairs the loops around store with those down to deepest.
+func pairLoops(deepest, store *ir.Op) (*fusion, error) {
 	firsts, seconds := append(loopsAround(deepest), deepest), loopsAround(store)
 	for len(firsts) > 0 && len(seconds) > 0 && firsts[0] == seconds[0] {
 		firsts, seconds = firsts[1:], seconds[1:]
@@ -56,32 +56,33 @@ func (s *scheduler) planFusion(deepest, store *ir.Op) (*fusion, error) {
 		return nil, fmt.Errorf("it has no loop as deep as loop %s", deepest.Name)
 	case firsts[0].Block != seconds[0].Block:
 		return nil, fmt.Errorf("loop %s and loop %s do not run under the same conditions", firsts[0].Name, seconds[0].Name)
-	case position(seconds[0]) < position(firsts[0]):
+	case seconds[0].Position() < firsts[0].Position():
 		return nil, errors.New("it comes first; fuse the later stage into the earlier")
 	}
 	f := &fusion{firsts: firsts, seconds: seconds[:len(firsts)]}
-	for _, loops := range [][]*ir.Op{f.firsts, f.seconds} {
-		if err := checkPerfect(loops); err != nil {
-			return nil, err
-		}
-	}
-	ops := slices.Clone(firsts[0].Block.Ops[position(firsts[0]) : position(seconds[0])+1])
+	return f, cmp.Or(checkPerfect(f.firsts), checkPerfect(f.seconds))
+}
+
+// checkFusion completes f, and checks that it keeps every dependence.
+func (s *scheduler) checkFusion(f *fusion) error {
+	first, second := f.firsts[0], f.seconds[0]
+	ops := slices.Clone(first.Block.Ops[first.Position() : second.Position()+1])
 	f.Scope, f.between = s.deps.Within(ops...), ops[1:len(ops)-1]
 	if err := f.checkBetween(); err != nil {
-		return nil, err
+		return err
 	}
 	for level := range f.firsts {
 		if p := f.meeting(level, -1); p != nil {
-			return nil, reversed(p)
+			return reversed(p)
 		}
 	}
-	return f, nil
+	return nil
 }
 
 // checkPerfect checks that each loop holds only the next, and may change its order.
 func checkPerfect(loops []*ir.Op) error {
 	for k, loop := range loops {
-		if loop.Code != ir.For || loop.Body().Terminator().Code != ir.Yield {
+		if loop.Code != ir.For || loop.Body().Breaks() {
 			return fmt.Errorf("loop %s is a reduction or a scan, or is always left early", loop.Name)
 		}
 		if err := reorderable(loop); err != nil {
@@ -103,11 +104,11 @@ func checkPerfect(loops []*ir.Op) error {
 func (f *fusion) checkBetween() error {
 	first := f.firsts[0]
 	for _, op := range f.between {
-		if op.Effects()&ir.Jumps != 0 || op.Effects()&(ir.Faults|ir.Spins) != 0 && first.Effects()&ir.Faults != 0 || op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic {
+		if op.Effects()&ir.Jumps != 0 || op.Effects()&(ir.Faults|ir.Spins) != 0 && first.Effects()&ir.Faults != 0 || op.IsPanic() {
 			return fmt.Errorf("the kernel may stop between the two loops, at line %d", op.Pos.Line)
 		}
 	}
-	if p := f.Find(f.In(first), f.In(f.between...), func(p *depend.Pair) bool { return p.Possible() }); p != nil {
+	if p := f.Find(f.In(first), f.In(f.between...), ever); p != nil {
 		return reversed(p)
 	}
 	return nil
@@ -130,9 +131,8 @@ func (f *fusion) meeting(level int, side int64) *depend.Pair {
 
 // staysIndependent reports whether the fused loop at the given level has independent iterations.
 func (f *fusion) staysIndependent(level int) bool {
-	updates := func(a *depend.Access) bool { return a.Op.Code == ir.Update }
 	return f.firsts[level].Has(ir.Independent) && f.seconds[level].Has(ir.Independent) &&
-		f.Where(updates) == nil && f.meeting(level, 1) == nil
+		!hasUpdate(f.firsts[0]) && !hasUpdate(f.seconds[0]) && f.meeting(level, 1) == nil
 }
 
 func (s *scheduler) merge(f *fusion) {
@@ -142,8 +142,8 @@ func (s *scheduler) merge(f *fusion) {
 	}
 	f.Commit()
 	for _, op := range f.between {
-		remove(op)
-		s.before(f.firsts[0], func(b *ir.Builder) { b.Block.Append(op) })
+		op.Remove()
+		s.f.Before(f.firsts[0], func(b *ir.Builder) { b.Block.Append(op) })
 	}
 	var conditions [2][]poly.Poly
 	for level, loop := range f.firsts {
@@ -152,9 +152,9 @@ func (s *scheduler) merge(f *fusion) {
 		if !independent[level] {
 			loop.Flags, loop.Lanes = loop.Flags&^(ir.Independent|ir.Parallel|ir.Threaded), min(loop.Lanes, 1)
 		}
-		bodies := [2][]*ir.Op{work(loop), work(other)}
+		bodies := [2][]*ir.Op{loop.Body().Work(), other.Body().Work()}
 		substitute(bodies[1], other.Body().Params, loop.Body().Params)
-		remove(other)
+		other.Remove()
 		if level+1 < len(f.firsts) {
 			inner := func(op *ir.Op) bool { return op.Code == ir.For }
 			all := slices.Concat(bodies[0], bodies[1])
@@ -162,7 +162,7 @@ func (s *scheduler) merge(f *fusion) {
 			continue
 		}
 		refill(loop, nil)
-		s.insert(loop.Body(), 0, func(b *ir.Builder) {
+		s.f.InsertAt(loop.Body(), 0, func(b *ir.Builder) {
 			for k, body := range bodies {
 				when(b, conditions[k], body)
 			}
@@ -170,14 +170,11 @@ func (s *scheduler) merge(f *fusion) {
 	}
 }
 
-// work returns the operations of loop's body, but for the last.
-func work(loop *ir.Op) []*ir.Op { return slices.Clone(loop.Body().Ops[:len(loop.Body().Ops)-1]) }
-
 // unite widens loop to cover other's range too, and adds what then holds each body to its own.
 func (s *scheduler) unite(loop, other *ir.Op, conditions *[2][]poly.Poly) {
 	i, ranges := poly.Atom(loop.Index()), [2][]*ir.Value{slices.Clone(loop.Args), other.Args}
 	polys := poly.Cache{}
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		for side, join := range []ir.Code{ir.Min, ir.Max} {
 			if polys.Of(ranges[0][side]).Equal(polys.Of(ranges[1][side])) {
 				continue
@@ -196,11 +193,7 @@ func (s *scheduler) unite(loop, other *ir.Op, conditions *[2][]poly.Poly) {
 
 // when emits ops so that they run just if each fact is at least zero.
 func when(b *ir.Builder, facts []poly.Poly, ops []*ir.Op) {
-	emit := func() {
-		for _, op := range ops {
-			b.Block.Append(op)
-		}
-	}
+	emit := func() { b.Block.Append(ops...) }
 	if facts == nil {
 		emit()
 		return

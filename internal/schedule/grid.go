@@ -48,9 +48,6 @@ func gridOf(scope *depend.Scope, nest, store *ir.Op) grid {
 	return append(dims, dimension{stride: one}).measured(scope.Poly(store.Args[0].Arg(0)))
 }
 
-// loopsFrom returns the counted loops around op, from nest inwards.
-func loopsFrom(nest, op *ir.Op) []*ir.Op { return loopsAround(op)[len(loopsAround(nest)):] }
-
 func magnitude(p poly.Poly) poly.Term { return slices.MaxFunc(p, byMagnitude) }
 
 func byMagnitude(s, t poly.Term) int {

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
 )
@@ -28,7 +29,7 @@ func (s *scheduler) gpuTile(o operands) error {
 	switch {
 	case threads > maxGroup || threads < 2:
 		return fmt.Errorf("a group has from 2 to %d threads, not %d", maxGroup, threads)
-	case groupAround(inner) != nil || slices.ContainsFunc(loopsIn(outer), (*ir.Op).IsGroup):
+	case groupAround(inner) != nil || outer.Contains((*ir.Op).IsGroup):
 		return errors.New("the nest already has a gpu_tile")
 	case outer.Encloses(inner.Block) && !rectangular(outer, inner):
 		return fmt.Errorf("the bounds of loop %s change with loop %s", inner.Name, outer.Name)
@@ -115,8 +116,8 @@ func (s *scheduler) spill(loop, rows, columns *ir.Op) error {
 	var arrays []column
 	for _, v := range loop.Results {
 		c, bytes := column{loop: columns, elem: v.Type}, int64(v.Type.Size())
-		s.before(rows, func(b *ir.Builder) { c.base = b.Alloc(stage, bytes, b.Int(height*width*bytes), ir.Uninitialized) })
-		s.before(columns, func(b *ir.Builder) { c.start = b.WithInt(ir.Mul, b.Sub(rows.Index(), rows.Args[0]), width*bytes) })
+		s.f.Before(rows, func(b *ir.Builder) { c.base = b.Alloc(stage, bytes, b.Int(height*width*bytes), ir.Uninitialized) })
+		s.f.Before(columns, func(b *ir.Builder) { c.start = b.WithInt(ir.Mul, b.Sub(rows.Index(), rows.Args[0]), width*bytes) })
 		arrays = append(arrays, c)
 	}
 	s.keepInMemory(loop, arrays, pos)
@@ -128,10 +129,7 @@ func (s *scheduler) finishGroups() (refusal error) {
 	if !s.machine.GPU {
 		return nil
 	}
-	for _, group := range slices.Collect(s.f.Body.All()) {
-		if !group.IsGroup() {
-			continue
-		}
+	for _, group := range s.f.Body.Find((*ir.Op).IsGroup) {
 		if err := s.finishGroup(group); err != nil {
 			group.Lanes, refusal = 0, ir.Errorf(group.Pos, "cannot follow gpu_tile: %v", err)
 		}
@@ -182,7 +180,7 @@ func (s *scheduler) fixSize(alloc *ir.Op, bytes int64) int64 {
 	alloc.Args[0] = s.f.Int(ir.I64, 8*words)
 	if !alloc.Has(ir.Uninitialized) {
 		alloc.Flags |= ir.Uninitialized
-		s.after(alloc, func(b *ir.Builder) {
+		s.f.After(alloc, func(b *ir.Builder) {
 			b.Each(b.Int(0), b.Int(words), func(k *ir.Value) {
 				b.Store(alloc.Result(), b.WithInt(ir.Mul, k, 8), s.f.Zero(ir.U64))
 			}).Flags = ir.Independent | ir.Threaded
@@ -294,7 +292,7 @@ func (s *scheduler) suggestTiles(nest *ir.Op) {
 		if store == nil || !isFree(inner) || !isFree(outer) || isShort(inner) || reorderable(outer) != nil || !rectangular(outer, inner) {
 			continue
 		}
-		if !slices.ContainsFunc(outer.Body().Ops, func(op *ir.Op) bool { return op != inner && op.Code != ir.Yield && !op.IsPure() }) {
+		if len(depend.FreeNest(outer)) > 1 {
 			s.f.Remarkf(outer.Pos, "%sgpu %s.gpu_tile(%s, %s, 8, 32)", suggestionRemark, s.stageOf(store), outer.Name, inner.Name)
 			return
 		}

@@ -115,12 +115,12 @@ func (s *scheduler) packHalo(h *halo) {
 	t := h.load.AccessType()
 	var array *ir.Value
 	var place func(b *ir.Builder, at []*ir.Value) *ir.Value
-	s.before(h.nest, func(b *ir.Builder) {
+	s.f.Before(h.nest, func(b *ir.Builder) {
 		bytes, origins, pitches := b.Int(int64(t.Size())), make([]*ir.Value, len(h.dims)), make([]*ir.Value, len(h.dims))
 		for k, loop := range slices.Backward(h.dims) {
 			least, most := h.reach(k)
 			origins[k], pitches[k] = b.WithInt(ir.Add, loop.Args[0], least), bytes
-			extent := b.WithInt(ir.Add, b.Max(b.Sub(loop.Args[1], loop.Args[0]), b.Int(0)), most-least)
+			extent := b.WithInt(ir.Add, tripsOf(b, loop), most-least)
 			if trips, ok := mostTrips(loop); ok {
 				extent = b.Int(trips + most - least)
 			}
@@ -139,7 +139,7 @@ func (s *scheduler) packHalo(h *halo) {
 		})
 	})
 	for n, load := range h.loads {
-		s.before(load, func(b *ir.Builder) {
+		s.f.Before(load, func(b *ir.Builder) {
 			at := make([]*ir.Value, len(h.dims))
 			for k, loop := range h.dims {
 				at[k] = b.WithInt(ir.Add, loop.Index(), h.shifts[n][k])

@@ -32,9 +32,9 @@ func (s *scheduler) inline(o operands) error {
 	if err != nil {
 		return err
 	}
-	var total int64
+	total := 0
 	for _, r := range recipes {
-		total += size(&ir.Op{Regions: []*ir.Block{{Ops: r.steps}}})
+		total += (&ir.Block{Ops: r.steps}).Size()
 	}
 	if total > maxUnrolled {
 		return fmt.Errorf("%d copies of %s would be over %d operations", len(recipes), t.name(), maxUnrolled)
@@ -44,9 +44,9 @@ func (s *scheduler) inline(o operands) error {
 		s.replace(r.read.op, func(b *ir.Builder) []*ir.Value { return t.cook(b, r) })
 	}
 	for _, c := range t.own {
-		remove(c.op)
+		c.op.Remove()
 	}
-	remove(t.alloc)
+	t.alloc.Remove()
 	dropUnused(t.nest)
 	return nil
 }
@@ -112,17 +112,12 @@ func (t *temporary) stepsTo(v *ir.Value) ([]*ir.Op, error) {
 		switch v := work[0]; {
 		case !t.nest.Defines(v) || needed[v.Def]:
 		case v.Def != nil:
-			needed[v.Def], work = true, slices.Concat(work, v.Def.Args, v.Def.Captures())
+			needed[v.Def], work = true, append(work, v.Def.Inputs()...)
 		case !t.isDimension(v.Block().Parent) || v != v.Block().Parent.Index():
 			return nil, fmt.Errorf("each iteration of %s hands a value to the next", v.Block().Parent.Name)
 		}
 	}
-	var steps []*ir.Op
-	for op := range t.nest.Nested() {
-		if needed[op] {
-			steps = append(steps, op)
-		}
-	}
+	steps := t.nest.Find(func(op *ir.Op) bool { return needed[op] })
 	for op := range (&ir.Block{Ops: steps}).All() {
 		if op.Code.OwnEffects()&(ir.Writes|ir.Allocates) != 0 {
 			return nil, fmt.Errorf("computing %s also changes memory, at line %d; try compute_at", t.name(), op.Pos.Line)
@@ -159,19 +154,10 @@ func (t *temporary) cook(b *ir.Builder, r recipe) []*ir.Value {
 	return b.If(allHold(b, r.doubts), compute, func() []*ir.Value { return []*ir.Value{b.Func.Zero(r.value.Type)} })
 }
 
-// allHold emits the test that each fact is at least zero.
-func allHold(b *ir.Builder, facts []poly.Poly) *ir.Value {
-	all := b.Func.Bool(true)
-	for _, fact := range facts {
-		all = b.And(all, b.Le(b.Int(0), fact.Emit(b)))
-	}
-	return all
-}
-
 // dropUnused drops what nest computes in vain, and nest itself if that is all it does.
 func dropUnused(nest *ir.Op) {
 	if len(nest.Results) == 0 && nest.Effects()&^(ir.Reads|ir.Spins) == 0 {
-		remove(nest)
+		nest.Remove()
 		return
 	}
 	for _, loop := range slices.Backward(append([]*ir.Op{nest}, loopsIn(nest)...)) {

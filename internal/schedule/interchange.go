@@ -135,13 +135,18 @@ func againstTheGrain(scope *depend.Scope, outer, inner *ir.Op) *depend.Pair {
 // between them goes before both if it can, and otherwise into both.
 func (s *scheduler) rotate(outer, inner *ir.Op) {
 	s.hoist(outer)
-	work := slices.Concat(outer.Body().Ops[:position(inner)], inner.Body().Ops[:len(inner.Body().Ops)-1])
+	body := bothBodies(outer, inner)
 	s.replace(outer, func(b *ir.Builder) []*ir.Value {
 		b.Block.Append(inner)
 		return nil
 	})
-	refill(outer, work)
+	refill(outer, body)
 	refill(inner, []*ir.Op{outer})
+}
+
+// bothBodies returns what leads up to inner in outer's body, and then inner's own work.
+func bothBodies(outer, inner *ir.Op) []*ir.Op {
+	return slices.Concat(outer.Body().Ops[:inner.Position()], inner.Body().Work())
 }
 
 // rebound gives two nested loops the bounds that cover just the points of facts.
@@ -149,7 +154,7 @@ func (s *scheduler) rebound(known *depend.System, facts []poly.Poly, outer, inne
 	shadow, _ := eliminate(facts, inner.Index())
 	shadow, _ = about(shadow, outer.Index())
 	set := func(loop *ir.Op, known *depend.System, facts []poly.Poly) {
-		s.before(loop, func(b *ir.Builder) {
+		s.f.Before(loop, func(b *ir.Builder) {
 			loop.Args[0], loop.Args[1] = limits(b, essential(known, facts, loop.Index()), loop.Index(), poly.Atom)
 		})
 	}

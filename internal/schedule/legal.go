@@ -3,8 +3,8 @@ package schedule
 // This file has the checks that several rewrites share.
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
@@ -19,15 +19,12 @@ func (s *scheduler) renumberable(loop *ir.Op) error {
 		return fmt.Errorf("loop %s is a reduction or a scan, whose shape fixes its result", loop.Name)
 	}
 	// No guard can vouch for bounds that are data, so keep their difference from wrapping.
-	if around := loopsAround(loop); around != nil && !loop.Args[1].Is(ir.Max) {
-		isData := func(v *ir.Value) bool { return !madeOf(around[0], v, depend.IsCounter, (*ir.Op).IsPure) }
-		if slices.ContainsFunc(loop.Args[:2], isData) {
-			s.before(loop, func(b *ir.Builder) { loop.Args[1] = b.Max(loop.Args[1], loop.Args[0]) })
-		}
-	}
-	scope := s.deps.Within(loop)
+	scope, lo, hi := s.deps.Within(loop), loop.Args[0], loop.Args[1]
+	clamped := hi.Is(ir.Max) && hi.Arg(1) == lo
 	scope.ExpectModest()
-	scope.Commit()
+	if scope.Commit(); !clamped && scope.HasData(lo, hi) {
+		s.f.Before(loop, func(b *ir.Builder) { loop.Args[1] = b.Max(hi, lo) })
+	}
 	return nil
 }
 
@@ -41,11 +38,7 @@ func serialize(loop *ir.Op) {
 // order. Of several run-time errors, another may then come first.
 func reorderable(loop *ir.Op) error {
 	if loop.Code == ir.For && len(loop.Results) > 0 {
-		name := loop.Body().Params[1].Name
-		if name == "" {
-			name = "a value"
-		}
-		return fmt.Errorf("each iteration of %s hands %s to the next", loop.Name, name)
+		return fmt.Errorf("each iteration of %s hands %s to the next", loop.Name, cmp.Or(loop.Body().Params[1].Name, "a value"))
 	}
 	return runsThrough(loop)
 }
@@ -55,10 +48,8 @@ func runsThrough(loop *ir.Op) error {
 	if loop.Effects()&ir.Jumps != 0 {
 		return fmt.Errorf("loop %s may be left early", loop.Name)
 	}
-	for op := range loop.Nested() {
-		if op.Code == ir.Check && ir.FaultKind(op.Imm) >= ir.FirstPanic {
-			return fmt.Errorf("loop %s may panic at line %d", loop.Name, op.Pos.Line)
-		}
+	if panics := loop.Find((*ir.Op).IsPanic); panics != nil {
+		return fmt.Errorf("loop %s may panic at line %d", loop.Name, panics[0].Pos.Line)
 	}
 	return nil
 }

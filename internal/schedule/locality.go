@@ -95,7 +95,7 @@ func (c *core) rowsWalked(rows *ir.Op) (n int) {
 func (s *scheduler) addRowsTogether(c *core) {
 	leaf, rows := c.leaf, c.leaf.Parent()
 	if len(c.loops) < 2 || isShort(rows) || !isFree(leaf) || c.gait(c.store, leaf) != unit || !c.sums(rows) || !rectangular(rows, leaf) ||
-		size(rows) > maxCoreSize || slices.ContainsFunc(c.accesses, func(op *ir.Op) bool { return op.Code == ir.Store && addressUses(op, rows) }) {
+		rows.Size() > maxCoreSize || slices.ContainsFunc(c.accesses, func(op *ir.Op) bool { return op.Code == ir.Store && addressUses(op, rows) }) {
 		return
 	}
 	s.attempt(leaf, func() bool {
@@ -217,4 +217,33 @@ func (s *scheduler) packOthers(c *core, packed, rows, tiled *ir.Op) {
 			s.attempt(rows, func() bool { return s.issue(c.store, "cache", sliceName(op), tiled.Parent()) })
 		}
 	}
+}
+
+// maxChannels is the longest loop that is taken to run over the parts of an element.
+const maxChannels = 16
+
+// joinChannels coalesces loops over the channels of pixels with those over the
+// pixels, where that gives one contiguous run.
+func (s *scheduler) joinChannels(nest *ir.Op) {
+	for _, inner := range slices.Backward(loopsIn(nest)) {
+		if inner.IsShort(maxChannels) {
+			s.joinIfEven(inner)
+		}
+	}
+}
+
+// joinRows makes one run of rows that follow each other, so that short ones fill vectors too.
+func (s *scheduler) joinRows(c *core) {
+	for k := len(c.loops) - 1; k > 0 && s.joinIfEven(c.loops[k]); {
+		k--
+	}
+}
+
+func (s *scheduler) joinIfEven(inner *ir.Op) bool {
+	outer, store := inner.Parent(), storeIn(inner)
+	if store == nil || !isFree(outer) || !isFree(inner) {
+		return false
+	}
+	_, only := evenUses(s.deps.Within(outer), outer, inner)
+	return only && s.issue(store, "coalesce", outer, inner)
 }

@@ -10,7 +10,7 @@ import (
 
 // splitAtPivots frees the loops that are held back by one of their iterations.
 func (s *scheduler) splitAtPivots(nest *ir.Op) {
-	if size(nest) > maxCoreSize/4 {
+	if nest.Size() > maxCoreSize/4 {
 		return // each pivot makes three copies
 	}
 	for _, loop := range slices.Backward(loopsIn(nest)) {
@@ -48,7 +48,7 @@ const triangleRows = 16
 func (s *scheduler) blockTriangle(c *core) {
 	rows := c.leaf.Parent()
 	if len(c.loops) < 2 || !c.isOrderedSum() || isFree(rows) || len(rows.Results) > 0 || rectangular(rows, c.leaf) ||
-		c.gait(c.store, rows) == still || size(rows) > maxCoreSize/4 {
+		c.gait(c.store, rows) == still || rows.Size() > maxCoreSize/4 {
 		return
 	}
 	s.attempt(rows, func() bool {
@@ -59,7 +59,7 @@ func (s *scheduler) blockTriangle(c *core) {
 
 // privatizeScratch frees the outermost loop that only reused arrays keep in order.
 func (s *scheduler) privatizeScratch(nest *ir.Op) {
-	if size(nest) > maxCoreSize {
+	if nest.Size() > maxCoreSize {
 		return
 	}
 	for _, loop := range append([]*ir.Op{nest}, loopsIn(nest)...) {
@@ -94,7 +94,7 @@ func (s *scheduler) blockElimination(c *core) {
 	}
 	columns, rows := c.leaf, c.leaf.Parent()
 	steps := rows.Parent()
-	if !isFree(columns) || !isFree(rows) || len(steps.Results) > 0 || !c.sums(steps) || size(steps) > maxCoreSize/4 ||
+	if !isFree(columns) || !isFree(rows) || len(steps.Results) > 0 || !c.sums(steps) || steps.Size() > maxCoreSize/4 ||
 		rectangular(steps, rows) || c.shared(rows, columns) == nil {
 		return
 	}
@@ -103,4 +103,34 @@ func (s *scheduler) blockElimination(c *core) {
 			(rectangular(steps, columns) || s.issue(c.store, "partition", columns, steps)) &&
 			s.issue(c.store, "fission", rows, columns) && s.issue(c.store, "fission", steps, rows)
 	})
+}
+
+// separateRowSums cuts a sum of rows away from what computes each row's factor.
+// On a GPU, both are then single launches, where each row took several.
+func (s *scheduler) separateRowSums(c *core) {
+	leaf, rows := c.leaf, c.leaf.Parent()
+	if len(c.loops) < 2 || !isFree(leaf) || isFree(rows) || !c.sums(rows) || !rectangular(rows, leaf) {
+		return
+	}
+	s.attempt(leaf, func() bool {
+		return companion(s.deps.Within(rows), rows, leaf) != nil && s.issue(c.store, "fission", rows, leaf)
+	})
+}
+
+// sinkSums moves the loops that a core sums over inside those that are
+// parallel. On a GPU, the nest is then one launch and the sums are in registers.
+func (s *scheduler) sinkSums(c *core) {
+	top := slices.IndexFunc(c.loops, c.sums)
+	if top < 0 || c.loops[top].Size() > maxCoreSize || !slices.ContainsFunc(c.loops[top:], isFree) {
+		return
+	}
+	rank := func(loop *ir.Op) int {
+		if isFree(loop) {
+			return 0
+		}
+		return 1
+	}
+	if s.attempt(c.leaf, func() bool { return s.order(c, c.loops[top:], rank) }) {
+		s.promoteWithin(loopsAround(c.store)[0])
+	}
 }

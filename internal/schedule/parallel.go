@@ -9,7 +9,7 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// maxLanes is the widest loop: 8 registers of 32 bytes, in bytes.
+// maxLanes is the most that a directive may ask for. The back end takes fewer if it must.
 const maxLanes = 256
 
 func (s *scheduler) parallel(loop *ir.Op) error {
@@ -33,7 +33,7 @@ func (s *scheduler) vectorize(o operands) error {
 		if err := s.independent(loop); err != nil {
 			return err
 		}
-		for _, other := range append(loopsAround(loop), loopsIn(loop)...) {
+		for _, other := range relatives(loop) {
 			if other.Lanes > 1 {
 				return fmt.Errorf("loop %s of the same nest is already vectorised", other.Name)
 			}

@@ -40,7 +40,7 @@ func (s *scheduler) partition(loop, outer *ir.Op) error {
 	}
 	var edge *ir.Value
 	s.hoist(outer)
-	s.before(outer, func(b *ir.Builder) { edge = rest.Add(tightest.Scale(c)).Emit(b) })
+	s.f.Before(outer, func(b *ir.Builder) { edge = rest.Add(tightest.Scale(c)).Emit(b) })
 	s.replace(loop, func(b *ir.Builder) []*ir.Value { return s.part(b, loop, side, edge) })
 	return nil
 }

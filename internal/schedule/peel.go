@@ -35,7 +35,7 @@ func (s *scheduler) peel(loop *ir.Op) error {
 	if in == nil {
 		return fmt.Errorf("nothing in loop %s tests, clamps or wraps %[1]s near its bounds", loop.Name)
 	}
-	s.after(loop, in.emitBorders(s))
+	s.f.After(loop, in.emitBorders(s))
 	// The back end cannot see that the borders are short, and might give the lanes to an outer loop for their sake.
 	for _, outer := range loopsAround(loop) {
 		outer.Lanes = max(outer.Lanes, 1)
@@ -57,7 +57,7 @@ func (s *scheduler) peel(loop *ir.Op) error {
 func (in *interior) emitBorders(s *scheduler) func(b *ir.Builder) {
 	loop := in.loop
 	lo, hi := loop.Args[0], loop.Args[1]
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		from, to := limits(b, in.facts, loop.Index(), poly.Atom)
 		if from != nil {
 			loop.Args[0] = b.Max(lo, from)

@@ -59,26 +59,6 @@ func (s *scheduler) stagesOf(block *ir.Block) (nests []*ir.Op) {
 	return nests
 }
 
-// longLoops returns the loops within op that are not short, parents first.
-func longLoops(op *ir.Op) []*ir.Op { return slices.DeleteFunc(loopsIn(op), isShort) }
-
-// spine returns nest and its long loops, if they are free and each directly holds the next.
-func spine(nest *ir.Op) []*ir.Op {
-	if loops := append([]*ir.Op{nest}, longLoops(nest)...); isChain(loops) {
-		return loops
-	}
-	return nil
-}
-
-func isChain(loops []*ir.Op) bool {
-	for k, loop := range loops {
-		if !isFree(loop) || k > 0 && loop.Parent() != loops[k-1] {
-			return false
-		}
-	}
-	return true
-}
-
 // temporariesOf returns one store for each temporary that nest writes.
 func temporariesOf(nest *ir.Op) (stores []*ir.Op) {
 	for op := range nest.Nested() {
@@ -92,21 +72,13 @@ func temporariesOf(nest *ir.Op) (stores []*ir.Op) {
 
 func isTemporary(base *ir.Value) bool { return base.Is(ir.Alloc) && !base.Def.Has(ir.Escapes) }
 
-// touches reports whether nest accesses an array that passes the test.
-func touches(nest *ir.Op, test func(base *ir.Value) bool) bool {
-	for op := range nest.Nested() {
-		if op.IsAccess() && test(op.Args[0]) {
-			return true
-		}
-	}
-	return false
-}
-
 // share reports whether two nests access one array that passes the test.
 func share(nest, other *ir.Op, test func(base *ir.Value) bool) bool {
 	bases := map[*ir.Value]bool{}
-	touches(nest, func(base *ir.Value) bool { bases[base] = test(base); return false })
-	return touches(other, func(base *ir.Value) bool { return bases[base] })
+	for _, op := range nest.Find((*ir.Op).IsAccess) {
+		bases[op.Args[0]] = test(op.Args[0])
+	}
+	return other.Contains(func(op *ir.Op) bool { return op.IsAccess() && bases[op.Args[0]] })
 }
 
 // shareRows unflattens each loop that shares a temporary with a deeper nest, or within a time loop, any array.
@@ -117,7 +89,7 @@ func (s *scheduler) shareRows(block *ir.Block) {
 		for k := range nests {
 			for _, other := range nests {
 				if loop := s.takeRows(nests[k], other); loop != nil {
-					nests[k], changed = ancestorIn(block, loop), true
+					nests[k], changed = loop.AncestorIn(block), true
 				}
 			}
 		}
@@ -126,7 +98,7 @@ func (s *scheduler) shareRows(block *ir.Block) {
 
 // takeRows splits nest's innermost loop as other's at that depth, and returns it, or nil.
 func (s *scheduler) takeRows(nest, other *ir.Op) *ir.Op {
-	if nest == other || position(other) < 0 {
+	if nest == other || other.Position() < 0 {
 		return nil
 	}
 	mine, theirs, store := spine(nest), spine(other), storeIn(nest)
@@ -163,7 +135,7 @@ func (s *scheduler) fuseNeighbours(block *ir.Block) {
 
 func (s *scheduler) fuseIfFree(first, second *ir.Op) bool {
 	firsts, seconds := spine(first), spine(second)
-	if firsts == nil || len(firsts) != len(seconds) || size(first)+size(second) > maxFusedSize {
+	if firsts == nil || len(firsts) != len(seconds) || first.Size()+second.Size() > maxFusedSize {
 		return false
 	}
 	deepest := firsts[len(firsts)-1]
@@ -181,13 +153,13 @@ func (s *scheduler) fuseIfFree(first, second *ir.Op) bool {
 	}
 	for _, a := range scope.Accesses {
 		for _, leaf := range []*ir.Op{deepest, seconds[len(seconds)-1]} {
-			if step, _, _ := a.Offset.Linear(leaf.Index()); step.Mentions(func(*ir.Value) bool { return true }) {
+			if step, _, _ := a.Offset.Linear(leaf.Index()); step.Mentions(anything) {
 				return false // it walks down columns, which other tactics deal with
 			}
 		}
 	}
-	f, err := s.planFusion(deepest, store)
-	if err != nil {
+	f, err := pairLoops(deepest, store)
+	if err != nil || s.checkFusion(f) != nil {
 		return false
 	}
 	for level := range firsts {
@@ -200,10 +172,7 @@ func (s *scheduler) fuseIfFree(first, second *ir.Op) bool {
 
 // worthFusing is false for nests that share no array, and where a producer would be tied to an output.
 func worthFusing(first, second *ir.Op) bool {
-	if share(first, second, func(base *ir.Value) bool { return !isTemporary(base) }) || share(first, second, isTemporary) {
-		return (temporariesOf(first) == nil) == (temporariesOf(second) == nil)
-	}
-	return false
+	return share(first, second, anything) && (temporariesOf(first) == nil) == (temporariesOf(second) == nil)
 }
 
 // gatherProducers computes within sink the temporaries that only it reads, then those that only they read.
@@ -218,9 +187,9 @@ func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
 	}
 	var steps *ir.Op // the loop in which producers are computed
 	for _, nest := range slices.Backward(s.stagesOf(block)) {
-		top := ancestorIn(block, sink)
+		top := sink.AncestorIn(block)
 		stores := temporariesOf(nest)
-		if position(nest) >= position(top) || stores == nil || s.filterLoops(nest) == nil || !share(nest, top, isTemporary) {
+		if nest.Position() >= top.Position() || stores == nil || s.filterLoops(nest) == nil || !share(nest, top, isTemporary) {
 			continue
 		}
 		if steps == nil {
@@ -240,7 +209,7 @@ func (s *scheduler) gatherProducers(block *ir.Block, sink *ir.Op) {
 			s.jamRows(steps.Body().Ops[first], 2)
 		}
 	}
-	s.peelBorders(ancestorIn(block, steps))
+	s.peelBorders(steps.AncestorIn(block))
 }
 
 // filterLoops is spine, but also allows a filter whose radius is not a constant:

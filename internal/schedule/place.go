@@ -182,14 +182,14 @@ func (p *placement) windowOf(loop *ir.Op) *window {
 // place carries out p with arrays that each iteration makes afresh.
 func (s *scheduler) place(p *placement) {
 	layouts := make([]layout, len(p.arrays))
-	s.insert(p.consumer.Body(), 0, func(b *ir.Builder) {
+	s.f.InsertAt(p.consumer.Body(), 0, func(b *ir.Builder) {
 		for i, t := range p.arrays {
 			l, bytes := p.layout(b, t, 0)
 			l.array = t.realloc(b, bytes)
 			layouts[i] = l
 		}
 	})
-	s.moveIn(p, position(layouts[len(layouts)-1].array.Def)+1)
+	s.moveIn(p, layouts[len(layouts)-1].array.Def.Position()+1)
 	for i, t := range p.arrays {
 		s.relocate(t, layouts[i])
 	}
@@ -251,25 +251,25 @@ func (l layout) offset(b *ir.Builder, at []poly.Poly) *ir.Value {
 
 // moveIn puts the nest into the consumer's body, at the given index, and keeps its loops to their windows.
 func (s *scheduler) moveIn(p *placement, at int) {
-	remove(p.nest)
-	s.insert(p.consumer.Body(), at, func(b *ir.Builder) { b.Block.Append(p.nest) })
+	p.nest.Remove()
+	s.f.InsertAt(p.consumer.Body(), at, func(b *ir.Builder) { b.Block.Append(p.nest) })
 	for _, loop := range p.loops {
-		s.before(loop, func(b *ir.Builder) {
+		s.f.Before(loop, func(b *ir.Builder) {
 			w := p.windows[loop]
 			loop.Args[0], loop.Args[1] = b.Max(loop.Args[0], w.start.Emit(b)), b.Min(loop.Args[1], w.end(b))
 		})
 	}
 	for _, loop := range append([]*ir.Op{p.nest}, loopsIn(p.nest)...) {
-		rename(loop, loop.Name, append(loopsAround(loop), loopsIn(loop)...))
+		rename(loop, loop.Name, relatives(loop))
 	}
 }
 
 // relocate sends t's accesses to another array, and drops the old one.
 func (s *scheduler) relocate(t *temporary, l layout) {
 	for _, c := range slices.Concat(t.own, t.reads) {
-		s.before(c.op, func(b *ir.Builder) { c.op.Args[0], c.op.Args[1] = l.array, l.offset(b, c.at) })
+		s.f.Before(c.op, func(b *ir.Builder) { c.op.Args[0], c.op.Args[1] = l.array, l.offset(b, c.at) })
 	}
-	remove(t.alloc)
+	t.alloc.Remove()
 }
 
 // end emits the counter that follows the window.

@@ -44,15 +44,15 @@ func (s *scheduler) privatize(o operands) error {
 	}
 	shared, elem := t.store.Args[0], t.store.AccessType()
 	var private, start *ir.Value
-	s.before(t.fill, func(b *ir.Builder) {
+	s.f.Before(t.fill, func(b *ir.Builder) {
 		start = t.start.Emit(b)
-		private = b.Alloc(sliceName(t.store), int64(elem.Size()), b.Max(t.size.Emit(b), b.Int(0)), ir.Uninitialized)
+		private = b.Alloc(sliceName(t.store), int64(elem.Size()), b.WithInt(ir.Mul, tripsOf(b, t.fill), int64(elem.Size())), ir.Uninitialized)
 	})
 	for _, a := range t.accesses {
-		s.before(a.Op, func(b *ir.Builder) { a.Op.Args[0], a.Op.Args[1] = private, b.Sub(a.Op.Args[1], start) })
+		s.f.Before(a.Op, func(b *ir.Builder) { a.Op.Args[0], a.Op.Args[1] = private, b.Sub(a.Op.Args[1], start) })
 	}
 	if !shared.Is(ir.Alloc) || s.f.UseCounts()[shared.ID] > 0 {
-		s.before(t.fill.Block.Terminator(), func(b *ir.Builder) {
+		s.f.Before(t.fill.Block.Terminator(), func(b *ir.Builder) {
 			t.copyBack(b, private, shared, start)
 			s.newStatement(storeIn(b.Block.Terminator()), loop.Pos)
 		})
@@ -70,7 +70,7 @@ func (t *scratch) copyBack(b *ir.Builder, private, shared, start *ir.Value) {
 		last = b.And(last, b.Le(owner.Args[1], b.Add(owner.Index(), b.Int(1))))
 	}
 	b.When(last, func() {
-		likeLoop(b.Each(b.Int(0), b.Sub(t.fill.Args[1], t.fill.Args[0]), func(k *ir.Value) {
+		likeLoop(b.Each(b.Int(0), tripsOf(b, t.fill), func(k *ir.Value) {
 			offset := b.Mul(k, b.Int(int64(elem.Size())))
 			b.Store(shared, b.Add(start, offset), b.Load(elem, private, offset)).Name = t.store.Name
 		}), t.fill).Flags = ir.Independent

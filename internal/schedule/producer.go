@@ -46,8 +46,8 @@ func (s *scheduler) temporaryOf(store *ir.Op) (*temporary, error) {
 			return nil, fmt.Errorf("a scan uses %s at line %d", name, user.Pos.Line)
 		}
 	}
-	last := ancestorIn(nest.Block, users[alloc][len(users[alloc])-1])
-	scope := s.deps.Within(slices.Clone(nest.Block.Ops[position(nest) : position(last)+1])...)
+	last := users[alloc][len(users[alloc])-1].AncestorIn(nest.Block)
+	scope := s.deps.Within(slices.Clone(nest.Block.Ops[nest.Position() : last.Position()+1])...)
 	store = users[alloc][slices.IndexFunc(users[alloc], (*ir.Op).IsWrite)]
 	t := &temporary{prover: newProver(scope, nest.Block), alloc: alloc, nest: nest, grid: gridOf(scope, nest, store)}
 	if t.grid == nil {
@@ -77,7 +77,7 @@ func soleProducer(name string, users []*ir.Op) (*ir.Op, error) {
 			return nil, fmt.Errorf("%s is handed on, or updated in any order, at line %d", name, op.Pos.Line)
 		case op.Code == ir.Store && !nest.Encloses(op.Block):
 			return nil, fmt.Errorf("%s is used at line %d and written again at line %d", name, users[0].Pos.Line, op.Pos.Line)
-		case ancestorIn(nest.Block, op) == nil:
+		case op.AncestorIn(nest.Block) == nil:
 			return nil, fmt.Errorf("%s is read at line %d, outside the statement that writes it", name, op.Pos.Line)
 		}
 	}

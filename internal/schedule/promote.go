@@ -66,7 +66,7 @@ func (s *scheduler) promote(loop, store *ir.Op, accesses []*depend.Access, runs 
 		}
 		return b.If(b.Lt(loop.Args[0], loop.Args[1]), then, func() []*ir.Value { return otherwise })
 	}
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		load := func(base, offset *ir.Value) []*ir.Value {
 			old := b.Load(t, base, offset)
 			old.Def.Name = store.Name
@@ -75,7 +75,7 @@ func (s *scheduler) promote(loop, store *ir.Op, accesses []*depend.Access, runs 
 		loop.Args = slices.Concat(loop.Args, ifItRuns(b, load, s.f.Zero(t)))
 	})
 	total := s.carry(loop, t, accesses)
-	s.after(loop, func(b *ir.Builder) {
+	s.f.After(loop, func(b *ir.Builder) {
 		b.Pos = store.Pos
 		ifItRuns(b, func(base, offset *ir.Value) []*ir.Value {
 			b.Store(base, offset, total).Name = store.Name
@@ -89,7 +89,7 @@ func (s *scheduler) carry(loop *ir.Op, t ir.Type, accesses []*depend.Access) *ir
 	body := loop.Body()
 	current, ops := s.f.AddParam(body, t), body.Ops
 	for _, a := range accesses {
-		if remove(a.Op); a.Writes() {
+		if a.Op.Remove(); a.Writes() {
 			current = a.Op.Stored()
 		} else {
 			substitute(ops, a.Op.Results, []*ir.Value{current})

@@ -18,17 +18,19 @@ const maxLookBack = 4
 
 // carryRecurrences does that for each innermost loop that runs in order, unless lanes hide the wait.
 func (s *scheduler) carryRecurrences() {
-	for _, loop := range slices.Collect(s.f.Body.All()) {
-		if serial := loop.Code == ir.For || loop.Code == ir.Reduce && loop.Has(ir.Exact); !serial || loop.Has(ir.Independent) || len(loopsIn(loop)) > 0 || isShort(loop) || size(loop) > maxCoreSize ||
-			loop.Effects()&^(ir.Reads|ir.Writes) != 0 || slices.ContainsFunc(loopsAround(loop), func(outer *ir.Op) bool { return outer.Lanes > 1 }) {
-			continue
-		}
-		for _, op := range work(loop) {
+	for _, loop := range s.f.Body.Find(mayWaitForStores) {
+		for _, op := range loop.Body().Work() {
 			if op.Code == ir.Store {
 				s.carryStored(loop, op)
 			}
 		}
 	}
+}
+
+func mayWaitForStores(loop *ir.Op) bool {
+	serial := (loop.Code == ir.For || loop.Code == ir.Reduce && loop.Has(ir.Exact)) && !loop.Has(ir.Independent)
+	return serial && !loop.HasLoop() && !isShort(loop) && loop.Size() <= maxCoreSize && loop.Effects()&^(ir.Reads|ir.Writes) == 0 &&
+		!slices.ContainsFunc(loopsAround(loop), func(outer *ir.Op) bool { return outer.Lanes > 1 })
 }
 
 // carryStored replaces the loads of what store wrote in the last few iterations.
@@ -46,7 +48,7 @@ func (s *scheduler) carryStored(loop, store *ir.Op) {
 		back, near := scope.Poly(store.Args[1]).Sub(a.Offset).Int()
 		if age := int(back / step); near && back%step == 0 && 0 < age && age <= maxLookBack && a.Op.Code == ir.Load &&
 			a.Op.Block == loop.Body() && a.Base == store.Args[0] && a.Op.AccessType() == store.AccessType() &&
-			scope.Find(others, []*depend.Access{a}, func(p *depend.Pair) bool { return p.Possible() }) == nil {
+			scope.Find(others, []*depend.Access{a}, ever) == nil {
 			loads[age-1], oldest = append(loads[age-1], a.Op), max(oldest, age)
 		}
 	}
@@ -75,7 +77,7 @@ func (s *scheduler) carryStored(loop, store *ir.Op) {
 // carryCell gives loop a new parameter, which starts as the cell at offset in store's array.
 func (s *scheduler) carryCell(loop, store *ir.Op, offset poly.Poly) *ir.Value {
 	t := store.AccessType()
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		load := func() []*ir.Value { return []*ir.Value{b.Load(t, store.Args[0], offset.Emit(b))} }
 		initial := b.If(b.Lt(loop.Args[0], loop.Args[1]), load, func() []*ir.Value { return []*ir.Value{s.f.Zero(t)} })
 		loop.Args = slices.Concat(loop.Args, initial)
@@ -96,7 +98,7 @@ func (s *scheduler) joinLast(loop *ir.Op, param *ir.Value) {
 		}
 		return nil, nil
 	}
-	for _, op := range work(loop) {
+	for _, op := range loop.Body().Work() {
 		if len(op.Results) != 1 || !slices.ContainsFunc(op.Args, func(v *ir.Value) bool { return waits[v] }) {
 			continue
 		}
@@ -106,7 +108,7 @@ func (s *scheduler) joinLast(loop *ir.Op, param *ir.Value) {
 		}
 		if inner, b := late(op); inner != nil && inner.Is(op.Code) {
 			if x, a := late(inner.Def); x != nil {
-				s.before(op, func(at *ir.Builder) { op.Args = []*ir.Value{x, at.Apply(op.Code, a, b)} })
+				s.f.Before(op, func(at *ir.Builder) { op.Args = []*ir.Value{x, at.Apply(op.Code, a, b)} })
 			}
 		}
 	}

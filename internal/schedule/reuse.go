@@ -49,7 +49,7 @@ func (s *scheduler) inlineIfCheap(nest *ir.Op) {
 	if s.machine.GPU {
 		budget = max(budget, maxRecomputed)
 	}
-	if cells*each <= budget && (cells <= 1 || size(nest) <= maxFusedSize/stencilRows) {
+	if cells*each <= budget && (cells <= 1 || nest.Size() <= maxFusedSize/stencilRows) {
 		for _, store := range stores {
 			s.issue(store, "inline")
 		}
@@ -72,8 +72,8 @@ func bodyCost(nest *ir.Op) (total float64) {
 			cost = divisionCost
 		}
 		for _, loop := range loopsFrom(nest, op) {
-			if isShort(loop) {
-				cost *= float64(loop.Args[1].Bits - loop.Args[0].Bits)
+			if trips, _ := loop.ConstantTrips(); isShort(loop) {
+				cost *= float64(trips)
 			}
 		}
 		total += cost
@@ -83,7 +83,7 @@ func bodyCost(nest *ir.Op) (total float64) {
 
 // isData reports whether an atom is neither a counter, an argument nor a clamp.
 func isData(v *ir.Value) bool {
-	return depend.CountedBy(v) == nil && !v.Is(ir.Param) && !v.Is(ir.Min) && !v.Is(ir.Max)
+	return !depend.IsCounter(v) && !v.Is(ir.Param) && !v.Is(ir.Min) && !v.Is(ir.Max)
 }
 
 // demand returns how many cells the readers of t would compute for each that t has, if they
@@ -92,7 +92,7 @@ func (s *scheduler) demand(t *temporary) (cells float64, ok bool) {
 	dims := slices.DeleteFunc(slices.Clone(t.loops()), func(d dimension) bool { return isShort(d.loop) })
 	readers := map[*ir.Op]*stencil{}
 	for _, read := range t.reads {
-		reader := ancestorIn(t.nest.Block, read.op)
+		reader := read.op.AncestorIn(t.nest.Block)
 		loops := slices.DeleteFunc(loopsFrom(t.nest, read.op), isShort)
 		if len(loops) != len(dims) || len(dims) != len(spine(t.nest)) || s.isManual(reader) {
 			return 0, false

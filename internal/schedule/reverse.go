@@ -13,7 +13,7 @@ func (s *scheduler) reverse(loop *ir.Op) error {
 	if err := s.independent(loop); err != nil {
 		return err
 	}
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		loop.Args[0], loop.Args[1] = b.Sub(b.Int(1), loop.Args[1]), b.Sub(b.Int(1), loop.Args[0])
 	})
 	s.reindex(loop, func(b *ir.Builder, t *ir.Value) *ir.Value { return b.Sub(b.Int(0), t) })

@@ -16,7 +16,7 @@ func (s *scheduler) shift(loop *ir.Op, n int64) error {
 // slant adds to loop's counter what by emits, before the loop.
 func (s *scheduler) slant(loop *ir.Op, by func(b *ir.Builder) *ir.Value) {
 	var n *ir.Value
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		n = by(b)
 		loop.Args[0], loop.Args[1] = b.Add(loop.Args[0], n), b.Add(loop.Args[1], n)
 	})

@@ -13,12 +13,13 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 // checkSlides checks that the rows' window only advances, and that no other window moves.
 func (p *placement) checkSlides() error {
 	loop, rows := p.consumer, p.arrays[0].grid[0].loop
-	if loop.Code != ir.For || loop.Has(ir.Threaded) || loop.Lanes > 1 || loop.Body().Terminator().Code != ir.Yield {
+	if loop.Code != ir.For || loop.Has(ir.Threaded) || loop.Lanes > 1 || loop.Body().Breaks() {
 		return fmt.Errorf("loop %s does not run in order", loop.Name)
 	}
 	moves := func(other *ir.Op) bool { return other != rows && p.windows[other].start.Mentions(loop.Defines) }
@@ -46,7 +47,7 @@ func (p *placement) checkSlides() error {
 func (s *scheduler) slide(p *placement) {
 	loop, w := p.consumer, p.windows[p.nest]
 	rings := make([]layout, len(p.arrays))
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		for i, t := range p.arrays {
 			rings[i] = p.ring(b, t)
 		}
@@ -58,7 +59,7 @@ func (s *scheduler) slide(p *placement) {
 	loop.Flags &^= ir.Independent | ir.Parallel
 
 	s.moveIn(p, 0)
-	s.before(p.nest, func(b *ir.Builder) {
+	s.f.Before(p.nest, func(b *ir.Builder) {
 		from, to := b.Max(w.start.Emit(b), done), w.end(b)
 		for i, t := range p.arrays {
 			if !rings[i].array.Def.Has(ir.Uninitialized) {
@@ -103,7 +104,7 @@ func period(b *ir.Builder, length *ir.Value) (rows *ir.Value, wrap func(b *ir.Bu
 			return b.WithInt(ir.Rem, b.Convert(ir.U64, row), int64(rows.Bits))
 		}
 	}
-	rows = b.Apply(ir.Shl, b.Int(1), b.Sub(b.Int(64), b.Apply(ir.LeadingZeros, b.Sub(rows, b.Int(1)))))
+	rows = b.Apply(ir.Shl, b.Int(1), reduce.CeilLog(b, rows))
 	last := b.Sub(rows, b.Int(1))
 	return rows, func(b *ir.Builder, row *ir.Value) *ir.Value { return b.And(row, last) }
 }

@@ -23,7 +23,7 @@ func (s *scheduler) split(loop *ir.Op, n int64) error {
 	lo, hi := loop.Args[0], loop.Args[1]
 	onGrid := s.startsAskew(loop)
 	var origin, first, end, start *ir.Value
-	s.before(loop, func(b *ir.Builder) {
+	s.f.Before(loop, func(b *ir.Builder) {
 		if origin, first = lo, b.Int(0); onGrid {
 			origin, first = b.Int(0), depend.FloorDiv(b, lo, n)
 		}
@@ -45,7 +45,7 @@ func (s *scheduler) split(loop *ir.Op, n int64) error {
 
 // enclose puts loop within a new one from lo to hi, and gives it the bounds that part emits there.
 func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Builder, i *ir.Value) (from, to *ir.Value)) {
-	name, relatives := loop.Name, append(loopsAround(loop), loopsIn(loop)...)
+	name, others := loop.Name, relatives(loop)
 	s.replace(loop, func(b *ir.Builder) []*ir.Value {
 		outer := b.For(lo, hi, loop.Args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
 			from, to := part(b, i)
@@ -55,8 +55,8 @@ func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Build
 		})
 		likeLoop(outer, loop).Lanes = 0
 		loop.Flags &^= ir.Threaded
-		rename(outer, name+"0", relatives)
-		rename(loop, name+"1", relatives)
+		rename(outer, name+"0", others)
+		rename(loop, name+"1", others)
 		return outer.Results
 	})
 }

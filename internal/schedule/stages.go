@@ -102,29 +102,6 @@ func listing(kind string, names []string) string {
 	return fmt.Sprintf("the %ss are %s", kind, strings.Join(distinct, ", "))
 }
 
-// loopsAround returns the counted loops that enclose op, outermost first.
-func loopsAround(op *ir.Op) []*ir.Op {
-	var loops []*ir.Op
-	for op = op.Parent(); op != nil; op = op.Parent() {
-		if op.Code.IsCounted() {
-			loops = append(loops, op)
-		}
-	}
-	slices.Reverse(loops)
-	return loops
-}
-
-// loopsIn returns the counted loops within op, parents first.
-func loopsIn(op *ir.Op) []*ir.Op {
-	var loops []*ir.Op
-	for inner := range op.Nested() {
-		if inner.Code.IsCounted() {
-			loops = append(loops, inner)
-		}
-	}
-	return loops
-}
-
 // loopsOf returns the loops around store, then those that compute what it stores.
 func loopsOf(store *ir.Op) []*ir.Op {
 	loops, seen := loopsAround(store), map[*ir.Op]bool{}

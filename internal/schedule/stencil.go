@@ -40,7 +40,7 @@ func (s *scheduler) scheduleStencils(nest *ir.Op) {
 // tileInTime tiles a loop around several sweeps that go over the same cells in every step.
 func (s *scheduler) tileInTime(time *ir.Op) {
 	store, depth, sweeps := storeIn(time), 0, 0
-	for _, op := range work(time) {
+	for _, op := range time.Body().Work() {
 		if !op.Code.IsLoop() {
 			continue
 		}
@@ -125,16 +125,14 @@ func (s *scheduler) jamRows(rows *ir.Op, most int) {
 func (s *scheduler) peelBorders(nest *ir.Op) {
 	for _, loop := range append([]*ir.Op{nest}, longLoops(nest)...) {
 		store := storeIn(loop)
-		if store == nil || !isFree(loop) || slices.ContainsFunc(longLoops(loop), isFree) || size(loop) > maxFusedSize {
+		if store == nil || !isFree(loop) || slices.ContainsFunc(longLoops(loop), isFree) || loop.Size() > maxFusedSize {
 			continue
 		}
-		if trips, constant := cost.ConstantTrips(loop); (!constant || trips > maxBorder) && s.interiorOf(loop) != nil {
+		if trips, constant := loop.ConstantTrips(); (!constant || trips > maxBorder) && s.interiorOf(loop) != nil {
 			s.issueToCopy(store, "peel", loop)
 		}
 	}
 }
-
-func isSpine(op *ir.Op) bool { return op != nil && spine(op) != nil }
 
 // issueToCopy is issue for a nest that may be one of several copies of a
 // statement. In a directive, one command serves them all.

@@ -48,24 +48,14 @@ func (s *scheduler) automate() {
 
 // eachNest calls tactic with each outermost loop that no directive has dealt with.
 func (s *scheduler) eachNest(tactic func(nest *ir.Op)) {
-	var nests []*ir.Op
-	for op := range s.f.Body.All() {
-		if op.Code.IsCounted() && len(loopsAround(op)) == 0 && !s.isManual(op) {
-			nests = append(nests, op)
-		}
-	}
-	for _, nest := range nests {
+	isNest := func(op *ir.Op) bool { return op.Code.IsCounted() && len(loopsAround(op)) == 0 && !s.isManual(op) }
+	for _, nest := range s.f.Body.Find(isNest) {
 		tactic(nest)
 	}
 }
 
 func (s *scheduler) isManual(nest *ir.Op) bool {
-	for op := range nest.Nested() {
-		if op.IsWrite() && s.manual[sliceName(op)] {
-			return true
-		}
-	}
-	return false
+	return nest.Contains(func(op *ir.Op) bool { return op.IsWrite() && s.manual[sliceName(op)] })
 }
 
 // issue applies a command to the stage of store, and records it if it is legal.
@@ -103,50 +93,4 @@ func (s *scheduler) report() {
 	if len(s.chosen) > 0 {
 		s.f.Remarkf(s.f.Pos, "%s%s %v", choiceRemark, s.target(), s.chosen)
 	}
-}
-
-func storesIn(op *ir.Op) (stores []*ir.Op) {
-	for inner := range op.Nested() {
-		if inner.IsWrite() {
-			stores = append(stores, inner)
-		}
-	}
-	return stores
-}
-
-// storeIn returns the first store within op, or nil.
-func storeIn(op *ir.Op) *ir.Op {
-	if stores := storesIn(op); stores != nil {
-		return stores[0]
-	}
-	return nil
-}
-
-// maxChannels is the longest loop that is taken to run over the parts of an element.
-const maxChannels = 16
-
-// joinChannels coalesces loops over the channels of pixels with those over the
-// pixels, where that gives one contiguous run.
-func (s *scheduler) joinChannels(nest *ir.Op) {
-	for _, inner := range slices.Backward(loopsIn(nest)) {
-		if lo, hi := inner.Args[0], inner.Args[1]; lo.IsConst() && hi.IsConst() && hi.Bits-lo.Bits <= maxChannels {
-			s.joinIfEven(inner)
-		}
-	}
-}
-
-// joinRows makes one run of rows that follow each other, so that short ones fill vectors too.
-func (s *scheduler) joinRows(c *core) {
-	for k := len(c.loops) - 1; k > 0 && s.joinIfEven(c.loops[k]); {
-		k--
-	}
-}
-
-func (s *scheduler) joinIfEven(inner *ir.Op) bool {
-	outer, store := inner.Parent(), storeIn(inner)
-	if store == nil || !isFree(outer) || !isFree(inner) {
-		return false
-	}
-	_, only := evenUses(s.deps.Within(outer), outer, inner)
-	return only && s.issue(store, "coalesce", outer, inner)
 }

@@ -5,7 +5,10 @@ package schedule
 //
 //	for i in lo..hi  =>  for i0 in 0..strips { for i1 in lo+i0*length..min(hi, lo+(i0+1)*length) }
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
+)
 
 // strips makes loop the inner of two. Its strips have from n up to 2n
 // iterations, or fewer if there would otherwise be idle threads.
@@ -15,10 +18,10 @@ func (s *scheduler) strips(loop *ir.Op, n int64) error {
 	}
 	lo, hi := loop.Args[0], loop.Args[1]
 	var length, count *ir.Value
-	s.before(loop, func(b *ir.Builder) {
-		trips := b.Max(b.Sub(hi, lo), b.Int(0))
+	s.f.Before(loop, func(b *ir.Builder) {
+		trips := b.Trips(lo, hi)
 		length = b.Max(s.stripLength(b, trips, b.Int(n)), b.Int(min(n, minStrip)))
-		count = ceilDiv(b, trips, length)
+		count = reduce.CeilDiv(b, trips, length)
 	})
 	s.enclose(loop, s.f.Int(ir.I64, 0), count, func(b *ir.Builder, strip *ir.Value) (from, to *ir.Value) {
 		start := b.Add(lo, b.Mul(strip, length))
@@ -36,10 +39,5 @@ const minStrip = 8
 func (s *scheduler) stripLength(b *ir.Builder, trips, n *ir.Value) *ir.Value {
 	threads := b.Int(int64(max(s.machine.Threads, 1)))
 	each := b.Max(b.Apply(ir.Div, trips, b.Mul(threads, n)), b.Int(1))
-	return ceilDiv(b, trips, b.Mul(threads, each))
-}
-
-// ceilDiv emits x/n rounded up, for x >= 0 and n > 0.
-func ceilDiv(b *ir.Builder, x, n *ir.Value) *ir.Value {
-	return b.Apply(ir.Div, b.Add(x, b.Sub(n, b.Int(1))), n)
+	return reduce.CeilDiv(b, trips, b.Mul(threads, each))
 }

@@ -54,7 +54,7 @@ func (s *scheduler) sweepsOf(time *ir.Op, axes int) (*sweeps, error) {
 		return nil, err
 	}
 	st := &sweeps{Scope: s.deps.Within(time), time: time}
-	for _, op := range work(time) {
+	for _, op := range time.Body().Work() {
 		switch {
 		case isFree(op):
 			st.all = append(st.all, &sweep{nest: op, loops: append(depend.FreeNest(op), nil, nil)[:2]})
@@ -65,7 +65,7 @@ func (s *scheduler) sweepsOf(time *ir.Op, axes int) (*sweeps, error) {
 	if len(st.all) == 0 || len(st.all) > maxSweeps {
 		return nil, fmt.Errorf("loop %s must hold from 1 to %d sweeps", time.Name, maxSweeps)
 	}
-	if st.Where(func(a *depend.Access) bool { return a.Op.Code == ir.Update }) != nil {
+	if hasUpdate(time) {
 		return nil, fmt.Errorf("the iterations of a sweep in loop %s update the same cells", time.Name)
 	}
 	st.placeBoundaries()

@@ -17,6 +17,7 @@ import (
 	"fmt"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 // rowsPerReach is how much wider than a triangle a tile should be, as triangles fetch their rows again.
@@ -39,7 +40,7 @@ func (s *scheduler) timeTile(o operands) (err error) {
 	st.Commit()
 	s.hoist(time)
 	s.replace(time, func(b *ir.Builder) []*ir.Value {
-		t := timeTiler{scheduler: s, Builder: b, sweeps: st, block: o.numbers[1:], relatives: append(loopsAround(time), loopsIn(time)...)}
+		t := timeTiler{scheduler: s, Builder: b, sweeps: st, block: o.numbers[1:], relatives: relatives(time)}
 		t.bands(o.numbers[0])
 		return nil
 	})
@@ -48,11 +49,11 @@ func (s *scheduler) timeTile(o operands) (err error) {
 
 // shareScratch makes once, before the loop, each array that every step makes and fills.
 func (s *scheduler) shareScratch(time *ir.Op) {
-	for _, op := range work(time) {
+	for _, op := range time.Body().Work() {
 		if op.Code == ir.Alloc && op.Has(ir.Uninitialized) && !op.Has(ir.Escapes) && invariant(time, op.Args[0]) {
 			s.hoist(time)
-			remove(op)
-			s.before(time, func(b *ir.Builder) { b.Block.Append(op) })
+			op.Remove()
+			s.f.Before(time, func(b *ir.Builder) { b.Block.Append(op) })
 			time.Flags &^= ir.Independent | ir.Threaded
 		}
 	}
@@ -75,7 +76,7 @@ func (t *timeTiler) each(suffix string, n *ir.Value, body func(i *ir.Value)) *ir
 
 // blocks emits a loop over the starts of blocks of the given size.
 func (t *timeTiler) blocks(suffix string, lo, length, size *ir.Value, body func(start *ir.Value)) {
-	t.each(suffix, ceilDiv(t.Builder, length, size), func(i *ir.Value) { body(t.Add(lo, t.Mul(i, size))) })
+	t.each(suffix, reduce.CeilDiv(t.Builder, length, size), func(i *ir.Value) { body(t.Add(lo, t.Mul(i, size))) })
 }
 
 // extent emits where the sweeps start along an axis, and how far they go.
@@ -85,7 +86,7 @@ func (t *timeTiler) extent(axis int) (lo, length *ir.Value) {
 		from, to := sw.bounds(t.Builder, axis)
 		lo, hi = t.Min(lo, from), t.Max(hi, to)
 	}
-	return lo, t.Max(t.Sub(hi, lo), t.Int(0))
+	return lo, t.Builder.Trips(lo, hi)
 }
 
 // bands chooses the sizes at run time: there must be a tile for each thread,
@@ -98,10 +99,10 @@ func (t *timeTiler) bands(mostSteps int64) {
 	width := t.Max(t.stripLength(t.Builder, rows, wanted), t.Int(max(loss, t.block[0], minStrip)))
 	total := t.Max(t.Sub(end, first), t.Int(1))
 	steps := t.Min(t.WithInt(ir.Div, width, loss), t.Int(mostSteps))
-	steps = ceilDiv(t.Builder, total, ceilDiv(t.Builder, total, steps))
-	tiles := ceilDiv(t.Builder, rows, width)
+	steps = reduce.CeilDiv(t.Builder, total, reduce.CeilDiv(t.Builder, total, steps))
+	tiles := reduce.CeilDiv(t.Builder, rows, width)
 
-	t.blocks("band", first, t.Max(t.Sub(end, first), t.Int(0)), steps, func(start *ir.Value) {
+	t.blocks("band", first, t.Builder.Trips(first, end), steps, func(start *ir.Value) {
 		t.time.Args[0], t.time.Args[1] = start, t.Min(t.Add(start, steps), end)
 		t.each("round", t.Int(2), func(round *ir.Value) {
 			upright := t.Eq(round, t.Int(0))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 // unflatten makes flat the inner of two loops. The outer one moves as rows does.
@@ -33,9 +34,9 @@ func (s *scheduler) unflatten(flat, rows *ir.Op) error {
 	}
 	scope.Commit()
 	var count, length, start *ir.Value
-	s.before(flat, func(b *ir.Builder) {
+	s.f.Before(flat, func(b *ir.Builder) {
 		if count, length = height.Emit(b), width.Emit(b); height == nil {
-			count = ceilDiv(b, b.Max(b.Sub(flat.Args[1], flat.Args[0]), b.Int(0)), length)
+			count = reduce.CeilDiv(b, tripsOf(b, flat), length)
 		}
 	})
 	s.enclose(flat, s.f.Int(ir.I64, 0), count, func(b *ir.Builder, row *ir.Value) (from, to *ir.Value) {

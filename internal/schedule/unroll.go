@@ -41,7 +41,7 @@ func (s *scheduler) unroll(o operands) error {
 	if !ok {
 		return fmt.Errorf("loop %s has no constant bound; give a number, as in unroll(%[1]s, 4)", loop.Name)
 	}
-	if hi <= lo || loop.Body().Terminator().Code != ir.Yield {
+	if hi <= lo || loop.Body().Breaks() {
 		return nil
 	}
 	if err := checkCopies(loop, hi-lo); err != nil {
@@ -52,17 +52,10 @@ func (s *scheduler) unroll(o operands) error {
 }
 
 func checkCopies(loop *ir.Op, n int64) error {
-	if n > maxUnrolled || n*size(loop) > maxUnrolled {
+	if n > maxUnrolled || n*int64(loop.Size()) > maxUnrolled {
 		return fmt.Errorf("%d copies of loop %s would be over %d operations", n, loop.Name, maxUnrolled)
 	}
 	return nil
-}
-
-func size(op *ir.Op) (n int64) {
-	for range op.Nested() {
-		n++
-	}
-	return n
 }
 
 // unrollBy replaces loop, which has at most n trips, with n copies of its body.
@@ -119,4 +112,40 @@ func jammable(scope *depend.Scope, loop *ir.Op) bool {
 	}
 	scope.Commit()
 	return true
+}
+
+// jam runs loop's iterations n at a time. Those that are left over get a loop of
+// their own, for threads to share; so do all, if most threads would be idle.
+func (s *scheduler) jam(loop *ir.Op, n int64) error {
+	if err := s.renumberable(loop); err != nil {
+		return err
+	}
+	if err := s.independent(loop); err != nil {
+		return err
+	}
+	if err := checkCopies(loop, n); err != nil || loop.Body().Breaks() {
+		return err
+	}
+	lo, hi, lanes := loop.Args[0], loop.Args[1], loop.Lanes
+	var groups, start *ir.Value
+	s.f.Before(loop, func(b *ir.Builder) {
+		groups = depend.FloorDiv(b, b.Trips(lo, hi), n)
+		if least := int64(s.machine.Threads / 4); least > 1 && !slices.ContainsFunc(loopsAround(loop), isFree) {
+			groups = b.Select(b.Lt(groups, b.Int(least)), b.Int(0), groups)
+		}
+	})
+	s.f.After(loop, func(b *ir.Builder) {
+		from := b.Add(lo, b.Mul(groups, b.Int(n)))
+		rest := ir.NewCloner(b).Op(loop)
+		rest.Args = []*ir.Value{from, hi}
+		rename(rest, loop.Name+restSuffix, nil)
+	})
+	s.enclose(loop, s.f.Int(ir.I64, 0), groups, func(b *ir.Builder, group *ir.Value) (from, to *ir.Value) {
+		start = b.Add(lo, b.Mul(group, b.Int(n)))
+		return b.Int(0), b.Int(n)
+	})
+	s.reindex(loop, func(b *ir.Builder, i *ir.Value) *ir.Value { return b.Add(start, i) })
+	loop.Parent().Lanes = lanes
+	s.unrollBy(loop, int(n))
+	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 // wavefront takes the height and width of a tile. With a third number, it runs
@@ -35,18 +36,18 @@ func (s *scheduler) wavefront(o operands) error {
 	}
 	s.hoist(rows)
 	w := waves{rows: rows, columns: columns, slope: slope, height: o.numbers[0], width: o.numbers[1]}
-	name, relatives := rows.Name, append(loopsAround(rows), loopsIn(rows)...)
+	name, others := rows.Name, relatives(rows)
 	s.replace(rows, func(b *ir.Builder) []*ir.Value {
 		tiles := w.tiles(b, func(top, left *ir.Value) {
 			if len(o.numbers) > 2 {
-				rename(s.inWaves(b, w, top, left), name+"_step", relatives)
+				rename(s.inWaves(b, w, top, left), name+"_step", others)
 				rows.Lanes = int(o.numbers[2])
 			} else {
 				s.inRows(b, w, top, left)
 			}
 		})
-		rename(tiles, name+"_tile", relatives)
-		rename(tiles.Parent(), name+"_wave", relatives)
+		rename(tiles, name+"_tile", others)
+		rename(tiles.Parent(), name+"_wave", others)
 		return nil
 	})
 	return nil
@@ -61,7 +62,7 @@ func (s *scheduler) slopeOf(rows, columns *ir.Op) (slope int64, err error) {
 		return 0, err
 	}
 	scope := s.deps.Within(rows)
-	if scope.Where(func(a *depend.Access) bool { return a.Op.Code == ir.Update }) != nil {
+	if hasUpdate(rows) {
 		return 0, fmt.Errorf("the iterations of loop %s update the same cells", rows.Name)
 	}
 	for ; ; slope++ {
@@ -88,8 +89,7 @@ type waves struct {
 // tiles emits a loop over waves, and returns the one within it over their tiles.
 func (w waves) tiles(b *ir.Builder, tile func(top, left *ir.Value)) (loop *ir.Op) {
 	count := func(loop *ir.Op, extra, size int64) *ir.Value {
-		trips := b.Max(b.Sub(loop.Args[1], loop.Args[0]), b.Int(0))
-		return ceilDiv(b, b.Add(trips, b.Int(extra)), b.Int(size))
+		return reduce.CeilDiv(b, b.WithInt(ir.Add, tripsOf(b, loop), extra), b.Int(size))
 	}
 	top, left := w.rows.Args[0], w.columns.Args[0]
 	down, across := count(w.rows, 0, w.height), count(w.columns, w.slope*(w.height-1), w.width)
@@ -117,7 +117,7 @@ func (s *scheduler) inRows(b *ir.Builder, w waves, top, left *ir.Value) {
 	w.rows.Flags &^= ir.Threaded
 	w.columns.Flags &^= ir.Threaded
 	b.Block.Append(w.rows)
-	s.before(w.columns, func(b *ir.Builder) {
+	s.f.Before(w.columns, func(b *ir.Builder) {
 		start := b.Sub(left, b.WithInt(ir.Mul, b.Sub(w.rows.Index(), top), w.slope))
 		w.columns.Args = []*ir.Value{b.Max(w.columns.Args[0], start), b.Min(w.columns.Args[1], b.Add(start, b.Int(w.width)))}
 	})
@@ -134,10 +134,10 @@ func (s *scheduler) inWaves(b *ir.Builder, w waves, top, left *ir.Value) *ir.Op 
 		w.rows.Flags = ir.Independent
 		b.Block.Append(w.rows)
 
-		cell := append(work(w.rows)[:position(w.columns)], work(w.columns)...)
+		cell := bothBodies(w.rows, w.columns)
 		counters := []*ir.Value{w.rows.Index(), w.columns.Index()}
 		refill(w.rows, cell)
-		s.insert(w.rows.Body(), 0, func(b *ir.Builder) {
+		s.f.InsertAt(w.rows.Body(), 0, func(b *ir.Builder) {
 			substitute(cell, counters, []*ir.Value{b.Add(top, counters[0]), b.Sub(wave, b.WithInt(ir.Mul, counters[0], lag))})
 		})
 	})

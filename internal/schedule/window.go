@@ -36,7 +36,7 @@ type need struct {
 func windowOver(consumer *ir.Op, needs []need) *window {
 	starts, lasts := commonLimits(consumer, needs, -1), commonLimits(consumer, needs, 1)
 	scope := needs[0].Scope
-	isCounter := func(v *ir.Value) bool { return depend.CountedBy(v) != nil && scope.Varies(v) }
+	isCounter := func(v *ir.Value) bool { return depend.IsCounter(v) && scope.Varies(v) }
 	var best *window
 	for _, negated := range starts {
 		for _, last := range lasts {

@@ -40,19 +40,21 @@ func (a *variance) layoutOf(op *ir.Op) (l layout, stride int) {
 	return strided, 0
 }
 
+// isVectorAccess reports whether op is an access whose address differs between lanes.
+func (a *variance) isVectorAccess(op *ir.Op) bool { return op.IsAccess() && a.varies(op.Args[1]) }
+
+func (a *variance) isAdjacent(access *ir.Op) bool {
+	layout, _ := a.layoutOf(access)
+	return layout == contiguous
+}
+
 // memoryType returns the vector that moves the lanes of an access.
 func (w *widener) memoryType(op *ir.Op) ir.Type {
-	if t := op.AccessType(); t != ir.Bool {
-		return t.Vector(w.lanes)
-	}
-	return ir.U8.Vector(w.lanes)
+	return memoryTypeOf(op.AccessType()).Vector(w.lanes)
 }
 
 func (w *widener) loaded(op *ir.Op, v *ir.Value) {
-	if op.AccessType() == ir.Bool {
-		v = isSet(w.Builder, v)
-	}
-	w.bind(op.Results, one(v))
+	w.bind(op.Results, one(asType(w.Builder, op.AccessType(), v)))
 }
 
 func (w *widener) stored(op *ir.Op) *ir.Value { return asNumbers(w.Builder, w.vector(op.Stored())) }
@@ -167,12 +169,13 @@ func (w *widener) scatter(op *ir.Op) {
 	}
 	// If just the lanes that store count one up, their elements are adjacent.
 	start, end := w.vector(before), w.vector(after)
-	uneven := w.Compare(ir.Ne, w.Sub(end, start), w.Convert(before.Type, w.mask))
-	rarely(w.Builder, w.Value(ir.Any, ir.Bool, uneven), scatter, func() []*ir.Value {
+	uneven := w.Ne(w.Sub(end, start), w.Convert(before.Type, w.mask))
+	w.Rarely(w.Value(ir.Any, ir.Bool, uneven), scatter, func() []*ir.Value {
 		first := w.Convert(ir.I64, w.Value(ir.First, before.Type, start))
 		w.Emit(ir.Compress, nil, base, w.Add(w.scalar(rest), w.WithInt(ir.Mul, first, int64(v.Type.Size()))), v, w.mask)
 		return nil
 	})
+
 }
 
 // filtered recognises out[k] = v where k is a Scan's running total.

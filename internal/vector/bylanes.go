@@ -55,6 +55,21 @@ func asNumbers(b *ir.Builder, v *ir.Value) *ir.Value {
 	return v
 }
 
+// asType undoes asNumbers.
+func asType(b *ir.Builder, elem ir.Type, v *ir.Value) *ir.Value {
+	if elem.IsBool() && !v.Type.IsBool() {
+		return isSet(b, v)
+	}
+	return v
+}
+
+func memoryTypeOf(t ir.Type) ir.Type {
+	if t.IsBool() {
+		return t.With(ir.U8)
+	}
+	return t
+}
+
 func lowestLane(b *ir.Builder, bits *ir.Value) *ir.Value {
 	return b.Convert(ir.I64, b.Apply(ir.TrailingZeros, bits))
 }
@@ -137,7 +152,7 @@ func adjacentOffsets(b *ir.Builder, op *ir.Op) func(lane *ir.Value) *ir.Value {
 func unlessEmpty(b *ir.Builder, op *ir.Op, load func(bits *ir.Value) *ir.Value) *ir.Value {
 	bits := b.Value(ir.MaskBits, ir.U64, op.Mask())
 	zeros := func() []*ir.Value { return one(b.Func.Zero(op.AccessType())) }
-	return rarely(b, b.Eq(bits, b.Func.Zero(ir.U64)), zeros, func() []*ir.Value { return one(load(bits)) })[0]
+	return b.Rarely(b.Eq(bits, b.Func.Zero(ir.U64)), zeros, func() []*ir.Value { return one(load(bits)) })[0]
 }
 
 // loadByLanes builds a short vector as gatherByLanes does, with no loop to mispredict.

@@ -75,7 +75,7 @@ func (t target) newRelay(loop *ir.Op) *relay {
 	return r
 }
 
-func (r *relay) body() []*ir.Op { return r.loop.Body().Ops[:len(r.loop.Body().Ops)-1] }
+func (r *relay) body() []*ir.Op { return r.loop.Body().Work() }
 
 func (r *relay) param(k int) *ir.Value { return r.loop.Body().Params[1+k] }
 
@@ -119,7 +119,7 @@ func (r *relay) leadingTo(s slots) (ops []*ir.Op) {
 	}
 	for _, op := range slices.Backward(r.body()) {
 		if wanted[op] && r.opNeed[op]&s != 0 {
-			for _, arg := range inputsOf(op) {
+			for _, arg := range op.Inputs() {
 				wanted[arg.Def] = true
 			}
 			ops = append(ops, op)
@@ -128,8 +128,6 @@ func (r *relay) leadingTo(s slots) (ops []*ir.Op) {
 	slices.Reverse(ops)
 	return ops
 }
-
-func inputsOf(op *ir.Op) []*ir.Value { return slices.Concat(op.Args, op.Captures()) }
 
 // relayCycles estimates what the chains add to a step.
 func (v *vectorizer) relayCycles(lanes int) (total float64) {
@@ -152,7 +150,7 @@ func (v *vectorizer) relayCycles(lanes int) (total float64) {
 func (c chain) latency() (longest float64) {
 	ready := map[*ir.Op]float64{}
 	for _, op := range c.ops {
-		for _, arg := range inputsOf(op) {
+		for _, arg := range op.Inputs() {
 			ready[op] = max(ready[op], ready[arg.Def])
 		}
 		ready[op] += cost.Latency(op)

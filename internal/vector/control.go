@@ -123,7 +123,7 @@ func (w *widener) rareIf(op *ir.Op) {
 	w.mask = w.And(outer, cond)
 	w.bind(op.Results, w.branch(w.Value(ir.Any, ir.Bool, w.mask), types, ir.Unlikely, func(k int) []*ir.Value {
 		if w.nonEmpty = k == 0; w.nonEmpty {
-			return selectAll(w.Builder, cond, w.ops(op.Regions[0].Ops, types), usual)
+			return w.SelectAll(cond, w.ops(op.Regions[0].Ops, types), usual)
 		}
 		return usual
 	}))
@@ -141,8 +141,8 @@ func (w *widener) maskedIf(op *ir.Op) {
 		}
 		var values []*ir.Value
 		switch end := arm.Terminator(); {
-		case end.Code == ir.Break && k == 0 && cycles(arm) <= skipCycles && !slices.ContainsFunc(arm.Ops[:len(arm.Ops)-1], isImpure):
-			w.ops(arm.Ops[:len(arm.Ops)-1], nil)
+		case end.Code == ir.Break && k == 0 && cycles(arm) <= skipCycles && !slices.ContainsFunc(arm.Work(), isImpure):
+			w.ops(arm.Work(), nil)
 			w.leave(end, outer)
 		case cost.Runs(op, arm) == 0:
 			values = w.ifAnyLane(arm.Ops, types, ir.Unlikely)

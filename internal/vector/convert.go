@@ -43,7 +43,7 @@ func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 	if to.IsVector() {
 		return fix()[0]
 	}
-	return rarely(b, b.Eq(raw, b.Func.Const(to, least)), fix, func() []*ir.Value { return one(raw) })[0]
+	return b.Rarely(b.Eq(raw, b.Func.Const(to, least)), fix, func() []*ir.Value { return one(raw) })[0]
 }
 
 func saturateUnsigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
@@ -56,13 +56,6 @@ func saturateUnsigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 	n = b.Select(upper, b.WithInt(ir.Xor, n, 1<<(to.Bits()-1)), n)
 	n = b.Select(b.Le(b.Add(half, half), x), b.Func.Int(to, -1), n)
 	return b.Select(b.Lt(b.Func.Zero(x.Type), x), n, b.Func.Zero(to))
-}
-
-// rarely is Builder.If for a condition that seldom holds.
-func rarely(b *ir.Builder, cond *ir.Value, then, otherwise func() []*ir.Value) []*ir.Value {
-	results := b.If(cond, then, otherwise)
-	b.Block.Terminator().Flags |= ir.Unlikely
-	return results
 }
 
 // narrowIfAble serves an operation on 64-bit integers that has no vector
@@ -78,7 +71,7 @@ func narrowIfAble(b *ir.Builder, op *ir.Op, narrow func(args []*ir.Value) *ir.Va
 			small = b.Value(ir.RawConvert, t, arg)
 		} else {
 			small = b.Convert(t, arg)
-			large = b.Or(large, b.Compare(ir.Ne, b.Convert(arg.Type, small), arg))
+			large = b.Or(large, b.Ne(b.Convert(arg.Type, small), arg))
 		}
 		if arg.Type.IsInt() && !arg.Type.IsSigned() {
 			large = b.Or(large, b.Lt(small, b.Func.Zero(t)))
@@ -87,7 +80,7 @@ func narrowIfAble(b *ir.Builder, op *ir.Op, narrow func(args []*ir.Value) *ir.Va
 		}
 		args = append(args, small)
 	}
-	return rarely(b, b.Value(ir.Any, ir.Bool, large),
+	return b.Rarely(b.Value(ir.Any, ir.Bool, large),
 		func() []*ir.Value { return one(computeByLanes(b, op)) },
 		func() []*ir.Value { return one(narrow(args)) })[0]
 }

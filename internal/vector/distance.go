@@ -45,12 +45,7 @@ func (v *vectorizer) distances(lanes int) (open []distance, ok bool) {
 	if v.loop.Has(ir.Independent) {
 		return nil, true
 	}
-	var accesses []*ir.Op
-	for op := range v.loop.Nested() {
-		if op.IsAccess() {
-			accesses = append(accesses, op)
-		}
-	}
+	accesses := v.loop.Find((*ir.Op).IsAccess)
 	if len(accesses) > maxDistances {
 		return nil, false
 	}

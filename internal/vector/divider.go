@@ -34,9 +34,11 @@ func RelieveDivider(f *ir.Func, m machine.Machine, selects Selects) {
 			return nil, false
 		}
 		x := op.Args[0]
-		return rarely(b, b.Value(ir.Any, ir.Bool, isExtreme(b, x)),
-			func() []*ir.Value { return one(b.Apply(ir.Sqrt, x)) },
-			func() []*ir.Value { return one(refineRoot(b, x, b.Value(ir.EstimateRoot, x.Type, x))) }), true
+		return b.Rarely(b.Value(ir.Any, ir.Bool, isExtreme(b, x)),
+				func() []*ir.Value { return one(b.Apply(ir.Sqrt, x)) },
+				func() []*ir.Value { return one(refineRoot(b, x, b.Value(ir.EstimateRoot, x.Type, x))) }),
+
+			true
 	})
 }
 

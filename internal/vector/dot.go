@@ -7,7 +7,6 @@ package vector
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -71,7 +70,7 @@ func addends(v *ir.Value, most int) []*ir.Value {
 // isLongEnough reports whether a step will have lanes to spare for adding together.
 func (v *vectorizer) isLongEnough() bool {
 	const least = 16
-	trips, isConstant := cost.ConstantTrips(v.loop)
+	trips, isConstant := v.loop.ConstantTrips()
 	return (v.loop.Lanes == 0 || v.loop.Lanes >= least) && (!isConstant || trips >= least)
 }
 

@@ -9,9 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // A fallback is a copy of a loop, for the runs that fail a test.
@@ -57,7 +55,7 @@ func (v *vectorizer) breakEven(share float64) int64 {
 // sound, would lose so much on empty lanes that a small fallback is worth its code.
 func (v *vectorizer) mayBeTooShort(least int64) bool {
 	const fewLanes, smallNest = 3, 40 // cycles
-	_, isConstant := cost.ConstantTrips(v.loop)
+	_, isConstant := v.loop.ConstantTrips()
 	return v.loop.Code == ir.For && least >= fewLanes && !isConstant && v.loop.EnclosingLoop() == nil && !v.isContiguous() && cycles(v.loop.Body()) < smallNest
 }
 
@@ -69,5 +67,5 @@ func (v *vectorizer) isAsLongAs(b *ir.Builder, least int64) *ir.Value {
 		}
 		least *= int64(max(v.machine.Threads, 1))
 	}
-	return b.Le(b.Int(least), reduce.Trips(b, v.loop.Args[0], v.loop.Args[1]))
+	return b.Le(b.Int(least), b.Trips(v.loop.Args[0], v.loop.Args[1]))
 }

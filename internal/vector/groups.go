@@ -57,10 +57,10 @@ func (v *vectorizer) findGroups() map[*ir.Op]*group {
 }
 
 func (a *variance) groupKey(op *ir.Op) (key groupKey, ok bool) {
-	if !op.IsAccess() || !a.varies(op.Args[1]) || a.isPrivate(op.Args[0]) || op.Has(ir.Shared) {
+	if !a.isVectorAccess(op) || a.isPrivate(op.Args[0]) || op.Has(ir.Shared) {
 		return key, false
 	}
-	if layout, _ := a.layoutOf(op); layout == contiguous && op.Code != ir.Update {
+	if a.isAdjacent(op) && op.Code != ir.Update {
 		return key, false
 	}
 	_, rest := a.polys.Of(op.Args[1]).Constant()

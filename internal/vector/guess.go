@@ -92,7 +92,7 @@ func (r *relay) floatSum() *chain {
 
 // mayBeLongSum reports whether the loop is a float sum that guessing could speed up.
 func (v *vectorizer) mayBeLongSum() bool {
-	trips, isConstant := cost.ConstantTrips(v.loop)
+	trips, isConstant := v.loop.ConstantTrips()
 	return v.relay.floatSum() != nil && v.narrow >= 4 && v.isContiguous() && !cost.HasDataBounds(v.loop) && (!isConstant || trips >= fewestTerms)
 }
 
@@ -129,11 +129,12 @@ func (w *widener) guess(c chain, first, anchor *ir.Value) (next, nextAnchor *ir.
 		next = w.handOn(k, first, after)
 	}
 	before, bits := w.get(param), first.Type.Signed().Elem()
-	wrong := w.Compare(ir.Ne, w.Bitcast(bits, run(before)), w.Bitcast(bits, after))
-	found := rarely(w.Builder, w.Value(ir.Any, ir.Bool, wrong), func() tuple {
+	wrong := w.Ne(w.Bitcast(bits, run(before)), w.Bitcast(bits, after))
+	found := w.Rarely(w.Value(ir.Any, ir.Bool, wrong), func() tuple {
 		before, after := w.chainByLanes(c, one(first))
 		return slices.Concat(before, after, anchorsOf(w.Builder, after))
 	}, func() tuple { return tuple{before, next, anchor} })
+
 	w.values[param] = found[0]
 	return found[1], found[2]
 }

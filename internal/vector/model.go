@@ -1,8 +1,9 @@
 package vector
 
-// This file estimates what a vectorised loop costs, and how wide it should be.
+// This file estimates what a vectorised loop costs.
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -14,69 +15,47 @@ import (
 // findNeeded marks the varying values that are more than parts of linear addresses.
 func (v *vectorizer) findNeeded() {
 	v.needed = map[*ir.Value]bool{}
-	var need func(...*ir.Value)
-	need = func(values ...*ir.Value) {
-		for _, x := range values {
-			if !v.varies(x) || v.needed[x] {
-				continue
-			}
-			if v.needed[x] = true; x.Def != nil && x.Def.Code.IsArithmetic() {
-				if _, isSeries := v.truncation(x.Def); !isSeries {
-					need(x.Def.Args...)
-				}
-			}
-		}
-	}
-	needIndex := func(x *ir.Value) {
-		if _, linear := v.progression(x); linear {
-			return
-		}
-		if _, atom, _ := v.scaledAtom(x); atom != nil {
-			x = atom
-		}
-		if narrow := extendedFrom(x); narrow != nil {
-			x = narrow
-		}
-		need(x)
-	}
 	for op := range v.loop.Nested() {
 		switch {
 		case op == v.loop.Body().Terminator() && v.products != nil:
 			for _, p := range v.products {
-				need(p.x, p.y)
+				v.need(p.x, p.y)
 			}
 		case op.Parent() == v.loop && op.Block != v.loop.Body() && v.products != nil:
 		case op.Code == ir.Bounds:
-			needIndex(op.Args[0])
+			v.needIndex(op.Args[0])
 		case op.IsAccess():
-			needIndex(op.Args[1])
-			need(op.Args[2:]...)
+			v.needIndex(op.Args[1])
+			v.need(op.Args[2:]...)
 		case op.Code.IsCounted() && !v.divergent[op]:
-			need(op.Args[2:]...)
+			v.need(op.Args[2:]...)
 		case !op.Code.IsArithmetic():
-			need(op.Args...)
+			v.need(op.Args...)
 		}
 	}
 }
 
-// registerLanes returns the lanes that fill a register with the narrowest
-// type, as long as the widest then needs no more than two.
-func (v *vectorizer) registerLanes() int {
-	narrowest, widest := 8, 1
-	note := func(t ir.Type) {
-		if !t.IsBool() {
-			narrowest, widest = min(narrowest, t.Size()), max(widest, t.Size())
+func (v *vectorizer) need(values ...*ir.Value) {
+	for _, x := range values {
+		if !v.varies(x) || v.needed[x] {
+			continue
+		}
+		if v.needed[x] = true; x.Def != nil && x.Def.Code.IsArithmetic() {
+			if _, isSeries := v.truncation(x.Def); !isSeries {
+				v.need(x.Def.Args...)
+			}
 		}
 	}
-	for x := range v.needed {
-		note(x.Type)
+}
+
+func (v *vectorizer) needIndex(x *ir.Value) {
+	if _, linear := v.progression(x); linear {
+		return
 	}
-	for op := range v.loop.Nested() {
-		if op.IsAccess() && v.varies(op.Args[1]) {
-			note(ir.IntType(op.AccessType().Size(), false))
-		}
+	if _, atom, _ := v.scaledAtom(x); atom != nil {
+		x = atom
 	}
-	return v.machine.VectorBytes / max(narrowest, widest/2)
+	v.need(cmp.Or(extendedFrom(x), x))
 }
 
 func (v *vectorizer) registers(t ir.Type, lanes int) float64 {
@@ -238,99 +217,4 @@ func recurrence(loop *ir.Op, counts func(*ir.Value) bool) (longest float64) {
 		}
 	}
 	return longest
-}
-
-// chooseLanes spreads each value over several registers, to hide latency and
-// the loop's own overhead, as far as the registers go.
-func (v *vectorizer) chooseLanes(asked int) int {
-	most, least := ir.MaxLanes, 1
-	for op := range v.loop.Nested() {
-		if op.Code == ir.Alloc && !isLargeArray(op) {
-			most = min(most, floorPowerOfTwo(ir.MaxFrameArray/max(int(op.Args[0].Bits), 1)))
-		}
-	}
-	if shaped := v.loop.Code != ir.For && !v.loop.Has(ir.Exact); shaped && v.loop.Code == ir.Scan {
-		least, most = ir.ReduceLanes, min(most, ir.ReduceLanes)
-	} else if shaped {
-		most = min(most, ir.ReduceLanes)
-	}
-	if least > most {
-		return 1
-	}
-	lanes := floorPowerOfTwo(asked)
-	if asked == 0 {
-		lanes = v.narrow
-		for wanted := v.interleaving(); lanes < v.narrow*wanted && v.fits(2*lanes); {
-			lanes *= 2
-		}
-		if trips, ok := cost.ConstantTrips(v.loop); ok && trips < int64(lanes) {
-			lanes = floorPowerOfTwo(int(trips))
-		}
-	}
-	lanes = max(min(lanes, most), least)
-	v.narrow = min(v.narrow, lanes)
-	return lanes
-}
-
-func log2(n int) int { return bits.Len(uint(max(n, 1))) - 1 }
-
-func floorPowerOfTwo(n int) int { return 1 << log2(n) }
-
-// interleaving returns how many registers each value should span.
-func (v *vectorizer) interleaving() int {
-	const smallBody, stepBytes = 6, 128
-	wanted := 2
-	if v.blockCycles(v.loop.Body(), v.narrow) < smallBody {
-		wanted = stepBytes / v.machine.VectorBytes
-	}
-	if v.loop.Code == ir.Scan {
-		return 1
-	}
-	for op := range v.loop.Nested() {
-		switch {
-		case op.Code.IsLoop() && !isRare(op, v.loop):
-			if waits := recurrence(op, v.varies) / (v.blockCycles(op.Body(), v.narrow) + 0.1); waits > 1 {
-				wanted = 4
-			}
-		case op.IsAccess() && v.varies(op.Args[1]) && v.accessCycles(op, v.narrow) > 4:
-			return 1
-		}
-	}
-	return wanted
-}
-
-// fits reports whether the vectors that are live at once would stay in registers.
-func (v *vectorizer) fits(lanes int) bool {
-	const spare = 2
-	last := map[*ir.Value]int{}
-	var defined [][]*ir.Value
-	for op := range v.loop.Body().All() {
-		if isRare(op, v.loop) {
-			continue
-		}
-		for _, arg := range op.Args {
-			last[arg] = len(defined)
-		}
-		values := op.Results
-		if op.Code.IsLoop() {
-			values = op.Body().Params
-		}
-		defined = append(defined, values)
-	}
-	change := make([]float64, len(defined)+1)
-	for at, values := range defined {
-		for _, x := range values {
-			if v.needed[x] && last[x] > at {
-				registers := v.registers(x.Type, lanes)
-				change[at] += registers
-				change[last[x]] -= registers
-			}
-		}
-	}
-	live, peak := 0.0, 0.0
-	for _, delta := range change {
-		live += delta
-		peak = max(peak, live)
-	}
-	return peak <= float64(v.machine.VectorRegisters-spare)
 }

@@ -6,42 +6,26 @@ package vector
 //	for j in lo..hi { S(j) }  =>  for k in 0..hi-lo { S(lo+k) }
 //	for k in 0..n { S(k) }    =>  loop k { if n <= k { break }; S(k) }   if n still varies
 
-import (
-	"slices"
-
-	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
-)
+import "github.com/weft-go/weft/internal/ir"
 
 func normalize(f *ir.Func, loop *ir.Op) *variance {
 	for {
 		a := analyze(loop)
-		var inner *ir.Op
-		for op := range loop.Nested() {
-			if op.Code == ir.For && a.anyVaries(op.Args[:2]) {
-				inner = op
-				break
-			}
-		}
-		if inner == nil {
+		uneven := loop.Find(func(op *ir.Op) bool { return op.Code == ir.For && a.anyVaries(op.Args[:2]) })
+		if uneven == nil {
 			return a
 		}
-		rewriteLoop(f, inner, a)
+		f.Before(uneven[0], func(b *ir.Builder) { rewriteLoop(b, uneven[0], a) })
+		uneven[0].Remove()
 	}
 }
 
 // rewriteLoop keeps the results of the loop, so that their uses stay valid.
-func rewriteLoop(f *ir.Func, loop *ir.Op, a *variance) {
-	block, lo, hi := loop.Block, loop.Args[0], loop.Args[1]
-	at := slices.Index(block.Ops, loop)
-	after := slices.Clone(block.Ops[at+1:])
-	block.Ops = block.Ops[:at]
-	b := &ir.Builder{Func: f, Block: block, Pos: loop.Pos}
-	source, initial := loop.Body(), loop.Args[2:]
-
+func rewriteLoop(b *ir.Builder, loop *ir.Op, a *variance) {
+	source, lo, hi, initial := loop.Body(), loop.Args[0], loop.Args[1], loop.Args[2:]
 	var rewritten *ir.Op
 	if a.divergent[loop] {
-		trips := reduce.Trips(b, lo, hi)
+		trips := b.Trips(lo, hi)
 		rewritten = b.Loop(ir.Types(initial), append(one(b.Int(0)), initial...), func(self *ir.Op, carried []*ir.Value) []*ir.Value {
 			k := carried[0]
 			b.When(b.Le(trips, k), func() { b.Break(self, carried[1:]...) })
@@ -57,5 +41,4 @@ func rewriteLoop(f *ir.Func, loop *ir.Op, a *variance) {
 	for _, v := range rewritten.Results {
 		v.Def = rewritten
 	}
-	block.Ops = append(block.Ops, after...)
 }

@@ -4,7 +4,9 @@ package vector
 // takes whichever makes the whole cheapest.
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft-go/weft/internal/alias"
@@ -115,14 +117,14 @@ func (p *planner) loop(op *ir.Op, scalar outcome) outcome {
 	if least := v.breakEven(cycles / scalar.cycles); v.largeArrays != nil || scalar.levels > 0 && v.mayBeTooShort(least) {
 		p.keepFallback(op, func(b *ir.Builder) *ir.Value { return b.And(v.isAsLongAs(b, least), v.arraysFit(b)) })
 	}
-	p.choose(v, op, lanes)
+	p.choose(v, op, lanes, "")
 	return outcome{cycles, scalar.levels, asked > 0}
 }
 
 // dependentLoop plans one that carries values, or is not independent. Package depend has said why not.
 func (p *planner) dependentLoop(op *ir.Op, scalar outcome) outcome {
 	if op.Has(ir.Independent) {
-		p.verdicts[op] = "loop stays scalar: each iteration needs " + nameOf(op.Body().Params[1], "a value") + " from the one before"
+		p.verdicts[op] = "loop stays scalar: each iteration needs " + cmp.Or(op.Body().Params[1].Name, "a value") + " from the one before"
 	}
 	if op.Code != ir.For || scalar.levels > 0 && hasLoop(op) || op.Effects()&ir.Allocates != 0 {
 		return scalar
@@ -144,25 +146,13 @@ func (p *planner) dependentLoop(op *ir.Op, scalar outcome) outcome {
 	if open != nil && v.relay == nil { // a relay has a scalar loop anyway
 		p.keepFallback(op, func(b *ir.Builder) *ir.Value { return areSafe(b, open, lanes) })
 	}
-	p.choose(v, op, lanes)
-	p.verdicts[op] = strings.Replace(p.verdicts[op], "at a time", "at a time and in their order", 1)
+	p.choose(v, op, lanes, " and in their order")
 	for i, r := range p.f.Remarks {
 		if why, found := strings.CutPrefix(r.Text, "loop stays scalar"); found && r.Pos == op.Pos {
 			p.f.Remarks[i].Text = "loop stays in order" + why
 		}
 	}
 	return outcome{cycles, scalar.levels, false}
-}
-
-// lanesInOrder fills one register. More would meet more dependences, and lengthen the scalar tail.
-func (v *vectorizer) lanesInOrder() int {
-	const fewest = 8
-	lanes := min(v.chooseLanes(0), v.narrow)
-	for _, carried := range v.loop.Results {
-		lanes = min(lanes, max(v.machine.VectorBytes/carried.Type.Size(), fewest))
-	}
-	v.narrow = min(v.narrow, lanes)
-	return lanes
 }
 
 // cyclesInOrder estimates a dependent loop in vectors, and says whether to prefer that to its scalar form.
@@ -179,19 +169,19 @@ func (v *vectorizer) cyclesInOrder(lanes int, scalar float64) (cycles float64, p
 }
 
 // choose gives op the lanes, in place of the loops within it.
-func (p *planner) choose(v *vectorizer, op *ir.Op, lanes int) {
+func (p *planner) choose(v *vectorizer, op *ir.Op, lanes int, how string) {
 	for inner := range op.Nested() {
 		if inner.Lanes = 0; inner.Code.IsLoop() {
 			p.verdicts[inner] = fmt.Sprintf("loop runs within the vectors of loop %s", op.Name)
 		}
 	}
-	op.Lanes, p.verdicts[op] = lanes, fmt.Sprintf("loop is vectorised, %d iterations at a time%s", lanes, v.excuse())
+	op.Lanes, p.verdicts[op] = lanes, fmt.Sprintf("loop is vectorised, %d iterations at a time%s%s", lanes, how, v.excuse())
 }
 
 // excuse names an access that is slow in vectors.
 func (v *vectorizer) excuse() string {
 	for op := range v.loop.Nested() {
-		if !op.IsAccess() || !v.varies(op.Args[1]) || op.Name == "" || v.groups[op] != nil {
+		if !v.isVectorAccess(op) || op.Name == "" || v.groups[op] != nil {
 			continue
 		}
 		if layout, _ := v.layoutOf(op); layout == scattered || layout == strided || op.Code == ir.Update {
@@ -221,30 +211,18 @@ func analyzeIfPossible(loop *ir.Op) (a *variance, why string) {
 
 func carriesValues(loop *ir.Op) bool { return loop.Code == ir.For && len(loop.Results) > 0 }
 
-func nameOf(v *ir.Value, otherwise string) string {
-	if v.Name == "" {
-		return otherwise
-	}
-	return v.Name
-}
-
 // obstacle notes in sizes the one size of access that each private array may have.
 func (a *variance) obstacle(op *ir.Op, sizes map[*ir.Value]int) string {
 	switch {
-	case op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic && a.hasOtherFault(op):
+	case op.IsPanic() && a.hasOtherFault(op):
 		return "lanes could reach its panics in another order"
 	case op.Code == ir.Alloc && (op.Has(ir.Escapes) || isLargeArray(op) && !a.mayRepeatInLanes(op)):
 		return "each iteration makes a slice of its own"
-	}
-	for _, v := range op.Results {
-		if v.Type == ir.Ptr && a.varies(v) {
-			return "each iteration uses another slice"
-		}
+	case slices.ContainsFunc(op.Args, a.isVaryingPointer) || slices.ContainsFunc(op.Results, a.isVaryingPointer):
+		return "each iteration uses another slice"
 	}
 	for i, v := range op.Args {
 		switch {
-		case v.Type == ir.Ptr && a.varies(v):
-			return "each iteration uses another slice"
 		case !a.isPrivate(v):
 		case i > 0 || !op.IsAccess() || sizes[v] != 0 && sizes[v] != op.AccessType().Size():
 			return "the local array " + v.Def.Buffer.Name + " is used in too many ways"
@@ -255,13 +233,11 @@ func (a *variance) obstacle(op *ir.Op, sizes map[*ir.Value]int) string {
 	return ""
 }
 
+func (a *variance) isVaryingPointer(v *ir.Value) bool { return v.Type == ir.Ptr && a.varies(v) }
+
 // hasOtherFault reports whether something other than a call of panic could stop
 // the loop, or its value could depend on the lane that comes first.
 func (a *variance) hasOtherFault(call *ir.Op) bool {
-	for op := range a.loop.Nested() {
-		if op != call && op.Code.OwnEffects()&ir.Faults != 0 {
-			return true
-		}
-	}
-	return len(call.Args) > 1 && hasLoop(a.loop)
+	faults := func(op *ir.Op) bool { return op != call && op.Code.OwnEffects()&ir.Faults != 0 }
+	return a.loop.Contains(faults) || len(call.Args) > 1 && hasLoop(a.loop)
 }

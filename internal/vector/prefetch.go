@@ -34,7 +34,7 @@ func (w *widener) prefetch() {
 		}
 		return
 	}
-	if trips, _ := cost.ConstantTrips(w.loop); trips > 0 && trips <= cacheLine && w.loop.Code == ir.Reduce {
+	if trips, _ := w.loop.ConstantTrips(); trips > 0 && trips <= cacheLine && w.loop.Code == ir.Reduce {
 		w.fetchNextRows()
 		return
 	}
@@ -126,7 +126,7 @@ func (v *vectorizer) rows(code ir.Code) (rows []*ir.Op) {
 		if op.Code != code || !alias.IsArgument(op.Args[0]) || v.loop.Defines(op.Args[0]) || !v.isKnownAtTop(op.Args[1]) {
 			continue
 		}
-		if layout, _ := v.layoutOf(op); layout == contiguous && !slices.ContainsFunc(rows, func(row *ir.Op) bool { return v.inOneRow(row, op) }) {
+		if v.isAdjacent(op) && !slices.ContainsFunc(rows, func(row *ir.Op) bool { return v.inOneRow(row, op) }) {
 			rows = append(rows, op)
 		}
 	}

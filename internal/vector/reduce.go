@@ -5,7 +5,6 @@ package vector
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -29,9 +28,7 @@ func shuffleAll(b *ir.Builder, lanes int, pick func(l int) int, tuples ...tuple)
 		for _, t := range tuples {
 			sources = append(sources, asNumbers(b, t[i]))
 		}
-		if result[i] = b.Shuffle(lanes, pick, sources...); like.Type.IsBool() {
-			result[i] = isSet(b, result[i])
-		}
+		result[i] = asType(b, like.Type, b.Shuffle(lanes, pick, sources...))
 	}
 	return result
 }
@@ -39,15 +36,6 @@ func shuffleAll(b *ir.Builder, lanes int, pick func(l int) int, tuples ...tuple)
 func from(start int) func(l int) int { return func(l int) int { return start + l } }
 
 func always(lane int) func(l int) int { return func(int) int { return lane } }
-
-// selectAll keeps the old members in the lanes that are off.
-func selectAll(b *ir.Builder, mask *ir.Value, updated, old tuple) tuple {
-	result := make(tuple, len(old))
-	for i := range old {
-		result[i] = b.Select(mask, updated[i], old[i])
-	}
-	return result
-}
 
 func (v *vectorizer) combine(b *ir.Builder, x, y tuple) tuple {
 	lanes := x[0].Type.Lanes()
@@ -61,7 +49,7 @@ func (v *vectorizer) combine(b *ir.Builder, x, y tuple) tuple {
 func (w *widener) accumulate(acc tuple) tuple {
 	if w.products == nil {
 		mask := w.mask
-		return selectAll(w.Builder, mask, w.region(w.loop.Body(), acc...), acc)
+		return w.SelectAll(mask, w.region(w.loop.Body(), acc...), acc)
 	}
 	w.region(w.loop.Body(), splatAll(w.Builder, reduce.Identities(w.loop), w.lanes)...)
 	return w.addProducts(acc)
@@ -100,7 +88,7 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 		}
 		return v.foldByHalves(b, v.maskedSteps(b, v.narrow, end, hi, acc, do))
 	}
-	if trips, _ := cost.ConstantTrips(op); trips == int64(op.Lanes) {
+	if trips, _ := op.ConstantTrips(); trips == int64(op.Lanes) {
 		return v.foldByHalves(b, do(v.newWidener(b, op.Lanes, op.Args[0], allLanes(b, op.Lanes)), splatAll(b, reduce.Identities(op), width)))
 	}
 	return v.unlessShort(b, byLanes, func() tuple {
@@ -118,12 +106,12 @@ func (v *vectorizer) scalarSteps(b *ir.Builder, lo, hi *ir.Value, acc tuple) tup
 	for k := range acc {
 		arrays[k] = spread(b, acc[k])
 	}
-	b.Each(b.Int(0), reduce.Trips(b, lo, hi), func(lane *ir.Value) {
-		args := one(b.Add(lo, lane))
+	b.Each(b.Int(0), b.Trips(lo, hi), func(lane *ir.Value) {
+		var old tuple
 		for _, a := range arrays {
-			args = append(args, a.get(lane))
+			old = append(old, a.get(lane))
 		}
-		for k, x := range b.Inline(v.loop.Body(), args...) {
+		for k, x := range reduce.Step(b, v.loop, b.Add(lo, lane), old) {
 			arrays[k].set(lane, x)
 		}
 	})
@@ -142,7 +130,7 @@ func (v *vectorizer) scan(b *ir.Builder) tuple {
 		blocks := splatAll(b, initial, lanes)
 		do := func(w *widener, carried tuple) tuple {
 			total, groups := carried[:n], carried[n:]
-			within := sklansky(b, selectAll(b, w.mask, w.region(op.Regions[2]), identities), identities, func(x, y tuple) tuple { return v.combine(b, x, y) })
+			within := sklansky(b, b.SelectAll(w.mask, w.region(op.Regions[2]), identities), identities, func(x, y tuple) tuple { return v.combine(b, x, y) })
 			var after, next tuple
 			if op.Has(ir.Exact) {
 				after, next = v.combine(b, total, within), v.combine(b, total, last(within))

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // relaySteps emits the whole steps, and leaves the rest to the loop itself.
@@ -18,7 +17,7 @@ func (v *vectorizer) relaySteps(b *ir.Builder) {
 		loop.Lanes = 0
 		return
 	}
-	long := b.Le(b.Int(v.fewestTrips()), reduce.Trips(b, lo, hi))
+	long := b.Le(b.Int(v.fewestTrips()), b.Trips(lo, hi))
 	resumed := b.If(b.And(long, areSafe(b, open, lanes)), func() tuple {
 		carried := splatAll(b, loop.Args[2:], lanes)
 		end, carried := v.wholeSteps(b, lanes, lo, hi, slices.Concat(carried, anchorsOf(b, carried)), (*widener).relayStep)
@@ -40,7 +39,7 @@ func (w *widener) relayStep(carried tuple) tuple {
 		case c.shape.isGuessable():
 			next[k], next[len(w.loop.Results)+k] = w.guess(c, carried[k], carried[len(w.loop.Results)+k])
 		default:
-			before, after := w.chainByLanes(c, pick(carried, c.list()))
+			before, after := w.chainByLanes(c, ir.Pick(carried, c.list()))
 			for i, k := range c.list() {
 				w.values[r.param(k)], next[k] = before[i], after[i]
 			}
@@ -64,13 +63,6 @@ func (w *widener) run(ops []*ir.Op) {
 	for _, op := range ops {
 		w.op(op)
 	}
-}
-
-func pick(values tuple, places []int) (picked tuple) {
-	for _, k := range places {
-		picked = append(picked, values[k])
-	}
-	return picked
 }
 
 // handOn gives each lane what the one before it leaves in slot k, and returns what the last leaves.
@@ -110,7 +102,11 @@ func (w *widener) chainByLanes(c chain, first tuple) (before, after tuple) {
 
 // spreadInputs lists what a chain takes from the rest of the body, with a way to get each for one lane.
 func (w *widener) spreadInputs(c chain, nexts tuple) (inputs tuple, lookUp []func(lane *ir.Value) *ir.Value) {
-	for _, x := range slices.Concat(nexts, inputsOfAll(c.ops)) {
+	used := slices.Clone(nexts)
+	for _, op := range c.ops {
+		used = append(used, op.Inputs()...)
+	}
+	for _, x := range used {
 		if !w.loop.Defines(x) || w.relay.needs[x]&c.slots != 0 || slices.Contains(inputs, x) {
 			continue
 		}
@@ -125,26 +121,4 @@ func (w *widener) spreadInputs(c chain, nexts tuple) (inputs tuple, lookUp []fun
 		lookUp = append(lookUp, func(lane *ir.Value) *ir.Value { return asType(w.Builder, x.Type, lanes.get(lane)) })
 	}
 	return inputs, lookUp
-}
-
-func inputsOfAll(ops []*ir.Op) (inputs tuple) {
-	for _, op := range ops {
-		inputs = append(inputs, inputsOf(op)...)
-	}
-	return inputs
-}
-
-// asType undoes asNumbers.
-func asType(b *ir.Builder, elem ir.Type, v *ir.Value) *ir.Value {
-	if elem.IsBool() && !v.Type.IsBool() {
-		return isSet(b, v)
-	}
-	return v
-}
-
-func memoryTypeOf(t ir.Type) ir.Type {
-	if t.IsBool() {
-		return t.With(ir.U8)
-	}
-	return t
 }

@@ -83,7 +83,7 @@ func (w *widener) loadRows(g *group) []*ir.Value {
 // memory is long, and behind the arithmetic on this row they would start too late.
 func (w *widener) lookAhead(load *ir.Op) {
 	left := 8
-	for _, op := range load.Block.Ops[slices.Index(load.Block.Ops, load)+1:] {
+	for _, op := range load.Block.Ops[load.Position()+1:] {
 		if left == 0 || op.Regions != nil {
 			return
 		}

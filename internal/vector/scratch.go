@@ -10,15 +10,6 @@ func isLargeArray(op *ir.Op) bool {
 	return op.Code == ir.Alloc && (!op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray/2)
 }
 
-func largeArraysIn(loop *ir.Op) (arrays []*ir.Op) {
-	for op := range loop.Nested() {
-		if isLargeArray(op) {
-			arrays = append(arrays, op)
-		}
-	}
-	return arrays
-}
-
 // mayRepeatInLanes reports whether the size of a large array can be tested before the loop.
 func (a *variance) mayRepeatInLanes(array *ir.Op) bool {
 	return a.loop.Code != ir.Scan && !a.loop.Defines(array.Args[0])

@@ -17,7 +17,6 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 func isSearch(loop *ir.Op) bool {
@@ -53,7 +52,7 @@ func detached(f *ir.Func, loop *ir.Op) *ir.Builder {
 
 // limitByBounds drops the checks of linear indices from a scout, and ends it where the first would fail.
 func limitByBounds(b *ir.Builder, scout *ir.Op) {
-	polys, lo, dropped := poly.Cache{}, scout.Args[0], map[*ir.Op]bool{}
+	polys, lo := poly.Cache{}, scout.Args[0]
 	for op := range scout.Nested() {
 		if op.Code != ir.Bounds || op.Args[0].Type != ir.I64 || scout.Defines(op.Args[1]) {
 			continue
@@ -76,11 +75,9 @@ func limitByBounds(b *ir.Builder, scout *ir.Op) {
 			code, by = ir.Shr, int64(log2(int(by)))
 		}
 		trips := b.WithInt(ir.Add, b.WithInt(code, room, by), 1)
-		trips = b.Select(b.Lt(b.Convert(ir.U64, first), b.Convert(ir.U64, length)), trips, b.Int(0))
-		scout.Args[1], dropped[op] = b.Add(lo, b.Min(trips, reduce.Trips(b, lo, scout.Args[1]))), true
-	}
-	for op := range dropped {
-		op.Block.Ops = slices.DeleteFunc(op.Block.Ops, func(other *ir.Op) bool { return other == op })
+		trips = b.Select(b.Below(first, length), trips, b.Int(0))
+		scout.Args[1] = b.Add(lo, b.Min(trips, b.Trips(lo, scout.Args[1])))
+		op.Remove()
 	}
 }
 
@@ -89,11 +86,8 @@ func stopAtEvents(f *ir.Func, scope *ir.Op, block *ir.Block) {
 	block.Ops = nil
 	for _, op := range ops {
 		switch b.Pos = op.Pos; {
-		case op.Code == ir.Bounds:
-			outside := b.Le(b.Convert(ir.U64, op.Args[1]), b.Convert(ir.U64, op.Args[0]))
-			b.When(outside, func() { b.Break(scope, f.Bool(true)) })
-		case op.Code == ir.Check:
-			b.When(b.Not(op.Args[0]), func() { b.Break(scope, f.Bool(true)) })
+		case op.IsCheck():
+			b.When(b.Not(b.Passes(op.Code, op.Args)), func() { b.Break(scope, f.Bool(true)) })
 		case op.Code == ir.Break && !scope.Encloses(op.Target.Block):
 			b.Break(scope, f.Bool(true))
 		default:
@@ -109,7 +103,7 @@ func stopAtEvents(f *ir.Func, scope *ir.Op, block *ir.Block) {
 func (t target) skip(b *ir.Builder, search *ir.Op) {
 	lo, hi := search.Args[0], search.Args[1]
 	start := b.Scope([]ir.Type{ir.I64}, func(scope *ir.Op) []*ir.Value {
-		b.When(b.Lt(b.Sub(hi, lo), b.Int(int64(search.Lanes))), func() { b.Break(scope, lo) })
+		b.When(b.Lt(b.Trips(lo, hi), b.Int(int64(search.Lanes))), func() { b.Break(scope, lo) })
 		v := t.newVectorizer(normalize(b.Func, scout(b, search)))
 		end, _ := v.wholeSteps(b, v.loop.Lanes, lo, v.loop.Args[1], nil, func(w *widener, _ []*ir.Value) []*ir.Value {
 			b.When(b.Value(ir.Any, ir.Bool, w.region(v.loop.Body(), w.noLanes())[0]), func() { b.Break(scope, w.index) })

@@ -5,7 +5,6 @@ package vector
 // gives such runs a way round them.
 
 import (
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -19,7 +18,7 @@ const (
 func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tuple) tuple {
 	op, outer := v.loop, v.loop.EnclosingLoop()
 	lo, hi, body := op.Args[0], op.Args[1], cycles(op.Body())
-	if _, isConstant := cost.ConstantTrips(op); isConstant || outer == nil || hasLoop(op) {
+	if _, isConstant := op.ConstantTrips(); isConstant || outer == nil || hasLoop(op) {
 		return general()
 	}
 	upTo := func(most int, short, otherwise func() tuple) func() tuple {

@@ -9,7 +9,6 @@ import (
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // conditionStreams gives each Streaming store to an argument a last operand
@@ -17,13 +16,10 @@ import (
 func conditionStreams(f *ir.Func, m machine.Machine) {
 	large := map[*ir.Value]*ir.Value{}
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		for store := range op.Nested() {
-			if op.Parent() != nil {
-				break
-			}
-			if store.Code != ir.Store || !store.Has(ir.Streaming) {
-				continue
-			}
+		if op.Parent() != nil {
+			return nil, false
+		}
+		for _, store := range op.Find(func(op *ir.Op) bool { return op.Code == ir.Store && op.Has(ir.Streaming) }) {
 			base := store.Args[0]
 			if large[base] == nil && alias.IsArgument(base) && base.Def.Buffer != nil && base.Def.Parent() == nil {
 				large[base] = b.Le(b.Int(int64(m.L3/2)), b.Extent(base))
@@ -47,7 +43,7 @@ func (v *vectorizer) streamingSteps(b *ir.Builder, headLanes int, carried tuple,
 	results = b.If(stores[0].Args[3], func() tuple {
 		// The head brings the first store to a line. Others stream if they are then aligned too.
 		head := b.WithInt(ir.Shr, v.bytesToLine(b, stores[0], lo), int64(log2(stores[0].AccessType().Size())))
-		start := b.Add(lo, b.Min(head, reduce.Trips(b, lo, hi)))
+		start := b.Add(lo, b.Min(head, b.Trips(lo, hi)))
 		carried := v.maskedSteps(b, headLanes, lo, start, carried, do)
 		v.streams, v.large = map[*ir.Op]*ir.Value{}, b.Func.Bool(true)
 		for _, op := range stores {
@@ -70,8 +66,7 @@ func (v *vectorizer) mayStream(op *ir.Op) bool {
 	if op.Code != ir.Store || len(op.Args) < 4 || v.isMostlyMasked() || op.AccessType().Size()*v.loop.Lanes < v.machine.VectorBytes {
 		return false
 	}
-	layout, _ := v.layoutOf(op)
-	return layout == contiguous && v.isKnownAtTop(op.Args[1])
+	return v.isAdjacent(op) && v.isKnownAtTop(op.Args[1])
 }
 
 // storeWhole stores a vector whose lanes are all on.

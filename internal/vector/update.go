@@ -82,7 +82,7 @@ func (w *widener) update(op *ir.Op) {
 
 // runGoesOn reports whether another update of op's array follows before anything could notice op.
 func (w *widener) runGoesOn(op *ir.Op) bool {
-	for _, next := range op.Block.Ops[slices.Index(op.Block.Ops, op)+1:] {
+	for _, next := range op.Block.Ops[op.Position()+1:] {
 		if next.Code == ir.Update {
 			return next.Args[0] == op.Args[0]
 		}

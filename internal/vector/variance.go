@@ -174,10 +174,7 @@ func (a *variance) inFirstStep(v *ir.Value) poly.Poly {
 
 // leaves reports whether some lanes may break out of op while others go on.
 func (a *variance) leaves(op *ir.Op) bool {
-	for inner := range op.Nested() {
-		if inner.Code == ir.Break && a.divergent[inner.Target] && inner.Target != op && !op.Encloses(inner.Target.Block) {
-			return true
-		}
-	}
-	return false
+	return op.Contains(func(inner *ir.Op) bool {
+		return inner.Code == ir.Break && a.divergent[inner.Target] && inner.Target != op && !op.Encloses(inner.Target.Block)
+	})
 }

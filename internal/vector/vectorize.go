@@ -3,8 +3,6 @@ package vector
 // This file replaces a loop by whole vector steps and a tail.
 
 import (
-	"slices"
-
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
@@ -41,7 +39,7 @@ type vectorizer struct {
 }
 
 func (t target) newVectorizer(a *variance) *vectorizer {
-	v := &vectorizer{target: t, variance: a, largeArrays: largeArraysIn(a.loop)}
+	v := &vectorizer{target: t, variance: a, largeArrays: a.loop.Find(isLargeArray)}
 	if v.products, v.productLanes = a.findProducts(); v.products != nil && !v.isLongEnough() {
 		v.products, v.productLanes = nil, 1
 	}
@@ -122,7 +120,7 @@ func (v *vectorizer) steps(b *ir.Builder, lanes int, lo, trips *ir.Value, initia
 
 // wholeSteps covers as much of lo..hi as whole vectors can, and says where it stopped.
 func (v *vectorizer) wholeSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, initial []*ir.Value, do step) (end *ir.Value, results []*ir.Value) {
-	trips := b.WithInt(ir.And, reduce.Trips(b, lo, hi), int64(-lanes))
+	trips := b.WithInt(ir.And, b.Trips(lo, hi), int64(-lanes))
 	if v.isMostlyMasked() || trips.IsInt(0) {
 		return lo, initial
 	}
@@ -139,7 +137,7 @@ func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, ini
 	if v.isMostlyMasked() {
 		lanes = v.loop.Lanes
 	}
-	trips := reduce.Trips(b, lo, hi)
+	trips := b.Trips(lo, hi)
 	if trips.IsInt(0) {
 		return initial
 	}
@@ -150,7 +148,7 @@ func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, ini
 
 // lastStep covers lo..hi, which is shorter than a whole step, without a loop.
 func (v *vectorizer) lastStep(b *ir.Builder, lo, hi *ir.Value, carried []*ir.Value, do step) []*ir.Value {
-	if trips, constant := cost.ConstantTrips(v.loop); constant && trips%int64(v.loop.Lanes) == 0 {
+	if trips, constant := v.loop.ConstantTrips(); constant && trips%int64(v.loop.Lanes) == 0 {
 		return carried
 	}
 	return b.If(b.Lt(lo, hi), func() []*ir.Value {
@@ -160,14 +158,7 @@ func (v *vectorizer) lastStep(b *ir.Builder, lo, hi *ir.Value, carried []*ir.Val
 
 // isContiguous reports whether all the loop's lanes access adjacent elements.
 func (v *vectorizer) isContiguous() bool {
-	for op := range v.loop.Nested() {
-		if op.IsAccess() && v.varies(op.Args[1]) {
-			if layout, _ := v.layoutOf(op); layout != contiguous {
-				return false
-			}
-		}
-	}
-	return true
+	return !v.loop.Contains(func(op *ir.Op) bool { return v.isVectorAccess(op) && !v.isAdjacent(op) })
 }
 
 // firstLanes returns a mask with the first n of the lanes on.
@@ -185,12 +176,9 @@ func (v *vectorizer) isMostlyMasked() bool {
 	if v.largeArrays != nil && cycles(v.loop.Body()) > largeBody {
 		return true // its fallback is one copy of it already
 	}
-	for op := range v.loop.Nested() {
-		if op.Code.IsLoop() && (v.divergent[op] || v.leaves(op)) && !isRare(op, v.loop) {
-			return true
-		}
-	}
-	return false
+	return v.loop.Contains(func(op *ir.Op) bool {
+		return op.IsLoop() && (v.divergent[op] || v.leaves(op)) && !isRare(op, v.loop)
+	})
 }
 
 // isRare reports whether op lies in an unlikely branch within loop.
@@ -203,106 +191,7 @@ func isRare(op, loop *ir.Op) bool {
 	return false
 }
 
-// masksWell reports whether a masked tail beats narrower vectors and scalar code.
-func (v *vectorizer) masksWell() bool {
-	const stallCycles = 15
-	scalar, masked := cycles(v.loop.Body()), 0.0
-	for op := range v.loop.Nested() {
-		if !op.IsAccess() || !v.varies(op.Args[1]) {
-			continue
-		}
-		if layout, _ := v.layoutOf(op); layout != contiguous || !v.hasMaskedAccess(op.AccessType()) {
-			masked += 1.5 * float64(v.narrow)
-		}
-	}
-	// A masked store is not forwarded to the next run's load.
-	if v.loop.EnclosingLoop() != nil && !v.isRepeatable() {
-		masked += stallCycles
-	}
-	if v.reloadsItsStores() && !hasLoop(v.loop) {
-		return false
-	}
-	return hasLoop(v.loop) || masked < scalar*float64(v.narrow/4+1)
-}
-
-// largeBody, in cycles, is not worth another copy for a small gain.
-const largeBody = 60
-
-// reloadsItsStores reports whether the next run of the loop is sure to read what this one writes.
-func (v *vectorizer) reloadsItsStores() bool {
-	outer := v.loop.EnclosingLoop()
-	if outer == nil || v.isRepeatable() {
-		return false
-	}
-	moves := func(atom *ir.Value) bool { return outer.Defines(atom) && !v.isIndex(atom) }
-	return slices.ContainsFunc(v.loop.Body().Ops, func(op *ir.Op) bool {
-		return op.Code == ir.Store && !v.isPrivate(op.Args[0]) && !v.polys.Of(op.Args[1]).Mentions(moves)
-	})
-}
-
-// shortLanes returns the width of the unmasked steps that a scalar tail starts
-// with, or 0 if they would not pay for their code.
-func (v *vectorizer) shortLanes() int {
-	lanes := max(4, v.narrow/4)
-	for _, g := range v.groups {
-		lanes = max(lanes, floorPowerOfTwo(len(g.members)))
-	}
-	if lanes >= v.loop.Lanes || cycles(v.loop.Body()) > largeBody {
-		return 0
-	}
-	return lanes
-}
-
+// hasLoop does not count those in unlikely branches.
 func hasLoop(op *ir.Op) bool {
-	for inner := range op.Nested() {
-		if inner.Code.IsLoop() && !isRare(inner, op) {
-			return true
-		}
-	}
-	return false
-}
-
-// isRepeatable reports whether running an iteration twice does no harm.
-func (v *vectorizer) isRepeatable() bool {
-	var read, written []*ir.Value
-	for op := range v.loop.Nested() {
-		if !op.IsAccess() || v.isPrivate(op.Args[0]) {
-			continue
-		}
-		if op.Code != ir.Store && !slices.Contains(read, op.Args[0]) {
-			read = append(read, op.Args[0])
-		}
-		if op.Code != ir.Load && !slices.Contains(written, op.Args[0]) {
-			written = append(written, op.Args[0])
-		}
-	}
-	return !slices.ContainsFunc(read, func(p *ir.Value) bool {
-		return slices.ContainsFunc(written, func(q *ir.Value) bool { return v.aliases.MayAlias(p, q) })
-	})
-}
-
-func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
-	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
-	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
-	switch {
-	case v.isMostlyMasked() || v.masksWell():
-		lo, _ = v.streamingSteps(b, v.narrow, nil, do)
-		end, _ := v.wholeSteps(b, lanes, lo, hi, nil, do)
-		v.maskedSteps(b, v.narrow, end, hi, nil, do)
-		return
-	case v.isRepeatable(): // the last vector overlaps the one before
-		trips := reduce.Trips(b, lo, hi)
-		covered := b.Select(b.Lt(trips, b.Int(int64(lanes))), b.Int(0), trips)
-		b.Each(b.Int(0), covered, func(k *ir.Value) {
-			i := b.Add(lo, b.Min(k, b.WithInt(ir.Sub, trips, int64(lanes))))
-			do(v.newWidener(b, lanes, i, allLanes(b, lanes)), nil)
-		}).Imm = int64(lanes)
-		lo = b.Add(lo, covered)
-	default:
-		lo, _ = v.wholeSteps(b, lanes, lo, hi, nil, do)
-	}
-	if short := v.shortLanes(); short > 0 {
-		lo, _ = v.wholeSteps(b, short, lo, hi, nil, do)
-	}
-	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
+	return op.Contains(func(inner *ir.Op) bool { return inner.IsLoop() && !isRare(inner, op) })
 }

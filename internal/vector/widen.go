@@ -179,11 +179,11 @@ func (w *widener) check(op *ir.Op) {
 		return
 	}
 	failed := w.And(w.mask, w.Not(ok))
-	rarely(w.Builder, w.Value(ir.Any, ir.Bool, failed), func() []*ir.Value {
+	w.Rarely(w.Value(ir.Any, ir.Bool, failed), func() []*ir.Value {
 		lane := lowestLane(w.Builder, w.Value(ir.MaskBits, ir.U64, failed))
 		details := slices.Clone(op.FaultDetails())
 		for i, v := range details {
-			if narrow := extendedFrom(v); narrow != nil { // so that the usual path need not extend it
+			if narrow := extendedFrom(v); narrow != nil {
 				v = narrow
 			}
 			details[i] = spread(w.Builder, w.get(v)).get(lane)
@@ -194,6 +194,7 @@ func (w *widener) check(op *ir.Op) {
 		w.Check(op.Fault().Kind, w.Func.Bool(false), details...)
 		return nil
 	}, nil)
+
 }
 
 // inBounds returns the lanes that pass a Bounds, or nil if it has emitted scalar checks instead.
@@ -212,7 +213,7 @@ func (w *widener) inBounds(op *ir.Op) *ir.Value {
 			return w.Lt(w.Convert(ir.U32, w.vector(narrow)), w.Splat(limit, w.lanes))
 		}
 	}
-	return w.Lt(w.Convert(ir.U64, w.vector(index)), w.Convert(ir.U64, w.vector(length)))
+	return w.Below(w.vector(index), w.vector(length))
 }
 
 // extendedFrom returns the integer that v extends, if that fits in an I32.
