@@ -47,7 +47,7 @@ var scenes = []struct {
 	{"stencil, ball", func(n, block int) scene { return stencil(n, block, sparseShare) }},
 	{"mpm, full", func(n, block int) scene { return solid(n/2, block, 1) }},
 	{"mpm, ball", func(n, block int) scene { return solid(n, block, sparseShare) }},
-	{"mpm, spray", func(n, block int) scene { return spray(n, block, sparseShare) }},
+	{"mpm, spray", func(n, block int) scene { return mpm(n, droplets(n, block, sparseShare)) }},
 }
 
 func run(out io.Writer, deviceName string, side, block int, filter string) error {

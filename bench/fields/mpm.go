@@ -102,15 +102,15 @@ func solid(n, block int, share float64) scene {
 	return mpm(n, particles)
 }
 
-// spray has lone particles all over the grid, at least one.
-func spray(n, block int, share float64) scene {
+// droplets returns lone particles all over the grid, at least one.
+func droplets(n, block int, share float64) []particle {
 	cellsTouched := math.Pow(float64(block+2), 3)
 	r := rand.New(rand.NewPCG(3, 4))
 	particles := sow(nil, r, [3]int{2, 2, 2}, n)
 	for number := 0; number < n*n*n; number += 1 + int(r.ExpFloat64()*cellsTouched/share) {
 		particles = sow(particles, r, cellNumbered(number, n), n)
 	}
-	return mpm(n, particles)
+	return particles
 }
 
 func mpm(n int, initial []particle) scene {
