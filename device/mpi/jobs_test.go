@@ -122,9 +122,33 @@ func TestFailuresEndTheJob(t *testing.T) {
 	each(t, func(t *testing.T, i installation) {
 		i.expect(t, 2, "panic", false, "rank 1 of 2: panic: runtime error: invalid memory address")
 		i.expect(t, 2, "fault", false, "rank 1 of 2: an earlier call failed: runtime error: index out of range [9] with length 3 at kernels_test.go:")
+		i.expect(t, 2, "busy", false, "rank 1 of 2: it gives up")
 	}, openMPI, mpich)
+	mpich.expect(t, 1, "returned", false, "rank 0 of 1: libmpich.so.12 has failed: Invalid rank")
 	mpich.expect(t, 2, "quit", false, "all ranks must make the same calls")
 	mpich.expect(t, 2, "differ", false, "is at kernel blur, but rank")
+}
+
+func TestMPIStartsAndEndsOnce(t *testing.T) {
+	mpich.expect(t, 1, "second", false, "other code in this process has started MPI", "WEFT_MPI=libmpich.so.12")
+	mpich.expect(t, 2, "kernels", true, "the job has ended")
+}
+
+func TestPagesAreNotLeftPinned(t *testing.T) {
+	openMPI.expect(t, 1, "pinned", true, "pinned: false", "OMPI_MCA_mpi_leave_pinned=1")
+}
+
+func TestLibraryUnderAnotherName(t *testing.T) {
+	renamed := func(file, name string) string {
+		link := filepath.Join(t.TempDir(), name)
+		check(os.Symlink(filepath.Join(os.Getenv("WEFT_TEST_MPICH5"), "lib", file), link))
+		return "WEFT_MPI=" + link
+	}
+	each(t, func(t *testing.T, i installation) {
+		libraries := "LD_LIBRARY_PATH=" + filepath.Join(os.Getenv("WEFT_TEST_MPICH5"), "lib")
+		i.expect(t, 2, "kernels", true, "passed on 2 ranks", libraries, renamed("libmpi_abi.so.1", "libsite.so"))
+		i.expect(t, 1, "kernels", false, "does not have version 1", libraries, renamed("libmpi.so.12", "libmpi_abi.so.0"))
+	}, standardABI()...)
 }
 
 func TestWrongLibrary(t *testing.T) {

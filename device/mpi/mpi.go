@@ -65,7 +65,8 @@ var (
 //
 // Under a launcher, it may be called once. If program panics or returns an error,
 // or one of its calls has failed, Run prints the rank's message and ends the whole
-// job with status 1. It returns an error only if MPI cannot be started.
+// job with status 1. It returns an error only if MPI cannot be started. Once it has
+// returned, calls that need other ranks fail.
 //
 // Without a launcher, it returns what program returns.
 func Run(program func(*World) error) error {
@@ -99,8 +100,7 @@ func supervise(network *network, program func(*World) error) {
 			err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
 		}
 		if err != nil {
-			fmt.Fprintf(os.Stderr, "rank %d of %d: %v\n", network.Rank(), network.Size(), err)
-			network.abort()
+			network.abort(err)
 		}
 	}()
 	shareCores(network)

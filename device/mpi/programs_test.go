@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft-go/weft"
 	_ "github.com/weft-go/weft/device/cuda"
@@ -22,10 +23,15 @@ func TestMain(m *testing.M) {
 	if name == "" {
 		os.Exit(m.Run())
 	}
-	if err := mpi.Run(programs[name]); err != nil {
+	if name == "second" {
+		check(mpi.StartElsewhere())
+	}
+	var world *mpi.World
+	if err := mpi.Run(func(w *mpi.World) error { world = w; return programs[name](w) }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	fmt.Println("afterwards:", world.Device.Wait())
 }
 
 var programs = map[string]func(*mpi.World) error{
@@ -43,6 +49,18 @@ var programs = map[string]func(*mpi.World) error{
 		_ = LookUpOn(w.Device, out.Buffer, at.Buffer, scattered(w, make([]uint8, 3), 3).Buffer) // a careless program
 		_ = w.Device.Wait()
 		return nil
+	},
+	"returned": func(w *mpi.World) error { w.SendToNobody(); return nil },
+	"pinned":   func(w *mpi.World) error { fmt.Println("pinned:", w.LeavesPinned()); return nil },
+	"busy": func(w *mpi.World) error {
+		if w.Rank() == 0 {
+			time.Sleep(time.Hour)
+		}
+		go func() { _ = w.Device.Wait() }()
+		for !w.IsInMPI() {
+			time.Sleep(time.Millisecond)
+		}
+		return errors.New("it gives up")
 	},
 	"quit": func(w *mpi.World) error {
 		if w.Rank() == 1 {

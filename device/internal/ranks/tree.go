@@ -150,7 +150,7 @@ func (t *treeWorker) runLanes(iterations ranges.Range, state []uint64, receives,
 			return err
 		}
 		if sends {
-			t.send(p.shares[p.mine+1].rank, accumulators)
+			t.send(p.shares[p.mine+1].rank, slices.Clone(accumulators)) // the next run may rewrite all of state
 		}
 	}
 	return nil

@@ -98,21 +98,24 @@ func (w *World) Sent() int64 {
 }
 
 // Wait returns when all ranks have finished their calls so far.
-func (w *World) Wait() error { return w.meet("Wait") }
+func (w *World) Wait() error { return w.together(func() error { return w.meet("Wait") }) }
 
 // Finish returns when all ranks are at the end of the program. If it fails, the
-// others may be waiting for this one, and the job must be ended.
-func (w *World) Finish() error { return w.meet("the end of the program") }
+// others may be waiting for this one, and the job must be ended. No later call uses the network.
+func (w *World) Finish() error {
+	return w.together(func() error {
+		w.failure = errors.New("the job has ended: use a world only within the function given to Run")
+		return w.meet("the end of the program")
+	})
+}
 
 func (w *World) meet(where string) error {
-	return w.together(func() error {
-		if w.local.GPU != nil {
-			if err := w.local.GPU.Wait(); err != nil {
-				return err
-			}
+	if w.local.GPU != nil {
+		if err := w.local.GPU.Wait(); err != nil {
+			return err
 		}
-		return w.agree(where)
-	})
+	}
+	return w.agree(where)
 }
 
 // together runs a step that all ranks take. Once one has failed here, the others
