@@ -25,6 +25,7 @@ func findLauncher(getenv func(string) string) (l launcher, found bool) {
 		{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", launcher{name: "Open MPI's mpirun", libraries: []string{openMPIFile, standardFile}, foreign: mpich().name}},
 		{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", launcher{name: "a PMIx launcher", libraries: append([]string{openMPIFile, standardFile}, mpichFiles...)}},
 		{"PMI_RANK", "PMI_SIZE", launcher{name: "a PMI launcher, such as MPICH's mpirun", libraries: append(mpichFiles, standardFile, openMPIFile)}},
+		{"PMI_ID", "PMI_SIZE", launcher{name: "MPICH's mpirun", libraries: append(mpichFiles, standardFile)}}, // with -pmi-port
 		{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", launcher{name: "srun", libraries: append(mpichFiles, standardFile, openMPIFile)}},
 	} {
 		var err error

@@ -14,6 +14,7 @@ func TestFindLauncher(t *testing.T) {
 		"PMI_RANK=2 PMI_SIZE=8 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2":                                     "2 of 8, libmpich.so.12",
 		"PMIX_RANK=3 SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4":                                               "3 of 4, libmpi.so.40",
 		"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4":                                                           "3 of 4, libmpich.so.12",
+		"PMI_PORT=127.0.0.1:1 PMI_ID=1":                                                                   "1 of 0, libmpich.so.12",
 		"PMIX_RANK=3":                                                                                     "3 of 0, libmpi.so.40",
 	} {
 		l, found := findLauncher(func(name string) string {

@@ -4,6 +4,7 @@ import (
 	"github.com/weft-go/weft/internal/distribute"
 	"github.com/weft-go/weft/internal/fields"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/opt"
 	"github.com/weft-go/weft/internal/schedule"
 )
 
@@ -27,6 +28,9 @@ func Distribute(source *ir.Func) (plan *distribute.Plan, err error) {
 		named, err := schedule.Distributed(f)
 		if err == nil {
 			plan, err = distribute.Split(f, named)
+		}
+		if err == nil {
+			opt.Tidy(plan.Host) // it is interpreted in every time step
 		}
 		return err
 	})}

@@ -1,6 +1,6 @@
 package ranks
 
-// This file runs a nest: fetch, compute the interior meanwhile, then the rest, and deliver.
+// This file runs a nest: fetch, compute, and deliver.
 
 import (
 	"cmp"
@@ -15,41 +15,58 @@ import (
 	"github.com/weft-go/weft/internal/ranges"
 )
 
-type nest struct {
+// A launch is a nest with the arguments of its latest run. It is reused, as a
+// time loop on a small grid must not wait for the allocator.
+type launch struct {
+	*call
 	*distribute.Nest
+	distribute.Arguments
+	operands []operand // by the nest's arrays
+	used     []*array  // the distributed ones among those, once each
+	placed   *placement
+	posted   []message // which are under way
+
 	record  distribute.Record
 	kernels map[*ir.Func]*engine.Kernel // compiled when this rank first needs them
 	plans   map[string]*placement
 	key     []byte // spare
+	ranger  ranger
+}
+
+func newLaunch(n *distribute.Nest) *launch {
+	return &launch{Nest: n, record: n.NewRecord(), kernels: map[*ir.Func]*engine.Kernel{}, plans: map[string]*placement{}}
+}
+
+// An operand is a slice: part of launch.used[use], or if use is -1, memory that every rank has.
+type operand struct {
+	use    int
+	offset int64
 }
 
 // A worker runs the shares of one launch, for one kind of nest.
 type worker interface {
-	// work runs this rank's share, and calls arrived before it needs what is being fetched.
-	work(arrived func() error) error
+	// work runs this rank's share, and calls finish before it needs what is being fetched.
+	work() error
 	// handOver follows each turn, and passes on what the next share starts from.
 	handOver(from int)
 	// results are the loop's, on every rank.
 	results() (distribute.Tuple, error)
 }
 
-func (c *call) launch(n *nest, args []uint64) (distribute.Tuple, error) {
-	l := &launch{call: c, nest: n, Arguments: n.Arguments(args)}
+func (l *launch) perform(c *call, args []uint64) (_ distribute.Tuple, err error) {
+	l.call, l.Arguments = c, l.Nest.Arguments(args)
+	defer func() { l.call = nil }() // which holds the call's own arrays
 	if l.Hi <= l.Lo {
 		return l.Initial, nil
 	}
 	if err := l.findOperands(); err != nil {
 		return nil, err
 	}
-	p, err := l.placement()
-	if err != nil {
+	if l.placed, err = l.placement(); err != nil {
 		return nil, err
 	}
-	n.record.SetLaunch(c.record, l.Arguments)
-	var w worker = &ranger{launch: l, placement: p, totals: l.Initial}
-	if n.Kind == distribute.Tree {
-		w = &treeWorker{launch: l, placement: p}
-	}
+	l.record.SetLaunch(c.arguments, l.Arguments)
+	p, w := l.placed, l.newWorker()
 	for turn, r := range p.rounds {
 		if err := l.round(r, w, p.mine == turn || p.mine >= 0 && !p.inTurns); err != nil {
 			return nil, err
@@ -61,7 +78,16 @@ func (c *call) launch(n *nest, args []uint64) (distribute.Tuple, error) {
 	return w.results()
 }
 
+func (l *launch) newWorker() worker {
+	if l.Kind == distribute.Tree {
+		return &treeWorker{launch: l}
+	}
+	l.ranger = ranger{l, l.Initial}
+	return &l.ranger
+}
+
 func (l *launch) findOperands() error {
+	l.operands, l.used = l.operands[:0], l.used[:0]
 	for k, address := range l.Addresses {
 		a, offset := l.find(address)
 		if source := l.Arrays[k]; a == nil && source.Written && l.roomAt(address) > 0 {
@@ -77,16 +103,17 @@ func (l *launch) findOperands() error {
 
 func (l *launch) round(r *round, w worker, working bool) error {
 	// A halo stays good until its array is written. Between calls, Go code may have done that.
-	stale := slices.DeleteFunc(slices.Clone(r.fetches), func(m message) bool { return r.fetched > max(l.started, l.used[m.use].changed) })
+	for _, m := range r.fetches {
+		if r.fetched <= max(l.started, l.used[m.use].changed) {
+			l.posted = append(l.posted, m)
+		}
+	}
 	r.fetched = l.tick()
-	arrived, err := l.post(stale)
-	if err != nil {
-		return err
+	err := l.post()
+	if err == nil && working {
+		err = w.work()
 	}
-	if working {
-		err = w.work(arrived)
-	}
-	if err = cmp.Or(err, arrived()); err != nil { // even a failed call must not leave its arrays to the network
+	if err = cmp.Or(err, l.finish()); err != nil { // even a failed call must not leave its arrays to the network
 		return err
 	}
 	for k, o := range l.operands {
@@ -94,39 +121,43 @@ func (l *launch) round(r *round, w worker, working bool) error {
 			l.used[o.use].changed = l.tick()
 		}
 	}
-	delivered, err := l.post(r.deliveries)
-	if err != nil {
-		return err
-	}
-	return delivered()
+	l.posted = append(l.posted, r.deliveries...)
+	return cmp.Or(l.post(), l.finish())
 }
 
-// post starts some messages. The function that it returns finishes them, once.
-func (l *launch) post(messages []message) (finish func() error, err error) {
+// post starts the posted messages. Receives go first, so that what comes need not be buffered.
+func (l *launch) post() error {
 	if l.local.GPU != nil {
-		if err := l.download(messages); err != nil {
-			return nil, err
+		if err := l.download(l.posted); err != nil {
+			l.posted = nil
+			return err
 		}
 	}
-	for _, m := range messages {
-		if a := l.used[m.use]; m.sends {
-			l.send(m.peer, a.bytes(m.bytes))
-		} else {
-			l.net.Receive(m.peer, a.bytes(m.bytes))
+	for _, m := range l.posted {
+		if !m.sends {
+			l.net.Receive(m.peer, l.used[m.use].bytes(m.bytes))
 		}
 	}
-	return func() (err error) {
-		if len(messages) > 0 {
-			l.net.Wait()
+	for _, m := range l.posted {
+		if m.sends {
+			l.send(m.peer, l.used[m.use].bytes(m.bytes))
 		}
-		for _, m := range messages {
-			if !m.sends {
-				err = errors.Join(err, l.used[m.use].upload(m.bytes))
-			}
+	}
+	return nil
+}
+
+// finish waits for the posted messages, if any are left.
+func (l *launch) finish() (err error) {
+	if len(l.posted) > 0 {
+		l.net.Wait()
+	}
+	for _, m := range l.posted {
+		if !m.sends && err == nil {
+			err = l.used[m.use].upload(m.bytes)
 		}
-		messages = nil
-		return err
-	}, nil
+	}
+	l.posted = l.posted[:0]
+	return err
 }
 
 // download takes from the GPU what is to be sent, once however many ranks get it.
@@ -149,14 +180,14 @@ func (l *launch) download(messages []message) (err error) {
 func (l *launch) run(f *ir.Func, s stretch, iterations ranges.Range) error {
 	for k, o := range l.operands {
 		if address := l.Addresses[k]; o.use < 0 {
-			l.nest.record.SetArray(k, address, l.roomAt(address), 0)
+			l.record.SetArray(k, address, l.roomAt(address), 0)
 		} else if extent := s.extents[o.use]; extent.IsEmpty() {
-			l.nest.record.SetArray(k, l.used[o.use].address(0), 0, -o.offset)
+			l.record.SetArray(k, l.used[o.use].address(0), 0, -o.offset)
 		} else {
-			l.nest.record.SetArray(k, l.used[o.use].workingAddress(extent.Lo), extent.Len(), extent.Lo-o.offset)
+			l.record.SetArray(k, l.used[o.use].workingAddress(extent.Lo), extent.Len(), extent.Lo-o.offset)
 		}
 	}
-	l.nest.record.SetRange(iterations.Lo, iterations.Hi+1)
+	l.record.SetRange(iterations.Lo, iterations.Hi+1)
 	if l.local.GPU != nil {
 		return l.invoke(f, l.local.GPU.Compile)
 	}
@@ -169,82 +200,12 @@ func (l *launch) invoke(f *ir.Func, backend engine.Backend) (err error) {
 			return err
 		}
 	}
-	return l.kernels[f].Run(l.nest.record.Pointer())
+	return l.kernels[f].Run(l.record.Pointer())
 }
 
 // combine returns x ⊕ y.
 func (l *launch) combine(x, y distribute.Tuple) (distribute.Tuple, error) {
-	l.nest.record.SetOperands(x, y)
+	l.record.SetOperands(x, y)
 	err := l.invoke(l.Combine, l.local.CPU)
-	return l.nest.record.Results(), err
-}
-
-// A ranger is the worker for all nests but a Tree.
-type ranger struct {
-	*launch
-	placement *placement
-	totals    distribute.Tuple
-}
-
-// headStart is the part of the interior after which messages are looked after.
-// Most networks move a long one only once both sides have done that.
-const headStart = 8
-
-func (r *ranger) work(arrived func() error) error {
-	all, interior := r.placement.all, r.placement.interior
-	if interior.IsEmpty() {
-		if err := arrived(); err != nil {
-			return err
-		}
-		return r.piece(all, all.Range)
-	}
-	first := ranges.From(interior.Lo, interior.Len()/headStart)
-	_, second := around(interior.Range, first)
-	before, after := around(all.Range, interior.Range)
-	for _, step := range []func() error{
-		func() error { return r.piece(interior, first) },
-		func() error { r.net.Progress(); return r.piece(interior, second) },
-		arrived,
-		func() error { return r.piece(all, after) }, // its neighbours are still in the cache
-		func() error { return r.piece(all, before) },
-	} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *ranger) piece(s stretch, iterations ranges.Range) (err error) {
-	if iterations.IsEmpty() {
-		return nil
-	}
-	r.nest.record.SetOperands(r.totals, nil)
-	switch err = r.run(r.Task, s, iterations); {
-	case err != nil:
-	case r.Kind == distribute.Relay:
-		r.totals = r.nest.record.Results()
-	case r.Kind == distribute.Exact:
-		r.totals, err = r.combine(r.totals, r.nest.record.Results())
-	}
-	return err
-}
-
-func (r *ranger) handOver(from int) {
-	if r.Kind == distribute.Relay {
-		r.totals = r.broadcast(from, r.totals)
-	}
-}
-
-func (r *ranger) results() (totals distribute.Tuple, err error) {
-	if r.Kind != distribute.Exact {
-		return r.totals, nil
-	}
-	totals = r.Initial
-	for theirs := range slices.Chunk(r.allGather(r.totals), len(r.totals)) {
-		if totals, err = r.combine(totals, theirs); err != nil {
-			break
-		}
-	}
-	return totals, err
+	return l.record.Results(), err
 }

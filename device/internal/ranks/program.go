@@ -22,7 +22,7 @@ type program struct {
 	*World
 	host        *ir.Func
 	params      []*ir.Op
-	nests       []*nest
+	launches    []*launch         // by nest
 	temporaries map[*ir.Op]*array // kept from call to call, which saves the page faults
 	scratch     []uint64          // the interpreter's
 }
@@ -48,13 +48,9 @@ func (w *World) Compile(source *ir.Func, o compile.Options) (engine.Program, err
 
 func (w *World) newProgram(plan *distribute.Plan) *program {
 	p := &program{World: w, host: plan.Host, temporaries: map[*ir.Op]*array{}}
-	for op := range plan.Host.Body.All() {
-		if op.Code == ir.Param {
-			p.params = append(p.params, op)
-		}
-	}
+	p.params = plan.Host.Body.Find(func(op *ir.Op) bool { return op.Code == ir.Param })
 	for _, n := range plan.Nests {
-		p.nests = append(p.nests, &nest{Nest: n, record: n.NewRecord(), kernels: map[*ir.Func]*engine.Kernel{}, plans: map[string]*placement{}})
+		p.launches = append(p.launches, newLaunch(n))
 	}
 	return p
 }
@@ -88,18 +84,18 @@ func (p *program) arrayOf(param *ir.Op, call unsafe.Pointer) (*array, int64) {
 // A call is one run of a program.
 type call struct {
 	*program
-	record  []uint64
-	started uint64                    // by the world's clock
-	reached []record.Array            // the arguments
-	locals  map[*ir.Op][]record.Array // the arrays that every rank makes for itself
-	alive   map[uint64]unsafe.Pointer // those, by address
+	arguments []uint64                  // the record
+	started   uint64                    // by the world's clock
+	reached   []record.Array            // the arguments
+	locals    map[*ir.Op][]record.Array // the arrays that every rank makes for itself
+	alive     map[uint64]unsafe.Pointer // those, by address
 }
 
 // Run works on a copy of the record, which may move with the stack.
 func (p *program) Run(original unsafe.Pointer) error {
-	c := &call{program: p, record: make([]uint64, p.host.RecordSize/8+1)}
-	copied := unsafe.Pointer(&c.record[0])
-	copy(bytesOf(c.record), unsafe.Slice((*byte)(original), p.host.RecordSize))
+	c := &call{program: p, arguments: make([]uint64, p.host.RecordSize/8+1)}
+	copied := unsafe.Pointer(&c.arguments[0])
+	copy(bytesOf(c.arguments), unsafe.Slice((*byte)(original), p.host.RecordSize))
 	err := p.together(func() error {
 		if err := p.agree("kernel "+p.host.Name, c.signature(copied)...); err != nil {
 			return err
@@ -133,14 +129,14 @@ func (c *call) intercept(op *ir.Op, args, results []uint64) (done bool, err erro
 	switch op.Code {
 	case ir.Launch:
 		var totals distribute.Tuple
-		totals, err = c.launch(c.nests[op.Imm], args)
+		totals, err = c.launches[op.Imm].perform(c, args)
 		copy(results, totals)
 	case ir.Alloc:
 		if results[0], err = c.alloc(op, args[0]); err != nil {
 			err = fmt.Errorf("%v: %w", op.Pos, err)
 		}
 	case ir.Result:
-		copy(bytesOf(c.record)[op.Imm:], bytesOf(args)[:op.Args[0].Type.Size()])
+		copy(bytesOf(c.arguments)[op.Imm:], bytesOf(args)[:op.Args[0].Type.Size()])
 	case ir.Load, ir.Store, ir.Update:
 		return c.access(op, args, results)
 	default:

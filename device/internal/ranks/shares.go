@@ -6,24 +6,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/weft-go/weft/internal/distribute"
 	"github.com/weft-go/weft/internal/ranges"
 )
-
-// A launch is a nest with its arguments.
-type launch struct {
-	*call
-	*nest
-	distribute.Arguments
-	operands []operand // by the nest's arrays
-	used     []*array  // the distributed ones among those, once each
-}
-
-// An operand is a slice: part of launch.used[use], or if use is -1, memory that every rank has.
-type operand struct {
-	use    int
-	offset int64
-}
 
 // A share is the iterations of one rank.
 type share struct {

@@ -18,9 +18,8 @@ import (
 
 type treeWorker struct {
 	*launch
-	placement *placement
-	totals    []uint64 // of this rank's subtrees, in order
-	baton     []uint64 // when ranks take turns: the lanes of the unfinished block
+	totals []uint64 // of this rank's subtrees, in order
+	baton  []uint64 // when ranks take turns: the lanes of the unfinished block
 }
 
 // A subtree is a power of two of blocks, from a multiple of that. The loop's end may cut it short.
@@ -73,13 +72,13 @@ func (t *treeWorker) finished(s share) []subtree {
 func (t *treeWorker) freshLanes() []uint64 { return slices.Repeat(t.Initial, int(t.Width)) }
 
 // work starts with the tail, so that the next rank has its lanes long before it needs them.
-func (t *treeWorker) work(arrived func() error) error {
-	c := t.cutShare(t.placement.all.Range)
+func (t *treeWorker) work() error {
+	c := t.cutShare(t.placed.all.Range)
 	steps := []func(cutShare) error{t.runTail, t.runWhole, t.runHead}
-	if t.placement.inTurns {
+	if t.placed.inTurns {
 		slices.Reverse(steps)
 	}
-	err := arrived()
+	err := t.finish()
 	for _, step := range steps {
 		if err == nil {
 			err = step(c)
@@ -100,10 +99,10 @@ func (t *treeWorker) runTail(c cutShare) error {
 
 func (t *treeWorker) runWhole(c cutShare) error {
 	for _, s := range c.whole {
-		if err := t.run(t.Task, t.placement.all, t.iterations(s)); err != nil {
+		if err := t.run(t.Task, t.placed.all, t.iterations(s)); err != nil {
 			return err
 		}
-		t.totals = append(t.totals, t.nest.record.Results()...)
+		t.totals = append(t.totals, t.record.Results()...)
 	}
 	return nil
 }
@@ -133,7 +132,7 @@ func (t *treeWorker) runHead(c cutShare) error {
 // runLanes runs part of a block. Long iterations go a few lanes at a time, so that
 // the ranks of one block work side by side, each a step behind the one before.
 func (t *treeWorker) runLanes(iterations ranges.Range, state []uint64, receives, sends bool) error {
-	p, group, n := t.placement, t.Width, int64(len(t.Initial))
+	p, group, n := t.placed, t.Width, int64(len(t.Initial))
 	if p.inTurns {
 		t.baton, receives, sends = state, false, false
 	} else if t.Long {
@@ -145,7 +144,7 @@ func (t *treeWorker) runLanes(iterations ranges.Range, state []uint64, receives,
 			t.net.Receive(p.shares[p.mine-1].rank, accumulators)
 			t.net.Wait()
 		}
-		t.nest.record.SetLanes(state, t.iterations(t.blockOf(iterations.Lo)).Lo, first, first+group)
+		t.record.SetLanes(state, t.iterations(t.blockOf(iterations.Lo)).Lo, first, first+group)
 		if err := t.run(t.Lanes, p.all, iterations); err != nil {
 			return err
 		}
@@ -166,8 +165,8 @@ func (t *treeWorker) handOver(from int) {
 // results works as a binary counter does: a subtree takes in its left sibling, if that is on the stack.
 func (t *treeWorker) results() (distribute.Tuple, error) {
 	n, most := len(t.Initial), 0
-	finished := make([][]subtree, len(t.placement.shares))
-	for k, s := range t.placement.shares {
+	finished := make([][]subtree, len(t.placed.shares))
+	for k, s := range t.placed.shares {
 		finished[k] = t.finished(s)
 		most = max(most, len(finished[k]))
 	}
@@ -177,7 +176,7 @@ func (t *treeWorker) results() (distribute.Tuple, error) {
 		total distribute.Tuple
 	}
 	var stack []entry
-	for k, s := range t.placement.shares {
+	for k, s := range t.placed.shares {
 		for i, next := range finished[k] {
 			e := entry{next, all[(s.rank*most+i)*n:][:n]}
 			isLast := t.iterations(next).Hi == t.Hi-1
