@@ -54,6 +54,7 @@ type Selector interface {
 	// FirstLane moves an integer from a vector to a general register.
 	FirstLane(v *ir.Value) Reg
 	Insert(op *ir.Op) Reg
+	Lookup(op *ir.Op) []Reg
 	// ShufflePart makes one register from lanes of others.
 	ShufflePart(laneBytes int, picks []Pick) Reg
 }
@@ -200,6 +201,8 @@ func (l *Lowering) resultOf(op *ir.Op) []Reg {
 		return l.selector.Convert(op)
 	case ir.Splat, ir.Ramp, ir.First, ir.Shuffle, ir.Insert:
 		return l.rearrange(op)
+	case ir.Lookup:
+		return l.selector.Lookup(op)
 	}
 	switch t := op.Result().Type; {
 	case t.IsMask():

@@ -60,6 +60,9 @@ func (isa ISA) Selects(op *ir.Op) bool {
 	case ir.Dot:
 		x, y := op.Args[0].Type, op.Args[1].Type
 		return x.Size() == 2 || isa.AVX512 && x.IsSigned() != y.IsSigned()
+	case ir.Lookup:
+		t := op.Args[1].Type
+		return isa.AVX512 || len(op.Args) == 2 && (t.Size() == 4 || t.Size() == 1 && t.Lanes() == 16)
 	case ir.Compress:
 		return isa.AVX512
 	case ir.EstimateRoot:

@@ -36,6 +36,30 @@ func (s *selector) Broadcast(v *ir.Value, sh cpu.Shape) reg {
 	return s.op(name, sh.Size(), x)
 }
 
+func (s *selector) Lookup(op *ir.Op) []reg {
+	t, table := op.Result().Type, s.One(op.Args[1])
+	size := max(s.ShapeOf(t).Size(), s.ShapeOf(op.Args[1].Type).Size())
+	if !s.AVX512 && t.Size() == 1 && size > 16 { // vpshufb stays within each half
+		table = s.join([]reg{table, table}, 16)[0]
+	}
+	return cpu.Partwise([][]reg{s.Parts(op.Args[0])}, func(index [3]reg) reg {
+		switch {
+		case len(op.Args) > 2:
+			return s.permuteTwo(t.Size(), size, table, index[0], s.One(op.Args[2]))
+		case t.Size() == 1 && (size == 16 || !s.AVX512):
+			return s.op("vpshufb", size, table, index[0])
+		}
+		return s.op("vperm"+suffix(t.Unsigned()), max(size, 32), index[0], table)
+	})
+}
+
+// permuteTwo picks lanes from low and high, as if they were joined.
+func (s *selector) permuteTwo(laneBytes, size int, low, order, high reg) reg {
+	in := s.inst("vpermt2"+sizeLetter(laneBytes), size, low, order, high)
+	in.Traits, in.Foldable = cpu.Destructive|cpu.EarlyClobber, 0b100
+	return s.define(in)
+}
+
 // runLength returns the lanes in each of the pieces that picks consist of, if
 // there are few enough to join, and otherwise 0.
 func runLength(picks []cpu.Pick, laneBytes int) int {
@@ -89,9 +113,7 @@ func (s *selector) permute(laneBytes, size int, picks []cpu.Pick, sources []reg)
 		return s.op("vperm"+sizeLetter(laneBytes), size, order(0, false), result)
 	}
 	for k, next := range sources[1:] {
-		in := s.inst("vpermt2"+sizeLetter(laneBytes), size, result, order(next, k > 0), next)
-		in.Traits, in.Foldable = cpu.Destructive|cpu.EarlyClobber, 0b100
-		result = s.define(in)
+		result = s.permuteTwo(laneBytes, size, result, order(next, k > 0), next)
 	}
 	return result
 }

@@ -41,6 +41,8 @@ func (ISA) Selects(op *ir.Op) bool {
 		return op.Mask() == nil
 	case ir.Gather, ir.Scatter, ir.Compress, ir.EstimateRoot:
 		return false
+	case ir.Lookup:
+		return len(op.Args) == 2 && op.Args[1].Type.Size() == 1
 	case ir.Dot:
 		t := op.Args[0].Type
 		return t == op.Args[1].Type && t.Lanes()*t.Size() >= vectorBytes

@@ -32,6 +32,11 @@ func (s *selector) Broadcast(v *ir.Value, _ cpu.Shape) reg {
 	return s.op(cpu.Either(v.Type.IsFloat(), "dup", "dup.general"), v.Type.Size(), s.One(v))
 }
 
+func (s *selector) Lookup(op *ir.Op) []reg {
+	indices := s.Parts(op.Args[0])
+	return cpu.Each(len(indices), func(i int) reg { return s.op("tbl", 1, s.One(op.Args[1]), indices[i]) })
+}
+
 // A permutation says which lane an instruction puts in lane k, of its two
 // operands joined. Each has n lanes.
 type permutation struct {
