@@ -71,3 +71,18 @@ func picksASlice(x, y []uint8) []uint8 {
 	}
 	return x
 }
+
+//weft:kernel
+//test:inputs x[n]; index[m] < n
+//test:also n == 3000; m == 2500; from == 1700
+//test:also n == 3000; m == 2500; from == 2600
+//test:also n == 0; m == 600; from == 550
+//test:shape exchange
+func longSearch(x []int32, index []uint16, from int) (at int, value int32) {
+	for i, k := range index {
+		if i >= from && x[k]&3 == 1 {
+			return i, x[k]
+		}
+	}
+	return -1, 0
+}
