@@ -1,5 +1,7 @@
 package cuda
 
+// This file binds the CUDA driver API.
+
 import (
 	"fmt"
 	"unsafe"

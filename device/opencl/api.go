@@ -1,5 +1,7 @@
 package opencl
 
+// This file binds OpenCL.
+
 import (
 	"fmt"
 

@@ -1,5 +1,7 @@
 package opencl
 
+// This file picks a device, and the dialect that suits it.
+
 import (
 	"cmp"
 	"errors"

@@ -152,9 +152,7 @@ type function struct {
 
 func (d *driver) Load(task *ir.Func, text string) (host.Function, error) {
 	f := &function{driver: d, params: clike.Params(task)}
-	for op := range task.Body.All() {
-		f.loadsPointers = f.loadsPointers || op.Code == ir.Load && op.Result().Type == ir.Ptr
-	}
+	f.loadsPointers = task.Body.Contains(func(op *ir.Op) bool { return op.Code == ir.Load && op.Result().Type == ir.Ptr })
 	var status int32
 	source := library.String(text)
 	f.program = d.newProgram.Call(d.context, 1, uintptr(unsafe.Pointer(&source)), 0, uintptr(unsafe.Pointer(&status)))

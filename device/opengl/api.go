@@ -1,5 +1,7 @@
 package opengl
 
+// This file binds EGL and OpenGL.
+
 import (
 	"errors"
 	"fmt"

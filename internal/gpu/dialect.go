@@ -1,5 +1,7 @@
 package gpu
 
+// This file is what the printers of tasks share.
+
 import (
 	"slices"
 	"strings"
@@ -67,4 +69,28 @@ func SpillArguments(task *ir.Func) {
 		}
 		return nil, false
 	})
+}
+
+// A Space is a kind of device memory.
+type Space int
+
+// The spaces.
+const (
+	Global  Space = iota
+	Shared        // of a group
+	Private       // of a thread
+)
+
+// SpaceOf says what a pointer in a task points into.
+func SpaceOf(p *ir.Value) Space {
+	for p.Is(ir.Addr) {
+		p = p.Arg(0)
+	}
+	switch {
+	case !p.Is(ir.Alloc):
+		return Global
+	case p.Def.Has(ir.Shared):
+		return Shared
+	}
+	return Private
 }

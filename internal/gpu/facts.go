@@ -1,5 +1,7 @@
 package gpu
 
+// This file watches a task's arguments, so that it can be compiled for their alignments and sizes.
+
 import (
 	"math"
 	"math/bits"

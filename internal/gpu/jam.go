@@ -51,25 +51,6 @@ func repeatable(region *ir.Block) bool {
 	})
 }
 
-// dependents finds the operations of a Reduce's body that must wait for the
-// previous iteration: those that use an accumulator, and what must follow them.
-func dependents(region *ir.Block) map[*ir.Op]bool {
-	late := map[*ir.Op]bool{}
-	if len(region.Params) < 2 {
-		return late
-	}
-	isLate := func(v *ir.Value) bool { return late[v.Def] || slices.Contains(region.Params[1:], v) }
-	var passed ir.Effects
-	for _, op := range region.Ops {
-		effects := op.Effects()
-		ordered := effects != 0 && passed != 0 && (effects|passed)&^ir.Reads != 0
-		if ordered || slices.ContainsFunc(op.Args, isLate) || slices.ContainsFunc(op.Captures(), isLate) {
-			late[op], passed = true, passed|effects
-		}
-	}
-	return late
-}
-
 // batch emits one of source's regions for each of the points, and lets finish
 // make the results. Position gives the place in the order of faults of point k.
 func (l *lowering) batch(source *ir.Op, region *ir.Block, p points, fallbacks tuple,
@@ -137,7 +118,7 @@ type expression struct {
 
 func (l *lowering) newJam(source *ir.Op, p points) *jam {
 	j := &jam{lowering: l, points: p, known: map[expression]*ir.Value{}}
-	for _, op := range find(source, isWrite) {
+	for _, op := range source.Find(isWrite) {
 		if !slices.Contains(j.written, op.Args[0]) {
 			j.written = append(j.written, op.Args[0])
 		}
@@ -178,55 +159,6 @@ func (j *jam) finish(ops []*ir.Op) {
 		few.copies = copies
 		few.ops(ops)
 	}
-}
-
-// loadsFirst moves loads, with what they need, ahead of other arithmetic and of
-// writes to other arrays. Drivers do not move them past a branch, and a division hides one.
-// No load passes a loop, which may need the registers.
-func (l *lowering) loadsFirst(ops []*ir.Op) []*ir.Op {
-	if next := slices.IndexFunc(ops, isLongLoop) + 1; 0 < next && next < len(ops) {
-		return slices.Concat(l.loadsFirst(ops[:next]), l.loadsFirst(ops[next:]))
-	}
-	free := slices.IndexFunc(ops, func(op *ir.Op) bool { return op.Effects()&^(ir.Reads|ir.Writes) != 0 })
-	if free < 0 {
-		free = len(ops)
-	}
-	stuck := l.followWrites(ops[:free])
-	var first, others []*ir.Op
-	needed := map[*ir.Op]bool{}
-	for _, op := range slices.Backward(ops[:free]) {
-		if stuck[op] || op.Code != ir.Load && !needed[op] {
-			others = append(others, op)
-			continue
-		}
-		first = append(first, op)
-		for _, v := range append(op.Captures(), op.Args...) {
-			needed[v.Def] = true
-		}
-	}
-	slices.Reverse(first)
-	slices.Reverse(others)
-	return slices.Concat(first, others, ops[free:])
-}
-
-// followWrites finds the operations that write, and those that must come after one.
-func (l *lowering) followWrites(ops []*ir.Op) map[*ir.Op]bool {
-	stuck := map[*ir.Op]bool{}
-	var written []*ir.Value
-	isWritten := func(op *ir.Op) bool {
-		return isAccess(op) && slices.ContainsFunc(written, func(p *ir.Value) bool { return l.aliases.MayAlias(p, op.Args[0]) })
-	}
-	for _, op := range ops {
-		all := append(slices.Collect(op.Nested()), op)
-		stuck[op] = op.Effects()&ir.Writes != 0 || slices.ContainsFunc(all, isWritten) ||
-			slices.ContainsFunc(append(op.Captures(), op.Args...), func(v *ir.Value) bool { return stuck[v.Def] })
-		for _, inner := range all {
-			if isWrite(inner) && !slices.Contains(written, inner.Args[0]) {
-				written = append(written, inner.Args[0])
-			}
-		}
-	}
-	return stuck
 }
 
 // rest emits what remains of copy k, given its accumulators, and returns what it yields.
@@ -270,8 +202,8 @@ func (j *jam) ops(ops []*ir.Op) {
 
 // isUsualAccess is isAccess, outside unlikely arms.
 func isUsualAccess(op *ir.Op) bool {
-	for inner := op; inner.Parent() != nil && !inner.Parent().Code.IsLoop(); inner = inner.Parent() {
-		if inner.Parent().Has(ir.Unlikely) && inner.Block == inner.Parent().Body() {
+	for inner := op; inner.Parent() != nil && !inner.Parent().IsLoop(); inner = inner.Parent() {
+		if inner.Block.IsUnlikely() {
 			return false
 		}
 	}
@@ -352,7 +284,7 @@ func (j *jam) agree(values tuple) bool {
 func (j *jam) check(op *ir.Op) {
 	ok := j.f.Bool(true)
 	for _, c := range j.copies {
-		ok = j.b.And(ok, passes(j.b, op.Code, c.Values(op.Args)))
+		ok = j.b.And(ok, j.b.Passes(op.Code, c.Values(op.Args)))
 	}
 	j.b.When(j.b.Not(ok), j.refuse)
 }

@@ -34,7 +34,7 @@ func (n *nest) rowsOrBlocks(whole box, loops []*ir.Op) {
 		n.withTeams(whole, loops)
 		return
 	}
-	rows, length := whole.cappedVolume(b), reduce.Trips(b, s.sum.Args[0], s.sum.Args[1])
+	rows, length := whole.cappedVolume(b), b.Trips(s.sum.Args[0], s.sum.Args[1])
 	blocks, across := reduce.Spans(b, length, ir.ReduceBlock), !n.runsAlongRows(s.sum)
 	pays := b.And(b.Le(rows, b.Int(int64(max(n.Threads/2048, 2)))), b.Le(b.Int(int64(n.Threads/2)), length))
 	if across {
@@ -52,8 +52,8 @@ func (n *nest) rowsOrBlocks(whole box, loops []*ir.Op) {
 // canSplit reports whether the sum, and what comes before it, can run again for each block.
 func (s longSum) canSplit() bool {
 	return s.sum.Code == ir.Reduce && s.sum.Parent() == s.inner && s.sum.Effects()&^ir.Reads == 0 && s.triangle == nil && !s.inner.IsGroup() &&
-		s.combinesAlike(s.sum) && !slices.ContainsFunc(s.sum.Args[:2], s.loops[0].Defines) &&
-		!slices.ContainsFunc(s.prelude(), func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 || isLoop(op) || op.HasLoop() })
+		s.combinesAlike(s.sum) && !s.hasOwnBounds(s.sum) &&
+		!slices.ContainsFunc(s.prelude(), func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 || op.IsLoop() || op.HasLoop() })
 }
 
 // combinesAlike reports whether a Reduce has the same identities and ⊕ in all rows, and no pointers.

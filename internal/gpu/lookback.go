@@ -31,7 +31,7 @@ func (l *lowering) termsPerThread(op *ir.Op) int64 {
 	if !op.Has(ir.Exact) || l.termsInFlight(op) == 1 || len(pooled(op)) > 0 || words > tileWords/batchSize {
 		return 0
 	}
-	if count := tileWords / words; count*size(op) <= 2*maxStream {
+	if count := tileWords / words; count*int64(op.Size()) <= 2*maxStream {
 		return count
 	}
 	return 0
@@ -71,7 +71,7 @@ func (l *lowering) scanOnce(op *ir.Op, start, end *ir.Value, initial tuple, runn
 			total = warp.from(b.Int(warpSize-1), within[k])
 		}
 		// Lane w of the first warp stands for warp w.
-		total = l.choose(b.Lt(warp.lane, b.Int(groupSize/warpSize)), group.from(b.WithInt(ir.Mul, warp.lane, warpSize), total), reduce.Identities(op))
+		total = l.b.SelectAll(b.Lt(warp.lane, b.Int(groupSize/warpSize)), group.from(b.WithInt(ir.Mul, warp.lane, warpSize), total), reduce.Identities(op))
 		before := group.from(number, l.provided(b.Eq(number, b.Int(0)), total, func() tuple {
 			before, after := posts.settle(warp, tile, total, initial)
 			b.When(b.And(warp.leads(), b.Eq(b.WithInt(ir.Add, tile, 1), tiles)), func() { running.Store(b.Int(0), after) })
@@ -98,7 +98,7 @@ func (p board) settle(warp team, tile *ir.Value, parts, initial tuple) (before, 
 	earlier := p.lookBack(warp, tile, initial)
 	after = reduce.Combine(b, op, earlier, total)
 	b.When(warp.leads(), func() { p.publish(tile, runningTotal, after) })
-	return p.choose(warp.leads(), earlier, reduce.Combine(b, op, earlier, warp.from(b.WithInt(ir.Sub, warp.lane, 1), parts))), after
+	return p.b.SelectAll(warp.leads(), earlier, reduce.Combine(b, op, earlier, warp.from(b.WithInt(ir.Sub, warp.lane, 1), parts))), after
 }
 
 func (p board) offset(tile *ir.Value, word int) *ir.Value {
@@ -132,7 +132,7 @@ func (p board) await(tile *ir.Value) tuple {
 			}
 			values = append(values, fromBits(b, like.Type, bits))
 		}
-		b.When(b.Compare(ir.Ne, states, p.f.Zero(ir.U64)), func() {
+		b.When(b.Ne(states, p.f.Zero(ir.U64)), func() {
 			b.Break(wait, append(values, b.Eq(states, p.f.Int(ir.U64, runningTotal)))...)
 		})
 		return nil
@@ -146,7 +146,7 @@ func (p board) lookBack(warp team, tile *ir.Value, initial tuple) tuple {
 	m := &ir.Op{Regions: []*ir.Block{nil}}
 	b.Region(m, slices.Repeat(append(ir.Types(initial), ir.Bool), 2), func(params tuple) tuple {
 		x, y := params[:n+1], params[n+1:]
-		return append(p.choose(y[n], y[:n], reduce.Combine(b, p.op, x[:n], y[:n])), b.Or(x[n], y[n]))
+		return append(p.b.SelectAll(y[n], y[:n], reduce.Combine(b, p.op, x[:n], y[:n])), b.Or(x[n], y[n]))
 	})
 	return b.Loop(ir.Types(initial), append(tuple{tile}, reduce.Identities(p.op)...), func(search *ir.Op, carried tuple) tuple {
 		window := b.WithInt(ir.Sub, carried[0], warpSize)

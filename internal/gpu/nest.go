@@ -57,7 +57,7 @@ func (l *lowering) nest(outer *ir.Op) {
 	if n.inner.IsGroup() && n.inGroups(whole) {
 		return
 	}
-	if n.inner.IsGroup() || find(n.inner, (*ir.Op).IsGroup) != nil {
+	if n.inner.IsGroup() || n.inner.Contains((*ir.Op).IsGroup) {
 		n.remark("gpu_tile is not followed, as its tiles cannot be dealt out to groups; each iteration of the loops around them gets threads")
 	}
 	n.relayOr(whole, func() { n.threadsOrTeams(whole) })
@@ -91,7 +91,7 @@ func (n *nest) threadsOrTeams(whole box) {
 func (n *nest) extent() box {
 	whole := make(box, len(n.loops))
 	for a, loop := range n.loops {
-		whole[a] = span{n.b.Int(0), reduce.Trips(n.b, loop.Args[0], loop.Args[1])}
+		whole[a] = span{n.b.Int(0), n.b.Trips(loop.Args[0], loop.Args[1])}
 	}
 	return whole
 }
@@ -130,6 +130,11 @@ func (n *nest) asContraction(inner []*ir.Op) (serial *nest, t tiling, ok bool) {
 	return serial, t, product(t.copies) == tileSide*tileSide
 }
 
+// hasOwnBounds reports whether an inner loop's bounds may differ between points.
+func (n *nest) hasOwnBounds(loop *ir.Op) bool {
+	return slices.ContainsFunc(loop.Args[:2], n.loops[0].Defines)
+}
+
 func (n *nest) remark(format string, args ...any) { n.f.Remarkf(n.loops[0].Pos, format, args...) }
 
 func (n *nest) tiled(whole box, t tiling) {
@@ -149,7 +154,7 @@ func (n *nest) tiled(whole box, t tiling) {
 		}
 	}
 	if t.staged != nil {
-		worthwhile = b.And(worthwhile, b.Le(b.Int(t.depth()), reduce.Trips(b, t.staged.Args[0], t.staged.Args[1])))
+		worthwhile = b.And(worthwhile, b.Le(b.Int(t.depth()), b.Trips(t.staged.Args[0], t.staged.Args[1])))
 	}
 	for a := range tiles {
 		tiles[a].count = b.Select(worthwhile, tiles[a].count, b.Int(0))
@@ -204,7 +209,7 @@ func (n *nest) launch(tiles box, t tiling) {
 			return
 		}
 		size := int64(groupSize)
-		if product(t.patch) == 1 && (product(t.copies) >= warpSize || find(n.inner, isLoop) != nil) { // few, heavy threads spread better in finer groups
+		if product(t.patch) == 1 && (product(t.copies) >= warpSize || n.inner.HasLoop()) { // few, heavy threads spread better in finer groups
 			size /= 2
 		}
 		n.grid(y.numbered, size, func(th thread) { tile(th.global) })

@@ -37,7 +37,7 @@ func (n *nest) findPacking(loops []*ir.Op) *packing {
 	}
 	var fetching []*ir.Op
 	for _, op := range sum.Body().Ops {
-		if op.Code != ir.Yield && !slices.ContainsFunc(append(op.Captures(), op.Args...), func(v *ir.Value) bool {
+		if op.Code != ir.Yield && !slices.ContainsFunc(op.Inputs(), func(v *ir.Value) bool {
 			return n.inner.Defines(v) && v != sum.Index() && !slices.Contains(fetching, v.Def)
 		}) {
 			fetching = append(fetching, op)
@@ -65,8 +65,7 @@ func (n *nest) startsWhereLastEnds(loop *ir.Op) bool {
 		return false
 	}
 	step := n.stride(lo.Def, n.inner)
-	return step.isClose() && n.polys.Of(lo.Arg(1)).Add(step.Poly).Equal(n.polys.Of(hi.Arg(1))) &&
-		!slices.ContainsFunc(find(n.inner, isWrite), func(op *ir.Op) bool { return n.aliases.MayAlias(op.Args[0], lo.Arg(0)) })
+	return step.isClose() && n.polys.Of(lo.Arg(1)).Add(step.Poly).Equal(n.polys.Of(hi.Arg(1))) && !n.overwrites(n.inner, lo.Arg(0))
 }
 
 // A convoy is a warp with a row for each lane.
@@ -104,7 +103,7 @@ func (c convoy) run(number, exists, longest *ir.Value) {
 	c.row = ir.NewCloner(b)
 	c.row.Bind(c.indices(), c.corner(c.box, offsets, c.plain().copies)...)
 	used := usedBy(ops[at:], ops[:at])
-	values, failed := c.attempt(standIn(ops[:at]), func() *ir.Value { return b.Int(-1) }, c.zeros(used), func() tuple {
+	values, failed := c.attempt(standIn(ops[:at]), func() *ir.Value { return b.Int(-1) }, c.f.Zeros(used), func() tuple {
 		for _, op := range ops[:at] {
 			c.row.Op(op)
 		}
@@ -120,7 +119,7 @@ func (c convoy) run(number, exists, longest *ir.Value) {
 			return c.row.Inline(&ir.Block{Ops: ops[at+1:]})
 		})
 	}, func() {
-		b.When(exists, func() { c.postpone(number, reduce.Trips(b, c.lo, c.hi)) })
+		b.When(exists, func() { c.postpone(number, b.Trips(c.lo, c.hi)) })
 	})
 }
 
@@ -137,7 +136,7 @@ func (c convoy) stretches(suits *ir.Value) (totals tuple, done *ir.Value) {
 		state = c.provided(b.Lt(first, next), state, func() tuple {
 			mine := b.And(b.Le(first, warp.lane), b.Lt(warp.lane, next))
 			totals, ok := c.stretch(start, warp.from(b.WithInt(ir.Sub, next, 1), tuple{c.hi})[0], mine)
-			return c.choose(mine, append(tuple{ok}, totals...), state)
+			return c.b.SelectAll(mine, append(tuple{ok}, totals...), state)
 		})
 		return append(tuple{b.Convert(ir.I32, b.Max(next, b.WithInt(ir.Add, first, 1)))}, state...)
 	}).Results
@@ -191,7 +190,7 @@ func (c convoy) inLane(start, offset, length *ir.Value) tuple {
 		batch := c.provided(b.Lt(b.Int(first), length), slices.Repeat(identities, batchSize), func() (batch tuple) {
 			for k := first; k < first+batchSize; k++ {
 				term := c.step(start, b.WithInt(ir.Add, offset, k), c.row.Values(c.ownValues()), identities)
-				batch = append(batch, c.choose(b.Lt(b.Int(k), length), term, identities)...)
+				batch = append(batch, c.b.SelectAll(b.Lt(b.Int(k), length), term, identities)...)
 			}
 			return batch
 		})
@@ -215,6 +214,6 @@ func (c convoy) inWarp(start, offset, length, isLong *ir.Value, totals tuple) tu
 			return c.step(start, b.Add(first, b.WithInt(ir.Mul, round, warpSize)), own, accumulators)
 		}).Results
 		total := warp.broadcast(warp.halves(c.sum, []tuple{slices.Clip(lane)}, nil))
-		return append(tuple{b.And(waiting, b.WithInt(ir.Sub, waiting, 1))}, c.choose(b.Eq(warp.lane, owner), total, totals)...)
+		return append(tuple{b.And(waiting, b.WithInt(ir.Sub, waiting, 1))}, c.b.SelectAll(b.Eq(warp.lane, owner), total, totals)...)
 	}).Results
 }

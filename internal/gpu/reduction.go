@@ -5,8 +5,6 @@ package gpu
 // launch takes, are powers of two, so each is a subtree of the fixed tree.
 
 import (
-	"slices"
-
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -25,7 +23,7 @@ func (l *lowering) reduction(op *ir.Op) tuple {
 		most, threads = maxPrecomputed, l.threadLimit(op)
 	}
 	groups := b.WithInt(ir.Min, reduce.Spans(b, threads, groupSize), most/chunk)
-	trips, perSpan := reduce.Trips(b, lo, hi), b.WithInt(ir.Mul, groups, chunk)
+	trips, perSpan := b.Trips(lo, hi), b.WithInt(ir.Mul, groups, chunk)
 	needed := ceilDiv(b, trips, perSpan)
 	spans := b.WithInt(ir.Min, needed, maxSpans)
 	// The totals of span k start at k, and end up there.
@@ -86,7 +84,7 @@ func (l *lowering) subtree(op *ir.Op, first, count *ir.Value, size int, load fun
 	b, level := l.b, make([]tuple, size)
 	for k := range level {
 		at := b.WithInt(ir.Add, first, int64(k))
-		level[k] = l.choose(b.Lt(at, count), load(b.Min(at, b.WithInt(ir.Sub, count, 1))), reduce.Identities(op))
+		level[k] = l.b.SelectAll(b.Lt(at, count), load(b.Min(at, b.WithInt(ir.Sub, count, 1))), reduce.Identities(op))
 	}
 	for ; len(level) > 1; level = level[2:] {
 		level = append(level, reduce.Combine(b, op, level[0], level[1]))
@@ -98,85 +96,11 @@ func (l *lowering) subtree(op *ir.Op, first, count *ir.Value, size int, load fun
 // beforehand, or nil. The fixed tree has one lane for 32 iterations, which is too
 // little parallelism when each iteration is a loop.
 func heavyPart(op *ir.Op) []*ir.Op {
-	if find(op, isLongLoop) == nil {
+	if !op.Contains(isLongLoop) {
 		return nil
 	}
 	if op.Has(ir.Exact) {
 		return op.Body().Ops
 	}
 	return earlyPart(op)
-}
-
-func isLongLoop(op *ir.Op) bool { return isLoop(op) && !isShort(op) }
-
-// earlyPart returns the operations of a Reduce's body that need no accumulator,
-// or nil unless the others are mere arithmetic.
-func earlyPart(op *ir.Op) []*ir.Op {
-	ops, late := op.Body().Ops, dependents(op.Body())
-	for _, inner := range ops {
-		if late[inner] && (inner.Effects() != 0 || isLongLoop(inner) || find(inner, isLongLoop) != nil ||
-			slices.Contains(ir.Types(append(inner.Captures(), inner.Args...)), ir.Ptr)) {
-			return nil
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(ops), func(op *ir.Op) bool { return late[op] || op.Code == ir.Yield })
-}
-
-// A fission is a Reduce's body in two parts. With nothing in the second, the
-// first runs from the identities and the second combines.
-type fission struct {
-	first, second []*ir.Op
-	crossing      tuple
-}
-
-func newFission(op *ir.Op, first []*ir.Op) fission {
-	body := op.Body()
-	second := slices.DeleteFunc(slices.Clone(body.Ops), func(op *ir.Op) bool { return slices.Contains(first, op) })
-	if len(second) == 0 {
-		return fission{first[:len(first)-1], nil, body.Terminator().Args}
-	}
-	return fission{first, second, usedBy(second, first)}
-}
-
-// finish emits the second part of body, given the crossing values and its parameters.
-func (parts fission) finish(b *ir.Builder, body *ir.Block, crossing, params tuple) tuple {
-	c := ir.NewCloner(b)
-	c.Bind(parts.crossing, crossing...)
-	return c.Inline(&ir.Block{Params: body.Params, Ops: parts.second}, params...)
-}
-
-// distribute returns two detached loops over start..end: a For that leaves the
-// crossing values in memory, and a Reduce that does the rest with them.
-func (l *lowering) distribute(op *ir.Op, parts fission, values reduce.Array, start, end *ir.Value) (producer, consumer *ir.Op) {
-	b, body := l.b, op.Body()
-	producer = l.detached(func() *ir.Op {
-		return b.Each(start, end, func(i *ir.Value) {
-			c := ir.NewCloner(b)
-			c.Inline(&ir.Block{Params: body.Params, Ops: parts.first}, append(tuple{i}, reduce.Identities(op)...)...)
-			values.Store(b.Sub(i, start), c.Values(parts.crossing))
-		})
-	})
-	producer.Flags, producer.Pos = ir.Independent, op.Pos
-	consumer = &ir.Op{Code: ir.Reduce, Flags: op.Flags, Args: op.Args, Results: op.Results, Block: b.Block, Pos: op.Pos}
-	b.Region(consumer, ir.Types(body.Params), func(params tuple) tuple {
-		loaded := values.Load(b.Sub(params[0], start))
-		if parts.second == nil {
-			return reduce.Combine(b, op, params[1:], loaded)
-		}
-		return parts.finish(b, body, loaded, params)
-	})
-	consumer.Regions = append(consumer.Regions, op.Regions[1])
-	return producer, consumer
-}
-
-// usedBy lists the results of definers that users use.
-func usedBy(users, definers []*ir.Op) (values tuple) {
-	for _, op := range users {
-		for _, v := range append(op.Captures(), op.Args...) {
-			if slices.Contains(definers, v.Def) && !slices.Contains(values, v) {
-				values = append(values, v)
-			}
-		}
-	}
-	return values
 }

@@ -23,7 +23,7 @@ const (
 
 // findRelay returns a row's only loop, if its terms are worth sharing out.
 func (n *nest) findRelay() *ir.Op {
-	loops := slices.DeleteFunc(slices.Clone(n.inner.Body().Ops), func(op *ir.Op) bool { return !isLoop(op) && !op.HasLoop() })
+	loops := slices.DeleteFunc(slices.Clone(n.inner.Body().Ops), func(op *ir.Op) bool { return !op.IsLoop() && !op.HasLoop() })
 	if n.Warp == 0 || len(loops) != 1 || loops[0].Code != ir.For || loops[0].Effects()&^ir.Reads != 0 || n.inner.IsGroup() {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (t team) relay(loop *ir.Op, lo, hi *ir.Value) tuple {
 	return reduce.EachSpan(b, lo, hi, t.size, loop.Args[2:], func(start, end *ir.Value, carried tuple) tuple {
 		own := ir.NewCloner(b)
 		own.Inline(&ir.Block{Params: body.Params[:1], Ops: parts.first}, b.Min(b.Add(start, t.lane), b.WithInt(ir.Sub, end, 1)))
-		count := b.WithInt(ir.Min, reduce.Trips(b, start, end), t.size)
+		count := b.WithInt(ir.Min, b.Trips(start, end), t.size)
 		return t.inBatches(count, batchSize, carried, func(lanes, carried tuple) tuple {
 			for _, lane := range lanes {
 				carried = parts.finish(b, body, t.from(lane, own.Values(parts.crossing)), append(tuple{b.Add(start, lane)}, carried...))

@@ -38,7 +38,7 @@ type rowRunner struct {
 
 func (r *rowRunner) block(block *ir.Block, reached *ir.Value) (yields tuple) {
 	b, c := r.b, r.cloner
-	for _, op := range block.Ops[:len(block.Ops)-1] {
+	for _, op := range block.Work() {
 		b.Pos = op.Pos
 		if op.IsPure() || isSharedArray(op) {
 			c.Op(op)
@@ -56,7 +56,7 @@ func (r *rowRunner) block(block *ir.Block, reached *ir.Value) (yields tuple) {
 		default:
 			cond := c.Value(op.Args[0])
 			then := r.block(op.Regions[0], b.And(reached, cond))
-			c.Bind(op.Results, r.choose(cond, then, r.block(op.Regions[1], b.And(reached, b.Not(cond))))...)
+			c.Bind(op.Results, r.b.SelectAll(cond, then, r.block(op.Regions[1], b.And(reached, b.Not(cond))))...)
 		}
 	}
 	return c.Values(block.Terminator().Args)
@@ -92,7 +92,7 @@ func (r *rowRunner) order(op *ir.Op) {
 
 func (r *rowRunner) repeat(op *ir.Op, active *ir.Value) tuple {
 	r.order(op)
-	writes, zeros := op.Effects()&ir.Writes != 0, r.zeros(op.Results)
+	writes, zeros := op.Effects()&ir.Writes != 0, r.f.Zeros(op.Results)
 	if writes {
 		active = r.b.And(active, r.leads())
 	}
@@ -138,7 +138,7 @@ func (r *rowRunner) share(source *ir.Op, active *ir.Value) tuple {
 	b := r.b
 	op := r.detached(func() *ir.Op { return r.cloner.Op(source) })
 	lo, hi := op.Args[0], b.Select(active, op.Args[1], op.Args[0])
-	trips := reduce.Trips(b, lo, hi)
+	trips := b.Trips(lo, hi)
 	if r.gate != nil {
 		r.gate(trips)
 		r.gate = nil
@@ -193,7 +193,7 @@ func sharedArray(b *ir.Builder, name string, like tuple, n int64) reduce.Array {
 
 // markStreams keeps what a loop reads in order from evicting what it gathers.
 func (l *lowering) markStreams(loop *ir.Op) {
-	loads := find(loop, func(op *ir.Op) bool { return op.Code == ir.Load })
+	loads := loop.Find(func(op *ir.Op) bool { return op.Code == ir.Load })
 	if slices.ContainsFunc(loads, func(op *ir.Op) bool { return !l.stride(op, loop).known }) {
 		for _, op := range loads {
 			if l.stride(op, loop).isClose() {

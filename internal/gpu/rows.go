@@ -6,9 +6,7 @@ package gpu
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // The longest rows for a thread, a part of a warp, and a warp.
@@ -61,14 +59,6 @@ func isRowArray(op *ir.Op) bool { return op.Code == ir.Alloc && !op.Args[0].IsCo
 func (n *nest) arrays() (ofRow, ofThread []*ir.Op) {
 	ofRow = slices.DeleteFunc(groupArrays(n.inner.Body()), func(op *ir.Op) bool { return !isRowArray(op) })
 	return ofRow, slices.DeleteFunc(pooled(n.inner), func(op *ir.Op) bool { return slices.Contains(ofRow, op) })
-}
-
-func isShort(loop *ir.Op) bool {
-	if !loop.Code.IsCounted() {
-		return false
-	}
-	trips, known := cost.ConstantTrips(loop)
-	return known && trips < warpSize/2
 }
 
 // isTeamPath reports whether op is control flow that leads a whole team to such a loop.
@@ -124,7 +114,7 @@ func (n *nest) withTeams(whole box, loops []*ir.Op) {
 // suitsThreads reports whether rows, given enough of them, are best left to one
 // thread each: a team's accesses would be no closer, or it would idle in a serial loop.
 func (n *nest) suitsThreads(loops []*ir.Op) bool {
-	for _, op := range find(n.inner, isLoop) {
+	for _, op := range n.inner.Find((*ir.Op).IsLoop) {
 		inTeamLoop := slices.ContainsFunc(loops, func(loop *ir.Op) bool { return loop == op || loop.Encloses(op.Block) })
 		if !inTeamLoop && !isShort(op) && !isTeamPath(op) {
 			return true
@@ -135,19 +125,20 @@ func (n *nest) suitsThreads(loops []*ir.Op) bool {
 
 // runsAlongRows reports whether loop has an access that is close for a team, but scattered for adjacent rows.
 func (n *nest) runsAlongRows(loop *ir.Op) bool {
-	return slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool {
+	return slices.ContainsFunc(loop.Find(isAccess), func(op *ir.Op) bool {
 		return n.stride(op, n.loops[n.order[0]]).isScattered() && n.stride(op, loop).isClose()
 	})
+
 }
 
 // longest emits the most iterations that any of the loops has, or returns nil if the host cannot tell.
 func (n *nest) longest(loops []*ir.Op) *ir.Value {
 	length := n.b.Int(0)
 	for _, loop := range loops {
-		if slices.ContainsFunc(loop.Args[:2], n.loops[0].Defines) {
+		if n.hasOwnBounds(loop) {
 			return nil
 		}
-		length = n.b.Max(length, reduce.Trips(n.b, loop.Args[0], loop.Args[1]))
+		length = n.b.Max(length, n.b.Trips(loop.Args[0], loop.Args[1]))
 	}
 	return length
 }
@@ -155,7 +146,7 @@ func (n *nest) longest(loops []*ir.Op) *ir.Value {
 // isUneven reports whether each row has one length of its own, which is known before it writes.
 func (n *nest) isUneven(loops []*ir.Op) bool {
 	first, ops := loops[0], n.inner.Body().Ops
-	return slices.ContainsFunc(first.Args[:2], n.loops[0].Defines) && first.Parent() == n.inner &&
+	return n.hasOwnBounds(first) && first.Parent() == n.inner &&
 		!slices.ContainsFunc(loops, func(op *ir.Op) bool { return !slices.Equal(op.Args[:2], first.Args[:2]) }) &&
 		!slices.ContainsFunc(ops[:slices.Index(ops, first)], func(op *ir.Op) bool { return op.Effects()&ir.Writes != 0 })
 }

@@ -15,7 +15,7 @@ import (
 func (l *lowering) scan(op *ir.Op) tuple {
 	b, lo, hi := l.b, op.Args[0], op.Args[1]
 	perSpan := b.WithInt(ir.Min, b.WithInt(ir.Mul, reduce.Spans(b, l.treeLimit(op, ir.ReduceBlock/warpSize), warpSize), ir.ReduceBlock), maxThreads)
-	trips := reduce.Trips(b, lo, hi)
+	trips := b.Trips(lo, hi)
 	running := reduce.NewArray(b, "running total", op.Results, b.Int(1))
 	l.f.Remarkf(op.Pos, "runs on the GPU as a scan")
 	b.Each(b.Int(0), ceilDiv(b, trips, perSpan), func(k *ir.Value) {
@@ -60,7 +60,7 @@ func (l *lowering) chainTotals(op *ir.Op, totals reduce.Array, count *ir.Value, 
 		if size > 1 {
 			own := l.chain(op, totals, from, to, reduce.Identities(op), func(*ir.Value, tuple) {})
 			earlier := t.from(b.WithInt(ir.Sub, t.lane, 1), t.sklansky(op, own))
-			before = l.choose(t.leads(), initial, reduce.Combine(b, op, initial, earlier))
+			before = l.b.SelectAll(t.leads(), initial, reduce.Combine(b, op, initial, earlier))
 		}
 		after := l.chain(op, totals, from, to, before, totals.Store)
 		l.when(b.Eq(t.lane, b.Int(size-1)), func() { running.Store(b.Int(0), after) })
@@ -70,7 +70,7 @@ func (l *lowering) chainTotals(op *ir.Op, totals reduce.Array, count *ir.Value, 
 // chain adds up totals from..to in order, showing visit the sum before each.
 func (l *lowering) chain(op *ir.Op, totals reduce.Array, from, to *ir.Value, sum tuple, visit func(k *ir.Value, before tuple)) tuple {
 	b := l.b
-	return l.inBatches(reduce.Trips(b, from, to), longBatch, sum, func(steps, sum tuple) tuple {
+	return l.inBatches(b.Trips(from, to), longBatch, sum, func(steps, sum tuple) tuple {
 		terms := make([]tuple, len(steps))
 		for k, step := range steps {
 			terms[k] = totals.Load(b.Add(from, step))
@@ -89,7 +89,7 @@ func (t team) sklansky(op *ir.Op, x tuple) tuple {
 	for bit := int64(1); bit < t.size; bit *= 2 {
 		near, _ := t.part(min(max(2*bit, warpSize), t.size))
 		lower := near.from(b.WithInt(ir.Or, b.WithInt(ir.And, near.lane, -2*bit), bit-1), x)
-		x = t.choose(b.Eq(b.WithInt(ir.And, t.lane, bit), b.Int(0)), x, reduce.Combine(b, op, lower, x))
+		x = t.b.SelectAll(b.Eq(b.WithInt(ir.And, t.lane, bit), b.Int(0)), x, reduce.Combine(b, op, lower, x))
 	}
 	return x
 }
@@ -104,7 +104,7 @@ func (t team) terms(op *ir.Op, i, hi *ir.Value, count int64) (terms []tuple, fai
 		position := func(*ir.Value) *ir.Value { return t.position(i) }
 		all, failed := t.batch(termsOf(op), region, p, none, position, func(j *jam) (all tuple) {
 			for k, valid := range p.valid {
-				all = append(all, t.choose(valid, j.rest(k, nil), identities)...)
+				all = append(all, t.b.SelectAll(valid, j.rest(k, nil), identities)...)
 			}
 			return all
 		})
@@ -119,7 +119,7 @@ func termsOf(op *ir.Op) *ir.Op { return &ir.Op{Code: ir.Scope, Regions: op.Regio
 // termsInFlight is one if a term may fault, since the sums before that term are
 // still needed, and without warps, where each term costs a dozen barriers.
 func (l *lowering) termsInFlight(op *ir.Op) int64 {
-	if terms := termsOf(op); l.Warp > 0 && !mayFault(terms) && batchSize*size(op) <= maxStream {
+	if terms := termsOf(op); l.Warp > 0 && !mayFault(terms) && batchSize*op.Size() <= maxStream {
 		return inFlight(terms, op.Regions[2])
 	}
 	return 1
@@ -150,9 +150,9 @@ func (t team) scanBlock(op *ir.Op, lo, hi *ir.Value, blocks tuple) (total tuple,
 
 func usesBefore(op *ir.Op) bool {
 	before := op.Body().Params[1:][:len(op.Results)]
-	return len(find(op, func(user *ir.Op) bool {
+	return op.Contains(func(user *ir.Op) bool {
 		return slices.ContainsFunc(user.Args, func(v *ir.Value) bool { return slices.Contains(before, v) })
-	})) > 0
+	})
 }
 
 // scanBody runs iteration i, if it is below hi. Within is the block's sum up to
@@ -160,7 +160,7 @@ func usesBefore(op *ir.Op) bool {
 func (t team) scanBody(op *ir.Op, i, hi *ir.Value, blocks, groups, within tuple, failed *ir.Value) *ir.Value {
 	b, before := t.b, blocks
 	if usesBefore(op) {
-		before = reduce.Combine(b, op, blocks, t.choose(t.leads(), groups, t.from(b.WithInt(ir.Sub, t.lane, 1), within)))
+		before = reduce.Combine(b, op, blocks, t.b.SelectAll(t.leads(), groups, t.from(b.WithInt(ir.Sub, t.lane, 1), within)))
 	}
 	return t.provided(b.And(b.Lt(i, hi), b.Not(failed)), tuple{failed}, func() tuple {
 		_, failed := t.attempt(op, func() *ir.Value { return t.position(i) }, nil, func() tuple {

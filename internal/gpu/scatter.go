@@ -29,7 +29,7 @@ func (n *nest) findBursts() (bursts []burst) {
 		t ir.Type
 	}
 	var kinds []kind
-	members, accesses := map[kind]map[int64]*ir.Op{}, find(n.inner, isAccess)
+	members, accesses := map[kind]map[int64]*ir.Op{}, n.inner.Find(isAccess)
 	for _, op := range n.inner.Body().Ops {
 		if op.Code != ir.Update || n.loops[0].Defines(op.Args[0]) || slices.ContainsFunc(accesses, func(other *ir.Op) bool {
 			return other.Code != ir.Update && n.aliases.MayAlias(op.Args[0], other.Args[0])

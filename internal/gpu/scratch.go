@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/machine"
 	"github.com/weft-go/weft/internal/reduce"
 )
 
@@ -24,10 +23,11 @@ const (
 // that is passed around is among them, as it might meet one to another kind of memory.
 func pooled(op *ir.Op) []*ir.Op {
 	passed := passedPointers(op)
-	return find(op, func(op *ir.Op) bool {
+	return op.Find(func(op *ir.Op) bool {
 		return op.Code == ir.Alloc && !op.Has(ir.Shared) &&
 			(passed[op.Result()] || !op.Args[0].IsConst() || op.Args[0].Bits > maxPrivate)
 	})
+
 }
 
 // passedPointers finds the pointers that op uses other than as the base of an access.
@@ -75,7 +75,7 @@ type pool struct {
 func newPool(b *ir.Builder, grid, alloc *ir.Op) pool {
 	p := pool{slot: slotSize(b, alloc), count: reduce.Spans(b, grid.Args[0], int64(max(alloc.Lanes, 1))), element: ir.U64}
 	p.memory = b.Alloc(alloc.Buffer.Name, alloc.Buffer.ElemSize, b.Mul(p.count, p.slot), ir.Uninitialized)
-	users := find(grid, func(op *ir.Op) bool { return slices.Contains(op.Args, alloc.Result()) })
+	users := grid.Find(func(op *ir.Op) bool { return slices.Contains(op.Args, alloc.Result()) })
 	p.interleaved = alloc.Lanes <= 1 && grid.Lanes > 1 && users != nil && !slices.ContainsFunc(users, func(op *ir.Op) bool {
 		return op.Code != ir.Load && op.Code != ir.Store || op.AccessType() != users[0].AccessType() || op.AccessType().Size() < 4
 	})
@@ -118,59 +118,5 @@ func PlaceAllocs(f *ir.Func) {
 			b.Each(b.Int(0), reduce.Spans(b, op.Args[0], size), func(k *ir.Value) { b.Store(memory, b.Mul(k, apart), f.Zero(p.element)) })
 		}
 		return tuple{memory}, true
-	})
-}
-
-// A Space is a kind of device memory.
-type Space int
-
-// The spaces.
-const (
-	Global  Space = iota
-	Shared        // of a group
-	Private       // of a thread
-)
-
-// SpaceOf says what a pointer in a task points into.
-func SpaceOf(p *ir.Value) Space {
-	for p.Is(ir.Addr) {
-		p = p.Arg(0)
-	}
-	switch {
-	case !p.Is(ir.Alloc):
-		return Global
-	case p.Def.Has(ir.Shared):
-		return Shared
-	}
-	return Private
-}
-
-// ShareExchanges passes through shared memory each Exchange that is wider than
-// the machine's warps. It widens such barriers to the group, all of which reaches them.
-func ShareExchanges(f *ir.Func, m machine.Machine) {
-	slots := map[*ir.Op]*ir.Value{}
-	wide := func(op *ir.Op) bool { return op.Code == ir.Exchange && op.Imm > int64(m.Warp) }
-	for op := range f.Body.All() {
-		if op.Code == ir.Grid && find(op, wide) != nil {
-			b := &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
-			slots[op] = b.Alloc("exchange", 8, b.Int(8*int64(op.Lanes)), ir.Shared|ir.Uninitialized)
-			slots[op].Def.Block, op.Body().Ops = op.Body(), slices.Concat(b.Block.Ops, op.Body().Ops)
-		}
-	}
-	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code == ir.Barrier && op.Imm > int64(m.Warp) {
-			op.Imm = int64(enclosing(op, ir.Grid).Lanes)
-		}
-		if !wide(op) {
-			return nil, false
-		}
-		grid, x := enclosing(op, ir.Grid), op.Args[0]
-		me := threadOf(b, int64(grid.Lanes)).local
-		other := b.Add(b.WithInt(ir.And, me, -op.Imm), b.Convert(ir.I64, op.Args[1]))
-		b.Store(slots[grid], b.WithInt(ir.Mul, me, 8), x)
-		barrier(b, int64(grid.Lanes))
-		got := b.Load(x.Type, slots[grid], b.WithInt(ir.Mul, other, 8))
-		barrier(b, int64(grid.Lanes))
-		return tuple{got}, true
 	})
 }

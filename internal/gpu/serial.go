@@ -13,7 +13,6 @@ import (
 const (
 	smallLoop = 24            // operations in a loop that spends much of its time on counting
 	longBatch = 4 * batchSize // for a thread that may have few others to hide its waits
-
 )
 
 // Serialize turns the reductions and scans within a thread into plain loops. It
@@ -73,7 +72,7 @@ func isChain(loop *ir.Op) bool {
 }
 
 func walkBatch(loop *ir.Op) int64 {
-	if size(loop) <= smallLoop/2 {
+	if loop.Size() <= smallLoop/2 {
 		return longBatch
 	}
 	return batchSize
@@ -82,12 +81,12 @@ func walkBatch(loop *ir.Op) int64 {
 // isSearch reports whether loop is only a little arithmetic, with tests that leave it.
 func isSearch(loop *ir.Op) bool {
 	ops := loop.Body().Ops
-	return loop.Effects() == ir.Jumps && size(loop) <= smallLoop && ops[len(ops)-1].Code == ir.Yield &&
+	return loop.Effects() == ir.Jumps && loop.Size() <= smallLoop && ops[len(ops)-1].Code == ir.Yield &&
 		!slices.ContainsFunc(ops[:len(ops)-1], func(op *ir.Op) bool { return !op.IsPure() && !isExit(op) })
 }
 
 func isExit(op *ir.Op) bool {
-	return op.Code == ir.If && len(op.Results) == 0 && op.Regions[0].Terminator().Code == ir.Break &&
+	return op.Code == ir.If && len(op.Results) == 0 && op.Regions[0].Breaks() &&
 		op.Regions[1].Ops[0].Code == ir.Yield
 }
 
@@ -95,7 +94,7 @@ func isExit(op *ir.Op) bool {
 // the batch that would leave. The loop itself then starts there.
 func (l *lowering) runAhead(loop *ir.Op) {
 	b, lo, initial := l.b, loop.Args[0], loop.Args[2:]
-	batches := b.Apply(ir.Shr, reduce.Trips(b, lo, loop.Args[1]), log2(b, b.Int(batchSize)))
+	batches := b.Apply(ir.Shr, b.Trips(lo, loop.Args[1]), log2(b, b.Int(batchSize)))
 	start := func(batch *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, batch, batchSize)) }
 	reached := b.Scope(append([]ir.Type{ir.I64}, ir.Types(initial)...), func(ahead *ir.Op) tuple {
 		all := b.For(b.Int(0), batches, initial, func(batch *ir.Value, before tuple) tuple {
@@ -149,7 +148,7 @@ func (l *lowering) laneByLane(op *ir.Op) tuple {
 		return reduce.Pairwise(b, op, b.Apply(ir.Shl, b.Int(1), levels), func(k *ir.Value) tuple {
 			lane := b.Int(0)
 			for bit := int64(1); bit < ir.ReduceLanes; bit *= 2 {
-				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Compare(ir.Ne, b.WithInt(ir.And, k, bit), b.Int(0))))
+				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Ne(b.WithInt(ir.And, k, bit), b.Int(0))))
 			}
 			return l.lane(op, b.Add(start, b.Apply(ir.Shr, lane, b.Sub(log2(b, b.Int(ir.ReduceLanes)), levels))), end)
 		})
@@ -159,7 +158,7 @@ func (l *lowering) laneByLane(op *ir.Op) tuple {
 // lane emits the iterations of a block's lane, the first of which is given.
 func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 	b := l.b
-	count := b.WithInt(ir.And, reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes), 1<<16-1) // which shows that it is small
+	count := b.WithInt(ir.And, reduce.Spans(b, b.Trips(first, end), ir.ReduceLanes), 1<<16-1) // which shows that it is small
 	batch := inFlight(op, op.Body())
 	if batch > 1 {
 		batch = walkBatch(op)
@@ -170,29 +169,30 @@ func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 // isWalk reports whether loop is a small one of the source's, which reads its way
 // along an array. In batches, its loads overlap, and may merge.
 func (l *lowering) isWalk(loop *ir.Op) bool {
-	return loop.Name != "" && loop.Effects() == ir.Reads && size(loop) <= 2*smallLoop && !isShort(loop) && find(loop, isLoop) == nil &&
-		slices.ContainsFunc(find(loop, isAccess), func(op *ir.Op) bool {
+	return loop.Name != "" && loop.Effects() == ir.Reads && loop.Size() <= 2*smallLoop && !isShort(loop) && !loop.HasLoop() &&
+		slices.ContainsFunc(loop.Find(isAccess), func(op *ir.Op) bool {
 			s := l.stride(op, loop)
 			return s.known && !s.isZero()
 		})
+
 }
 
 // rereads reports whether loop is one of the source's whose iterations all read the
 // same row in a loop within, as in a search for the nearest of some points. In
 // batches, they share those loads.
 func (l *lowering) rereads(loop *ir.Op) bool {
-	if loop.Name == "" || loop.Effects() != ir.Reads || isShort(loop) || size(loop) > 4*smallLoop || len(loop.Results) > batchSize {
+	if loop.Name == "" || loop.Effects() != ir.Reads || isShort(loop) || loop.Size() > 4*smallLoop || len(loop.Results) > batchSize {
 		return false
 	}
 	late := dependents(loop.Body())
 	return slices.ContainsFunc(loop.Body().Ops, func(inner *ir.Op) bool {
 		return isChain(inner) && l.isWalk(inner) && !late[inner] && !slices.ContainsFunc(inner.Args[:2], func(v *ir.Value) bool { return l.follows(v, loop) }) &&
-			slices.ContainsFunc(find(inner, isAccess), func(op *ir.Op) bool { return l.stride(op, loop).isZero() })
+			slices.ContainsFunc(inner.Find(isAccess), func(op *ir.Op) bool { return l.stride(op, loop).isZero() })
 	})
 }
 
 func (l *lowering) inOrder(loop *ir.Op, batch int64) tuple {
-	return l.inSteps(loop, loop.Args[0], reduce.Trips(l.b, loop.Args[0], loop.Args[1]), 1, batch, loop.Args[2:])
+	return l.inSteps(loop, loop.Args[0], l.b.Trips(loop.Args[0], loop.Args[1]), 1, batch, loop.Args[2:])
 }
 
 // inSteps emits count iterations of a loop that only reads, a stride apart, jammed in batches.

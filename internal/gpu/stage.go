@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 const (
@@ -25,20 +24,20 @@ const (
 
 // stageable returns the inner loop to stage for a tile along axes x and y, or nil.
 func (n *nest) stageable(x, y int) *ir.Op {
-	loops, ops := find(n.inner, isLoop), n.inner.Body().Ops
+	loops, ops := n.inner.Find((*ir.Op).IsLoop), n.inner.Body().Ops
 	loop := loops[0]
 	if len(loops) > 1 || loop.Parent() != n.inner || loop.Effects() != ir.Reads ||
-		slices.ContainsFunc(ops[:slices.Index(ops, loop)], func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 }) {
+		slices.ContainsFunc(ops[:slices.Index(ops, loop)], exceedsReading) {
 		return nil
 	}
-	counters, writes := append(n.indices(), loop.Index()), find(n.inner, isWrite)
+	counters := append(n.indices(), loop.Index())
 	computed := func(v *ir.Value) bool { return n.loops[0].Defines(v) && !slices.Contains(counters, v) }
 	bytes := 0
-	for _, load := range find(loop, isAccess) {
+	for _, load := range loop.Find(isAccess) {
 		base := load.Args[0]
 		if load.Parent() != loop || load.AccessType() == ir.Ptr || computed(base) || n.polys.Of(load.Args[1]).Mentions(computed) ||
 			n.stride(load, n.loops[x]).isZero() == n.stride(load, n.loops[y]).isZero() ||
-			slices.ContainsFunc(writes, func(op *ir.Op) bool { return n.aliases.MayAlias(op.Args[0], base) }) {
+			n.overwrites(n.inner, base) {
 			return nil
 		}
 		bytes += 2 * stageDepth * slabPitch * load.AccessType().Size()
@@ -177,7 +176,7 @@ func (n *nest) stagedTile(y layout, offsets tuple, inside *ir.Value, t tiling) {
 		clamped[a] = b.Min(offset, b.WithInt(ir.Sub, y.box[a].count, 1))
 	}
 	var slabs []*slab
-	for _, load := range find(loop, isAccess) {
+	for _, load := range loop.Find(isAccess) {
 		slabs = append(slabs, n.newSlab(load, loop, y, offsets, t))
 	}
 	j, ops := n.newJam(n.inner, n.points(y.box, clamped, t.copies)), n.inner.Body().Ops
@@ -217,7 +216,7 @@ func (n *nest) isPatchNeeded(y layout, offsets tuple, t tiling) *ir.Value {
 func (n *nest) pipeline(t tiling, end *ir.Value, slabs []*slab, sums tuple,
 	compute func(i, parity *ir.Value, sums tuple) tuple) (done *ir.Value, results tuple) {
 	b, lo := n.b, t.staged.Args[0]
-	count := b.Apply(ir.Shr, reduce.Trips(b, lo, end), log2(b, b.Int(t.depth())))
+	count := b.Apply(ir.Shr, b.Trips(lo, end), log2(b, b.Int(t.depth())))
 	start := func(k *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, k, t.depth())) }
 	fetch := func(k *ir.Value) (values tuple) {
 		i := start(b.Min(k, b.WithInt(ir.Max, b.WithInt(ir.Sub, count, 1), 0)))

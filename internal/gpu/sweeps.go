@@ -97,14 +97,14 @@ func (l *lowering) findSweeps(loop *ir.Op) *timeLoop {
 
 func (t *timeLoop) sweepOf(nest *ir.Op) *sweep {
 	s := &sweep{loops: depend.FreeNest(nest), stores: map[*field]*ir.Op{}, loads: map[*ir.Op]neighbour{}}
-	if len(s.loops) == 0 || len(s.loops) > maxAxes || len(find(nest, isLoop)) >= len(s.loops) {
+	if len(s.loops) == 0 || len(s.loops) > maxAxes || len(nest.Find((*ir.Op).IsLoop)) >= len(s.loops) {
 		return nil
 	}
 	for _, loop := range s.loops {
 		if loop.IsGroup() || slices.ContainsFunc(loop.Args, t.loop.Defines) {
 			return nil
 		}
-		s.ops = append(s.ops, without(loop.Body(), func(op *ir.Op) bool { return isLoop(op) || op.Code == ir.Yield }).Ops...)
+		s.ops = append(s.ops, without(loop.Body(), func(op *ir.Op) bool { return op.IsLoop() || op.Code == ir.Yield }).Ops...)
 	}
 	return s
 }
@@ -153,7 +153,7 @@ func divide(distance poly.Poly, strides []poly.Poly, steps []int64) bool {
 }
 
 func (t *timeLoop) noteStores(s *sweep) bool {
-	for _, op := range find(s.loops[0], isWrite) {
+	for _, op := range s.loops[0].Find(isWrite) {
 		n, ok := t.fieldOf(s, op)
 		if ok && n.field == nil {
 			var f field
@@ -169,7 +169,7 @@ func (t *timeLoop) noteStores(s *sweep) bool {
 }
 
 func (t *timeLoop) noteLoads(s *sweep, written map[*field]bool) bool {
-	for _, op := range find(s.loops[0], func(op *ir.Op) bool { return op.Code == ir.Load }) {
+	for _, op := range s.loops[0].Find(func(op *ir.Op) bool { return op.Code == ir.Load }) {
 		n, ok := t.fieldOf(s, op)
 		if store := s.stores[n.field]; !ok || store != nil && (n.shift != shift{} || slices.Index(s.ops, store) < slices.Index(s.ops, op)) {
 			return false
@@ -188,7 +188,7 @@ func (t *timeLoop) noteLoads(s *sweep, written map[*field]bool) bool {
 func (s *sweep) work() (n int) {
 	for _, op := range s.ops {
 		if !op.IsPure() || op.Result().Type != ir.I64 {
-			n += 1 + int(size(op))
+			n += 1 + op.Size()
 		}
 	}
 	return n

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 	"github.com/weft-go/weft/internal/reduce"
 )
 
@@ -61,14 +62,14 @@ func (t team) all(code ir.Code, x *ir.Value) *ir.Value {
 // each shares out the numbers below count.
 func (t team) each(count *ir.Value, body func(k *ir.Value)) {
 	b := t.b
-	b.Each(b.Int(0), reduce.Spans(b, reduce.Trips(b, t.lane, count), t.size), func(round *ir.Value) {
+	b.Each(b.Int(0), reduce.Spans(b, b.Trips(t.lane, count), t.size), func(round *ir.Value) {
 		body(b.Add(b.WithInt(ir.Mul, round, t.size), t.lane))
 	})
 }
 
 // inFlight returns how many iterations of region to run at once.
 func inFlight(op *ir.Op, region *ir.Block) int64 {
-	if op.Has(ir.Threaded) || !repeatable(region) || find(op, isLoop) != nil || batchSize*size(op) > maxStream {
+	if op.Has(ir.Threaded) || !repeatable(region) || op.HasLoop() || batchSize*op.Size() > maxStream {
 		return 1
 	}
 	return batchSize
@@ -105,7 +106,7 @@ func (t team) sweep(op *ir.Op, lo, trips *ir.Value, held int) (accumulators []tu
 				next := slices.Clone(carried)
 				for k, valid := range p.valid {
 					mine := next[k%held*n:][:n]
-					copy(mine, t.choose(valid, j.rest(k, mine), mine))
+					copy(mine, t.b.SelectAll(valid, j.rest(k, mine), mine))
 				}
 				return next
 			})
@@ -209,4 +210,34 @@ func (t team) pairwise(m *ir.Op, apart int64, total tuple) tuple {
 		total = reduce.Combine(t.b, m, total, near.from(t.b.WithInt(ir.Add, near.lane, apart), total))
 	}
 	return total
+}
+
+// ShareExchanges passes through shared memory each Exchange that is wider than
+// the machine's warps. It widens such barriers to the group, all of which reaches them.
+func ShareExchanges(f *ir.Func, m machine.Machine) {
+	slots := map[*ir.Op]*ir.Value{}
+	wide := func(op *ir.Op) bool { return op.Code == ir.Exchange && op.Imm > int64(m.Warp) }
+	for op := range f.Body.All() {
+		if op.Code == ir.Grid && op.Contains(wide) {
+			b := &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
+			slots[op] = b.Alloc("exchange", 8, b.Int(8*int64(op.Lanes)), ir.Shared|ir.Uninitialized)
+			slots[op].Def.Block, op.Body().Ops = op.Body(), slices.Concat(b.Block.Ops, op.Body().Ops)
+		}
+	}
+	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code == ir.Barrier && op.Imm > int64(m.Warp) {
+			op.Imm = int64(enclosing(op, ir.Grid).Lanes)
+		}
+		if !wide(op) {
+			return nil, false
+		}
+		grid, x := enclosing(op, ir.Grid), op.Args[0]
+		me := threadOf(b, int64(grid.Lanes)).local
+		other := b.Add(b.WithInt(ir.And, me, -op.Imm), b.Convert(ir.I64, op.Args[1]))
+		b.Store(slots[grid], b.WithInt(ir.Mul, me, 8), x)
+		barrier(b, int64(grid.Lanes))
+		got := b.Load(x.Type, slots[grid], b.WithInt(ir.Mul, other, 8))
+		barrier(b, int64(grid.Lanes))
+		return tuple{got}, true
+	})
 }

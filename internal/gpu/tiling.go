@@ -108,7 +108,7 @@ func (n *nest) weight(access *ir.Op) int {
 		weight = 3
 	}
 	for op := access.Parent(); op != n.inner; op = op.Parent() {
-		if isLoop(op) {
+		if op.IsLoop() {
 			return 32 * weight
 		}
 	}
@@ -127,7 +127,7 @@ func (n *nest) score(accesses []*ir.Op, counts func(*ir.Op) bool) (total int) {
 // orderAxes puts first the axis along which a warp touches the fewest cache
 // lines, and then the others from the inside out.
 func (n *nest) orderAxes() []int {
-	accesses, order := find(n.inner, isAccess), make([]int, len(n.loops))
+	accesses, order := n.inner.Find(isAccess), make([]int, len(n.loops))
 	scores := make([]int, len(n.loops))
 	for a, loop := range n.loops {
 		order[len(order)-1-a] = a
@@ -154,20 +154,20 @@ func (n *nest) bestAxis(axes []int, accesses []*ir.Op, counts func(*ir.Op, strid
 func (n *nest) chooseTiling() tiling {
 	t := n.plain()
 	t.bins = n.chooseBins()
-	if len(n.loops) > 1 && !mayFault(n.inner) && find(n.inner, isUnpredictable) != nil {
+	if len(n.loops) > 1 && !mayFault(n.inner) && n.inner.Contains(isUnpredictable) {
 		// Points that are near in both directions are the likeliest to take as long.
 		t.patch[n.order[0]], t.patch[n.order[1]] = 8, warpSize/8
 		return t
 	}
 	// Strips would be out of order, which decides between faults.
 	if n.inner.Lanes != 1 && jammable(n.inner.Body()) && n.findBursts() == nil && (len(n.loops) == 1 || !mayFault(n.inner)) {
-		accesses := find(n.inner, isUsualAccess)
-		if find(n.inner, isLoop) != nil {
+		accesses := n.inner.Find(isUsualAccess)
+		if n.inner.HasLoop() {
 			n.tileContraction(&t, accesses)
 		} else if !n.tileTransposition(&t, accesses) && !n.tileStencil(&t, accesses) {
 			n.tileStream(&t, accesses)
 		}
-		for product(t.copies) > 1 && product(t.copies)*size(n.inner) > maxJammed {
+		for product(t.copies) > 1 && product(t.copies)*int64(n.inner.Size()) > maxJammed {
 			t.copies[slices.Index(t.copies, slices.Max(t.copies))] /= 2
 			t.staged, t.matrix = nil, nil
 		}
@@ -197,7 +197,7 @@ func (n *nest) tileStream(t *tiling, accesses []*ir.Op) {
 		bytes, _ := s.Int()
 		return op.Code == ir.Update || !s.isClose() || bytes != int64(op.AccessType().Size())
 	})
-	for t.copies[x] = perWideAccess(dense); t.copies[x] > 1 && t.copies[x]*size(n.inner) > maxStream; {
+	for t.copies[x] = perWideAccess(dense); t.copies[x] > 1 && t.copies[x]*int64(n.inner.Size()) > maxStream; {
 		t.copies[x] /= 2
 	}
 }
@@ -255,9 +255,8 @@ func (n *nest) tileTransposition(t *tiling, accesses []*ir.Op) bool {
 // tileContraction makes a register tile, if an inner loop loads some values
 // that are the same along one axis and others that are the same along a second.
 func (n *nest) tileContraction(t *tiling, accesses []*ir.Op) {
-	outer := n.loops[0]
-	for _, loop := range find(n.inner, isLoop) {
-		if loop.Code != ir.For || slices.ContainsFunc(loop.Args[:2], outer.Defines) || loop.Effects()&ir.Jumps != 0 ||
+	for _, loop := range n.inner.Find((*ir.Op).IsLoop) {
+		if loop.Code != ir.For || n.hasOwnBounds(loop) || loop.Effects()&ir.Jumps != 0 ||
 			loop.Parent() != n.inner && loop.Parent().Code != ir.For {
 			return
 		}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 const (
@@ -62,10 +61,13 @@ type event struct {
 	shift
 }
 
+// sweepAt returns the sweep with the given number, counted from the start of a pass.
+func (t *timeLoop) sweepAt(number int) *sweep { return t.sweeps[number%len(t.sweeps)] }
+
 // source returns the last event before sweep number before that wrote n, as seen from at.
 func (t *timeLoop) source(before int, at shift, n neighbour) (e event, ok bool) {
 	for k := before - 1; k >= 0; k-- {
-		if t.sweeps[k%len(t.sweeps)].stores[n.field] != nil {
+		if t.sweepAt(k).stores[n.field] != nil {
 			return event{k, at.plus(n.shift)}, true
 		}
 	}
@@ -79,7 +81,7 @@ func (t *timeLoop) cone(steps int) (size int, reach shift) {
 	visit = func(before int, at shift, n neighbour) {
 		reach = reach.reaching(at.plus(n.shift))
 		if e, ok := t.source(before, at, n); ok && !seen[e] {
-			s := t.sweeps[e.sweep%len(t.sweeps)]
+			s := t.sweepAt(e.sweep)
 			seen[e], size = true, size+s.work()
 			for _, next := range s.loads {
 				visit(e.sweep, e.shift, next)
@@ -109,7 +111,7 @@ func (t *timeLoop) fuse() {
 	}
 	t.f.Remarkf(t.loop.Pos, "on the GPU, %d sweeps share each pass over memory", steps*len(t.sweeps))
 	lo := t.loop.Args[0]
-	rounds := b.WithInt(ir.Div, b.WithInt(ir.Sub, reduce.Trips(b, lo, t.loop.Args[1]), 1), int64(2*steps))
+	rounds := b.WithInt(ir.Div, b.WithInt(ir.Sub, b.Trips(lo, t.loop.Args[1]), 1), int64(2*steps))
 	rounds = b.Select(t.suits(reach), rounds, b.Int(0))
 	b.When(b.Lt(b.Int(0), rounds), func() {
 		own, spare := map[*field]*ir.Value{}, map[*field]*ir.Value{}
@@ -135,7 +137,7 @@ func (t *timeLoop) suits(reach shift) *ir.Value {
 		}
 	}
 	for a, loop := range t.sweeps[0].loops {
-		count := reduce.Trips(b, loop.Args[0], loop.Args[1])
+		count := b.Trips(loop.Args[0], loop.Args[1])
 		whole = append(whole, span{loop.Args[0], count})
 		ok = b.And(ok, b.And(b.Le(b.Int(2*(reach[a]+wideBytes)), count), b.Le(count, b.Int(maxThreads))))
 	}
@@ -197,7 +199,7 @@ func (p pass) emitPoint(point tuple) {
 	for _, f := range p.fields {
 		if f.live {
 			e, _ := p.source(p.steps*len(p.sweeps), shift{}, neighbour{field: f})
-			stored := p.evaluate(e).Values(p.sweeps[e.sweep%len(p.sweeps)].stores[f].Args)
+			stored := p.evaluate(e).Values(p.sweepAt(e.sweep).stores[f].Args)
 			b.Store(p.to[f], stored[1], stored[2])
 		}
 	}
@@ -209,7 +211,7 @@ func (p pass) evaluate(e event) *ir.Cloner {
 	if c := p.values[e]; c != nil {
 		return c
 	}
-	b, s, c := p.b, p.sweeps[e.sweep%len(p.sweeps)], ir.NewCloner(p.b)
+	b, s, c := p.b, p.sweepAt(e.sweep), ir.NewCloner(p.b)
 	c.Bind(tuple{p.loop.Index()}, b.WithInt(ir.Add, p.first, int64(e.sweep/len(p.sweeps))))
 	for a, loop := range s.loops {
 		i := b.WithInt(ir.Add, p.point[a], e.shift[a])
@@ -234,7 +236,7 @@ func (p pass) read(e event, n neighbour, offset *ir.Value) *ir.Value {
 	b, inside := p.b, p.f.Bool(true)
 	var value *ir.Value
 	if source, ok := p.source(e.sweep, e.shift, n); ok {
-		value = p.evaluate(source).Value(p.sweeps[source.sweep%len(p.sweeps)].stores[n.field].Stored())
+		value = p.evaluate(source).Value(p.sweepAt(source.sweep).stores[n.field].Stored())
 	} else {
 		value = b.Load(n.t, p.from[n.field], offset)
 	}

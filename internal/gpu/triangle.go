@@ -56,14 +56,14 @@ func (n *nest) findTriangle() (columns *ir.Op, t *triangle) {
 
 // sumIn returns the one loop within columns, if it can run at any point of the rectangle.
 func (n *nest) sumIn(columns *ir.Op) *ir.Op {
-	loops, ops := find(columns, isLoop), columns.Body().Ops
+	loops, ops := columns.Find((*ir.Op).IsLoop), columns.Body().Ops
 	if len(loops) != 1 {
 		return nil
 	}
 	sum := loops[0]
-	if !sum.Code.IsCounted() || sum.Parent() != columns || sum.Effects() != ir.Reads || slices.ContainsFunc(sum.Args[:2], n.loops[0].Defines) ||
-		slices.ContainsFunc(ops[:slices.Index(ops, sum)], func(op *ir.Op) bool { return op.Effects()&^ir.Reads != 0 }) ||
-		slices.ContainsFunc(find(sum, isAccess), func(op *ir.Op) bool { return op.Parent() != sum || !n.followsOneAxis(op, columns) }) {
+	if !sum.Code.IsCounted() || sum.Parent() != columns || sum.Effects() != ir.Reads || n.hasOwnBounds(sum) ||
+		slices.ContainsFunc(ops[:slices.Index(ops, sum)], exceedsReading) ||
+		slices.ContainsFunc(sum.Find(isAccess), func(op *ir.Op) bool { return op.Parent() != sum || !n.followsOneAxis(op, columns) }) {
 		return nil
 	}
 	return sum
@@ -127,7 +127,7 @@ func (n *nest) rectanglePoint(columns *ir.Op, t *triangle, point tuple) {
 		if op.Effects() == 0 || op == ops[at] || n.followsOneAxis(op, columns) {
 			c.Op(op)
 		} else {
-			c.Bind(op.Results, n.provided(inside, n.zeros(op.Results), func() tuple { return c.Op(op).Results })...)
+			c.Bind(op.Results, n.provided(inside, n.f.Zeros(op.Results), func() tuple { return c.Op(op).Results })...)
 		}
 	}
 	n.when(inside, func() {

@@ -6,7 +6,6 @@ package gpu
 
 import (
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // A backlog is the rows that wait for larger teams.
@@ -44,7 +43,7 @@ func (n *nest) balanced(whole box, packed *packing) {
 		size := int64(n.GroupThreads)
 		groups := b.WithInt(ir.Min, y.numbered, max(int64(n.Threads)/size, 1))
 		n.teamGrid(groups, size, func(group team, first *ir.Value) {
-			b.Each(b.Int(0), ceilDiv(b, reduce.Trips(b, first, w.length(longRows)), groups), func(round *ir.Value) {
+			b.Each(b.Int(0), ceilDiv(b, b.Trips(first, w.length(longRows)), groups), func(round *ir.Value) {
 				w.run(group, longRows, b.Add(first, b.Mul(round, groups)))
 			})
 			warp, _ := group.part(warpSize)

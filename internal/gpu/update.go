@@ -69,7 +69,7 @@ func updateOperand(b *ir.Builder, op *ir.Op, args tuple) *ir.Value {
 }
 
 func (n *nest) chooseBins() (all bins) {
-	accesses := find(n.inner, isAccess)
+	accesses := n.inner.Find(isAccess)
 	for _, op := range accesses {
 		base, t := op.Args[0], op.AccessType()
 		if op.Code != ir.Update || t.Size() < 4 || n.loops[0].Defines(base) ||
@@ -138,7 +138,7 @@ func (x bin) offset(b *ir.Builder, element *ir.Value) *ir.Value {
 
 // redirect points the Updates in loop at the thread's copy.
 func (x bin) redirect(f *ir.Func, loop *ir.Op, memory, copies, lane *ir.Value) {
-	updates := find(loop, func(op *ir.Op) bool { return op.Code == ir.Update && op.Args[0] == x.base })
+	updates := loop.Find(func(op *ir.Op) bool { return op.Code == ir.Update && op.Args[0] == x.base })
 	replaceAll(f, updates, func(b *ir.Builder, op *ir.Op) {
 		mine := x.offset(b, b.And(lane, b.WithInt(ir.Sub, copies, 1)))
 		op.Args[0], op.Args[1] = memory, b.Add(b.Mul(op.Args[1], copies), mine)
@@ -154,7 +154,7 @@ func (x bin) flush(group team, memory, copies *ir.Value) {
 			staggered := b.And(b.Add(c, k), b.WithInt(ir.Sub, copies, 1)) // threads start in different banks
 			return tuple{b.Apply(x.code, total[0], b.Load(x.t, memory, x.offset(b, b.Add(b.Mul(k, copies), staggered))))}
 		}).Result()
-		changed := b.Compare(ir.Ne, b.Bitcast(x.t.Unsigned(), total), b.Bitcast(x.t.Unsigned(), identity))
+		changed := b.Ne(b.Bitcast(x.t.Unsigned(), total), b.Bitcast(x.t.Unsigned(), identity))
 		b.When(changed, func() { atomic(b, x.code, x.base, x.offset(b, k), total) })
 	})
 }

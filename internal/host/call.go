@@ -231,5 +231,5 @@ func (c *call) bringBack(address uint64) (uint64, error) {
 			return 0, err
 		}
 	}
-	return ir.Address(unsafe.Pointer(unsafe.SliceData(c.returned[b]))) + address - b.address, nil
+	return ir.AddressOf(c.returned[b]) + address - b.address, nil
 }

@@ -1,5 +1,7 @@
 package host
 
+// This file compiles a kernel's host program, and each task when it is first launched.
+
 import (
 	"errors"
 	"runtime"

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"unsafe"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -27,7 +26,7 @@ func (d *Device) Alloc(bytes uint64) (start uint64, err error) {
 // Mirror uploads data. Until the copy is freed, calls use it in place of data,
 // which they neither read nor change.
 func (d *Device) Mirror(data []byte) error {
-	start, bytes := ir.Address(unsafe.Pointer(unsafe.SliceData(data))), uint64(len(data))
+	start, bytes := ir.AddressOf(data), uint64(len(data))
 	return d.do(func() error {
 		if b, err := d.residence(start, bytes); b != nil || err != nil {
 			return errors.New("the slice overlaps one that has a mirror")

@@ -1,5 +1,7 @@
 package host
 
+// This file finds a device's memory by its name, for buffers.
+
 import (
 	"fmt"
 	"sync"

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 const (
@@ -28,8 +27,7 @@ func (p *placer) confinable(loop *ir.Op) (parallel []*ir.Op) {
 		if !p.launches(op) {
 			continue
 		}
-		if op.Code == ir.Scan || slices.ContainsFunc(op.Args[:2], loop.Defines) ||
-			contains(op, func(inner *ir.Op) bool { return inner != op && inner.Code.IsLoop() }) {
+		if op.Code == ir.Scan || slices.ContainsFunc(op.Args[:2], loop.Defines) || op.HasLoop() {
 			return nil
 		}
 		for outer := op.Parent(); outer != loop; outer = outer.Parent() {
@@ -49,11 +47,10 @@ func (s *splitter) keep(b *ir.Builder, loop *ir.Op) {
 		b.Block.Append(loop)
 		return
 	}
-	trips := func(op *ir.Op) *ir.Value { return reduce.Trips(b, op.Args[0], op.Args[1]) }
+	trips := func(op *ir.Op) *ir.Value { return b.Trips(op.Args[0], op.Args[1]) }
 	short := b.Le(b.Int(minSteps), trips(loop))
 	for _, op := range parallel {
-		size := int64(len(slices.Collect(op.Nested())))
-		short = b.And(short, b.Le(trips(op), b.Int(groupWork/size)))
+		short = b.And(short, b.Le(trips(op), b.Int(int64(groupWork/op.Size()))))
 	}
 	b.If(short, func() []*ir.Value {
 		once := b.Each(b.Int(0), b.Int(1), func(*ir.Value) { ir.NewCloner(b).Op(loop) })

@@ -37,7 +37,7 @@ func soleLoop(body *ir.Block) (loop *ir.Op, around []*ir.Op) {
 	for op := range body.All() {
 		switch {
 		case loop != nil && loop.Encloses(op.Block):
-		case !op.Code.IsLoop():
+		case !op.IsLoop():
 			around = append(around, op)
 		case loop != nil:
 			return nil, nil
@@ -70,27 +70,22 @@ func (s *splitter) repeatable(around []*ir.Op, inner *ir.Op) bool {
 // even when inner is empty, inner gets at least one iteration.
 func lift(host *ir.Builder, outer, inner *ir.Op, mustRun bool) {
 	body, point, home := outer.Body(), inner.Body(), inner.Block
-	work := point.Ops[:len(point.Ops)-1]
-	at := slices.Index(home.Ops, inner)
+	work := point.Work()
+	at := inner.Position()
 	after := slices.Clone(home.Ops[at+1:])
 	home.Ops = home.Ops[:at]
 	b := &ir.Builder{Func: host.Func, Block: home, Pos: inner.Pos}
-	move := func(ops []*ir.Op) {
-		for _, op := range ops {
-			b.Block.Append(op)
-		}
-	}
 	if lo, hi := inner.Args[0], inner.Args[1]; mustRun {
-		b.When(b.Lt(inner.Index(), hi), func() { move(work) })
+		b.When(b.Lt(inner.Index(), hi), func() { b.Block.Append(work...) })
 		inner.Args[1] = host.Max(hi, host.WithInt(ir.Add, lo, 1))
 	} else {
-		move(work)
+		home.Append(work...)
 	}
-	move(after)
+	home.Append(after...)
 
 	whole := body.Ops
-	b.Block, point.Ops, body.Ops = point, nil, nil
-	move(whole)
+	point.Ops, body.Ops = nil, nil
+	point.Append(whole...)
 	b.Block = body
 	body.Append(inner)
 	b.Yield()

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/alias"
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -56,11 +55,8 @@ func work(op *ir.Op) int64 {
 			total += work(inner)
 		}
 	}
-	if op.Code.IsLoop() {
-		if op.Code == ir.Loop {
-			return launchCost
-		}
-		trips, known := cost.ConstantTrips(op)
+	if op.IsLoop() {
+		trips, known := op.ConstantTrips()
 		if !known {
 			return launchCost
 		}

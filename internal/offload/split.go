@@ -77,20 +77,10 @@ func (s *splitter) isCheap(op *ir.Op) bool {
 
 // needsDevice holds for writes, which the host never makes, and for loops,
 // which it would have to interpret.
-func needsDevice(op *ir.Op) bool { return op.Code.IsLoop() || op.Code.OwnEffects()&ir.Writes != 0 }
+func needsDevice(op *ir.Op) bool { return op.IsLoop() || op.Code.OwnEffects()&ir.Writes != 0 }
 
 // contains reports whether op, or an operation within it, matches.
-func contains(op *ir.Op, matches func(*ir.Op) bool) bool {
-	if matches(op) {
-		return true
-	}
-	for inner := range op.Nested() {
-		if matches(inner) {
-			return true
-		}
-	}
-	return false
-}
+func contains(op *ir.Op, matches func(*ir.Op) bool) bool { return matches(op) || op.Contains(matches) }
 
 func (s *splitter) launch(b *ir.Builder, loop *ir.Op) {
 	hoist(b, loop)
@@ -104,9 +94,7 @@ func (s *splitter) flush(b *ir.Builder, serial *stretch) {
 	ops := serial.ops
 	*serial = stretch{}
 	if !slices.ContainsFunc(ops, func(op *ir.Op) bool { return contains(op, needsDevice) }) {
-		for _, op := range ops {
-			b.Block.Append(op)
-		}
+		b.Block.Append(ops...)
 		return
 	}
 	s.wrap(b, ops)

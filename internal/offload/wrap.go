@@ -36,9 +36,7 @@ func (s *splitter) wrap(b *ir.Builder, ops []*ir.Op) *ir.Op {
 	offload := &ir.Op{Code: ir.Offload, Pos: ops[0].Pos, Block: b.Block}
 	body := s.f.NewBlock()
 	offload.AddRegion(body)
-	for _, op := range ops {
-		body.Append(op)
-	}
+	body.Append(ops...)
 	inside := &ir.Builder{Func: s.f, Block: body, Pos: offload.Pos}
 	inside.Yield(s.export(offload)...)
 	hoist(b, offload)
@@ -75,13 +73,7 @@ func (s *splitter) export(offload *ir.Op) []*ir.Value {
 }
 
 func exitsFrom(offload *ir.Op) []*ir.Op {
-	var exits []*ir.Op
-	for op := range offload.Nested() {
-		if op.Code == ir.Break && !offload.Encloses(op.Target.Block) {
-			exits = append(exits, op)
-		}
-	}
-	return exits
+	return offload.Find(func(op *ir.Op) bool { return op.Code == ir.Break && !offload.Encloses(op.Target.Block) })
 }
 
 func numberExits(b *ir.Builder, offload *ir.Op, exits []*ir.Op) {
@@ -101,10 +93,7 @@ func numberExits(b *ir.Builder, offload *ir.Op, exits []*ir.Op) {
 			b.Break(target, offload.Results[first[target]:]...)
 		})
 	}
-	zeros := make([]*ir.Value, len(offload.Results))
-	for i, v := range offload.Results {
-		zeros[i] = f.Zero(v.Type)
-	}
+	zeros := f.Zeros(offload.Results)
 	scope := enclose(f, offload)
 	for _, exit := range exits {
 		args := slices.Clone(zeros)

@@ -26,6 +26,12 @@ func Load(file string, funcs map[string]*Func) error {
 	return nil
 }
 
+// Share opens a library so that its own plug-ins can see its symbols. Load then finds it open.
+func Share(file string) error {
+	_, err := purego.Dlopen(file, purego.RTLD_NOW|purego.RTLD_GLOBAL)
+	return err
+}
+
 // Call calls f. A pointer stays valid if it is converted within the call's arguments.
 //
 //go:uintptrescapes

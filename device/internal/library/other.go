@@ -12,6 +12,9 @@ func Load(file string, _ map[string]*Func) error {
 	return fmt.Errorf("cannot load %s on %s/%s: drivers work on linux/amd64 and linux/arm64", file, runtime.GOOS, runtime.GOARCH)
 }
 
+// Share fails on this platform.
+func Share(file string) error { return Load(file, nil) }
+
 // Call is never reached, as no Func can be loaded.
 func (Func) Call(...uintptr) uintptr { panic("library: no function is loaded") }
 

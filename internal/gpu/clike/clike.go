@@ -98,7 +98,7 @@ func (p *printer) control(op *ir.Op) {
 	}
 	if op.Code == ir.If {
 		p.region("if ("+p.name(op.Args[0])+") {", op.Regions[0])
-		if otherwise := op.Regions[1]; len(otherwise.Ops) > 1 || len(op.Results) > 0 || otherwise.Terminator().Code == ir.Break {
+		if otherwise := op.Regions[1]; len(otherwise.Ops) > 1 || len(op.Results) > 0 || otherwise.Breaks() {
 			p.region("} else {", otherwise)
 		}
 		p.line("}")

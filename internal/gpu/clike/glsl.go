@@ -45,16 +45,7 @@ const (
 
 // MayGiveUp reports whether the threads of a task can do that.
 func (gl OpenGL) MayGiveUp(task *ir.Func) bool {
-	return gl.Locks(task) || gl.EndsLoops && has(task, func(op *ir.Op) bool { return op.Code == ir.Loop })
-}
-
-func has(task *ir.Func, test func(*ir.Op) bool) bool {
-	for op := range task.Body.All() {
-		if test(op) {
-			return true
-		}
-	}
-	return false
+	return gl.Locks(task) || gl.EndsLoops && task.Body.Contains(func(op *ir.Op) bool { return op.Code == ir.Loop })
 }
 
 type glsl struct {

@@ -50,17 +50,14 @@ var glslTemplates = map[ir.Code]string{
 	ir.Group:        "int(firstGroup + gl_WorkGroupID.x)",
 }
 
-// glslSpecialCases go before glslTemplates, for results of some types.
-var glslSpecialCases = map[ir.Type]map[ir.Code]string{
-	ir.Bool: {ir.And: "$0 && $1", ir.Or: "$0 || $1", ir.Xor: "$0 ^^ $1", ir.Not: "!$0"},
-}
+var glslLogic = map[ir.Code]string{ir.And: "$0 && $1", ir.Or: "$0 || $1", ir.Xor: "$0 ^^ $1", ir.Not: "!$0"}
 
 func (gl OpenGL) template(op *ir.Op) string {
 	t := op.Result().Type
 	sign := func() string { return glslConstant(t.Unsigned(), 1<<(t.Bits()-1)) }
 	switch code := op.Code; {
-	case glslSpecialCases[t][code] != "":
-		return glslSpecialCases[t][code]
+	case t == ir.Bool && glslLogic[code] != "":
+		return glslLogic[code]
 	case code == ir.Convert:
 		return conversion(t, op.Args[0].Type)
 	case code == ir.Bitcast:

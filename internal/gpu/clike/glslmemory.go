@@ -58,15 +58,15 @@ func (gl OpenGL) locks(op *ir.Op) bool {
 
 // Locks reports whether a task builds 64-bit atomic operations from locks. Nothing
 // promises that the holder of one will run, so a thread waits only so long.
-func (gl OpenGL) Locks(task *ir.Func) bool { return has(task, gl.locks) }
+func (gl OpenGL) Locks(task *ir.Func) bool { return task.Body.Contains(gl.locks) }
 
 // buffers starts a shader. It declares the segments, and a second view of them if the task needs it.
 func (gl OpenGL) buffers(task *ir.Func) string {
 	qualifier := ""
-	if gl.Locks(task) || has(task, func(op *ir.Op) bool { return op.Code == ir.Barrier }) {
+	if gl.Locks(task) || task.Body.Contains(func(op *ir.Op) bool { return op.Code == ir.Barrier }) {
 		qualifier = "coherent "
 	}
-	return preamble(qualifier, has(task, func(op *ir.Op) bool { return isLongAtomic(op) && !gl.locks(op) }))
+	return preamble(qualifier, task.Body.Contains(func(op *ir.Op) bool { return isLongAtomic(op) && !gl.locks(op) }))
 }
 
 func preamble(qualifier string, longs bool) string {

@@ -1,5 +1,7 @@
 package clike
 
+// This file spells tasks in OpenCL C.
+
 import (
 	"fmt"
 	"slices"
@@ -24,7 +26,7 @@ func OpenCL(threads, groupThreads int) gpu.Dialect {
 
 // Params lists the Param operations of a task, in order.
 func Params(task *ir.Func) []*ir.Op {
-	return slices.DeleteFunc(slices.Collect(task.Body.All()), func(op *ir.Op) bool { return op.Code != ir.Param })
+	return task.Body.Find(func(op *ir.Op) bool { return op.Code == ir.Param })
 }
 
 func nativeInOpenCL(op *ir.Op) bool {

@@ -1,5 +1,7 @@
 package ptx
 
+// This file spells the operations that have no regions.
+
 import (
 	"fmt"
 	"math"

@@ -1,5 +1,7 @@
 package simulator
 
+// This file runs a group's threads as coroutines, which take turns where they must meet.
+
 import (
 	"errors"
 	"fmt"

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unsafe"
 
 	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/host"
@@ -47,19 +46,17 @@ const (
 	capacity = 1 << 28
 )
 
-func startOf(array []byte) uint64 { return ir.Address(unsafe.Pointer(unsafe.SliceData(array))) }
-
 func (a *arrays) add(n uint64) uint64 {
 	array := bytes.Repeat([]byte{junk}, int(n+widest))
-	array = array[-startOf(array)%widest:][:n]
+	array = array[-ir.AddressOf(array)%widest:][:n]
 	*a = append(*a, array)
-	return startOf(array)
+	return ir.AddressOf(array)
 }
 
 // at returns the n bytes at an address, or nil if no array has them.
 func (a arrays) at(address, n uint64) []byte {
 	for _, array := range slices.Backward(a) {
-		if offset := address - startOf(array); offset < uint64(len(array)) && n <= uint64(len(array))-offset {
+		if offset := address - ir.AddressOf(array); offset < uint64(len(array)) && n <= uint64(len(array))-offset {
 			return array[offset:][:n]
 		}
 	}
@@ -91,7 +88,7 @@ func (d *Driver) Alloc(n uint64) (uint64, error) {
 
 // Free implements host.Driver.
 func (d *Driver) Free(address uint64) error {
-	i := slices.IndexFunc(d.memory, func(array []byte) bool { return startOf(array) == address })
+	i := slices.IndexFunc(d.memory, func(array []byte) bool { return ir.AddressOf(array) == address })
 	if i < 0 {
 		return fmt.Errorf("%#x is not allocated", address)
 	}
