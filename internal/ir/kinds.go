@@ -49,6 +49,11 @@ func (op *Op) IsShort(most int64) bool {
 // IsComparison reports whether c is Eq, Ne, Lt or Le.
 func (c Code) IsComparison() bool { return c == Eq || c == Ne || c == Lt || c == Le }
 
+// IsIndex reports whether v is the Index of a counted loop.
+func (v *Value) IsIndex() bool {
+	return v.owner != nil && v.owner.Parent != nil && v.owner.Parent.Code.IsCounted() && v == v.owner.Parent.Index()
+}
+
 // IsOrigin reports whether the pointer v comes straight from a Param, a Load or an Alloc.
 func (v *Value) IsOrigin() bool { return v.Is(Param) || v.Is(Load) || v.Is(Alloc) }
 
