@@ -139,11 +139,7 @@ func (l *lowering) extreme(code ir.Code, args []value) value {
 		if code == ir.Max {
 			least, greatest = best, v
 		}
-		better, parts, others := l.order(ir.Lt, least, greatest), l.scalars(v), l.scalars(best)
-		for i := range parts {
-			parts[i] = l.Select(better, parts[i], others[i])
-		}
-		best = newValue(v.typ, parts...)
+		best = newValue(v.typ, l.SelectAll(l.order(ir.Lt, least, greatest), l.scalars(v), l.scalars(best))...)
 	}
 	return best
 }

@@ -32,11 +32,9 @@ func (l *lowering) clashes(body *ir.Block, head []*ir.Op) []clash {
 	return found
 }
 
-func isOrigin(base *ir.Value) bool { return base.Is(ir.Alloc) || base.Is(ir.Param) || base.Is(ir.Load) }
-
 // areApart reports whether two bases plainly point into different arrays.
 func areApart(p, q *ir.Value) bool {
-	return p != q && isOrigin(p) && isOrigin(q) && (p.Is(ir.Alloc) || q.Is(ir.Alloc))
+	return p != q && p.IsOrigin() && q.IsOrigin() && (p.Is(ir.Alloc) || q.Is(ir.Alloc))
 }
 
 // canTest reports whether the clashes are between different arguments, which
@@ -46,7 +44,7 @@ func canTest(body *ir.Block, head []*ir.Op, clashes []clash) bool {
 	for op := range body.All() {
 		inside[op] = !slices.Contains(head, op)
 	}
-	isKnown := func(base *ir.Value) bool { return isOrigin(base) && !inside[base.Def] }
+	isKnown := func(base *ir.Value) bool { return base.IsOrigin() && !inside[base.Def] }
 	return !slices.ContainsFunc(clashes, func(c clash) bool {
 		return c.loaded == c.stored || !isKnown(c.loaded) || !isKnown(c.stored)
 	})
@@ -55,14 +53,8 @@ func canTest(body *ir.Block, head []*ir.Op, clashes []clash) bool {
 // overlapTest names a Math that stands for Builder.Overlap until there are buffers.
 const overlapTest = "overlap"
 
-func (l *lowering) overlap(c clash) *ir.Value {
-	op := l.Emit(ir.Math, []ir.Type{ir.Bool}, c.loaded, c.stored)
-	op.Name = overlapTest
-	return op.Result()
-}
-
 func expandOverlapTest(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-	if op.Code != ir.Math || op.Name != overlapTest {
+	if !op.IsMath(overlapTest) {
 		return nil, false
 	}
 	return []*ir.Value{b.Overlap(op.Args[0], op.Args[1])}, true

@@ -26,9 +26,7 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 	if clashes != nil && (!parallel || !canTest(loop.block, fixed, clashes)) {
 		return "the body may store to the memory that the bound is read from; copy the bound to a variable before the loop"
 	}
-	for _, op := range fixed { // the first test runs these in any case
-		l.Block.Append(op)
-	}
+	l.Block.Append(fixed...) // the first test runs these in any case
 	loop.block.Ops = append(varying, loop.block.Ops[loop.test:]...)
 	loop.test = len(varying)
 
@@ -43,7 +41,7 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 	}
 	irregular := l.Not(c.exact)
 	for _, bases := range clashes {
-		irregular = l.Or(irregular, l.overlap(bases))
+		irregular = l.Or(irregular, l.Math(overlapTest, ir.Bool, bases.loaded, bases.stored))
 	}
 	start := len(l.Block.Ops)
 	l.branchWith(ir.Unlikely, irregular, func() {
@@ -65,7 +63,7 @@ func splitHead(loop *forLoop) (fixed, varying []*ir.Op, ok bool) {
 		switch {
 		case op.Effects()&(ir.Writes|ir.Jumps|ir.Allocates) != 0:
 			return nil, nil, false
-		case !slices.ContainsFunc(slices.Concat(op.Args, op.Captures()), func(v *ir.Value) bool { return varies[v] }):
+		case !slices.ContainsFunc(op.Inputs(), func(v *ir.Value) bool { return varies[v] }):
 			fixed = append(fixed, op)
 		case op.IsPure():
 			varying, varies[op.Result()] = append(varying, op), true
@@ -197,7 +195,7 @@ func (l *lowering) emitCounted(loop *forLoop, v induction, c counting) {
 	var derived *ir.Value
 	l.inBlock(block, func() { derived = variableAt(l.Func.AddParam(block, ir.I64)) })
 	derived.Name, block.Ops = variable.name, append(block.Ops, ops...)
-	block.Substitute(map[*ir.Value]*ir.Value{v.param: derived})
+	block.Replace([]*ir.Value{v.param}, derived)
 	l.replaceInEdges(v.param, derived)
 
 	l.emitFor(loop.stmt, c.lo, c.hi, variable.name, loop.loopBody)

@@ -10,11 +10,7 @@ import (
 func (l *lowering) finish() {
 	l.Yield()
 	body := l.Func.Body
-	ops := slices.Concat(l.prologue.Block.Ops, body.Ops)
-	body.Ops = nil
-	for _, op := range ops {
-		body.Append(op)
-	}
+	body.Prepend(l.prologue.Block.Ops...)
 	l.expandErrorPanics()
 	prune(body, l.Func.UseCounts())
 	l.layOut()

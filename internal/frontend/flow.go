@@ -90,10 +90,10 @@ func (l *lowering) stopped() bool {
 		return false
 	}
 	last := l.Block.Terminator()
-	return l.Ended() || isPanic(last) || l.diverging[last]
+	return l.Ended() || alwaysFails(last) || l.diverging[last]
 }
 
-func isPanic(op *ir.Op) bool { return op.Code == ir.Check && op.Args[0].IsInt(0) }
+func alwaysFails(op *ir.Op) bool { return op.Code == ir.Check && op.Args[0].IsInt(0) }
 
 // leave ends the block with a jump to j.
 func (l *lowering) leave(j *join) {
@@ -237,15 +237,13 @@ func (l *lowering) arm(j *join, fill func()) {
 
 // emitAsCheck turns an arm that does nothing but panic into a Check.
 func (l *lowering) emitAsCheck(cond *ir.Value, arm *ir.Block) bool {
-	ops := arm.Ops[:len(arm.Ops)-1]
+	ops := arm.Work()
 	last := slices.IndexFunc(ops, func(op *ir.Op) bool { return !op.IsPure() })
-	if last < 0 || !isPanic(ops[last]) {
+	if last < 0 || !alwaysFails(ops[last]) {
 		return false
 	}
 	ops[last].Args[0] = l.Not(cond)
-	for _, op := range ops[:last+1] {
-		l.Block.Append(op)
-	}
+	l.Block.Append(ops[:last+1]...)
 	return true
 }
 
@@ -267,9 +265,7 @@ func (l *lowering) closeScope(j *join, start int) {
 		return
 	}
 	body := l.Func.NewBlock()
-	for _, op := range l.Block.Ops[start:] {
-		body.Append(op)
-	}
+	body.Append(l.Block.Ops[start:]...)
 	l.Block.Ops = l.Block.Ops[:start]
 	j.op.Code = ir.Scope
 	j.op.AddRegion(body)

@@ -120,16 +120,10 @@ func (l *lowering) linearize(s *source, decl *ast.FuncDecl, typeArgs []types.Typ
 }
 
 func (l *lowering) linearized(y *ir.Value, pairs ...*ir.Value) *ir.Value {
-	op := l.Emit(ir.Math, []ir.Type{y.Type}, append([]*ir.Value{y}, pairs...)...)
-	op.Name = ir.Linearized
-	return op.Result()
+	return l.Math(ir.Linearized, y.Type, append([]*ir.Value{y}, pairs...)...)
 }
 
-func (l *lowering) differentiating() *ir.Value {
-	op := l.Emit(ir.Math, []ir.Type{ir.Bool})
-	op.Name = ir.Differentiating
-	return op.Result()
-}
+func (l *lowering) differentiating() *ir.Value { return l.Math(ir.Differentiating, ir.Bool) }
 
 // constants returns results with no derivatives.
 func (l *lowering) constants(decl *ast.FuncDecl, dir directive, results []value) []value {

@@ -70,9 +70,7 @@ func (l *lowering) mathFunction(name string, args []*ir.Value) []*ir.Value {
 	if !slices.Contains(libraryMath, name) {
 		return nil
 	}
-	op := l.Emit(ir.Math, []ir.Type{args[0].Type}, slices.Clone(args)...)
-	op.Name = name
-	return op.Results
+	return []*ir.Value{l.Math(name, args[0].Type, args...)}
 }
 
 func (l *lowering) bitsFunction(name string, args []*ir.Value) []*ir.Value {

@@ -130,7 +130,7 @@ func (l *lowering) realOperation(operator token.Token, x, y *ir.Value) *ir.Value
 		y = l.shiftCount(y, x.Type)
 	case token.QUO, token.REM:
 		if y.Type.IsInt() {
-			l.Check(ir.DivideFault, l.Compare(ir.Ne, y, l.Func.Zero(y.Type)))
+			l.Check(ir.DivideFault, l.Ne(y, l.Func.Zero(y.Type)))
 		}
 	}
 	return l.Apply(arithmetic[operator], x, y)
@@ -184,7 +184,7 @@ func (l *lowering) order(test ir.Code, x, y value) *ir.Value {
 // differ negates an equality.
 func (l *lowering) differ(equal *ir.Value) *ir.Value {
 	if equal.Is(ir.Eq) {
-		return l.Compare(ir.Ne, equal.Arg(0), equal.Arg(1))
+		return l.Ne(equal.Arg(0), equal.Arg(1))
 	}
 	return l.Not(equal)
 }

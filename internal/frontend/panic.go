@@ -6,7 +6,6 @@ package frontend
 import (
 	"go/ast"
 	"go/types"
-	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -24,7 +23,7 @@ func (l *lowering) errorValue(d *draft) value {
 const anyError = ir.FaultKind(-1)
 
 func isCallOfPanic(op *ir.Op) bool {
-	return op.Code == ir.Check && (op.Fault().Kind >= ir.FirstPanic || op.Fault().Kind == anyError)
+	return op.IsPanic() || op.Code == ir.Check && op.Fault().Kind == anyError
 }
 
 // libraryFaults lists the variables through which a library panics as the runtime would.
@@ -66,8 +65,8 @@ func (l *lowering) expandErrorPanics() {
 		ok, number := op.Args[0], op.Args[1]
 		for k, recipe := range l.recipes {
 			if recipe.IsError {
-				other := b.Compare(ir.Ne, number, l.Func.Int(ir.U64, int64(k+1)))
-				b.Check(l.panicKind(k), b.Or(ok, other), slices.Clone(op.Args[2:])...)
+				other := b.Ne(number, l.Func.Int(ir.U64, int64(k+1)))
+				b.Check(l.panicKind(k), b.Or(ok, other), op.Args[2:]...)
 			}
 		}
 		b.Check(l.panicKind((&draft{lowering: l, parts: []any{"nil"}}).register(0)), ok)

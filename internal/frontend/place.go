@@ -185,7 +185,7 @@ func (l *lowering) deref(pointer value) place {
 	}
 	parts := l.scalars(pointer)
 	if !l.nonNil[parts[0]] {
-		l.Check(ir.NilFault, l.Compare(ir.Ne, parts[0], l.Func.Zero(ir.Ptr)))
+		l.Check(ir.NilFault, l.Ne(parts[0], l.Func.Zero(ir.Ptr)))
 	}
 	return place{typ: elemOf(pointer.typ), base: parts[0], offset: parts[1]}
 }

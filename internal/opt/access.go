@@ -18,17 +18,6 @@ func isHeader(op *ir.Op) bool {
 	return op.Code == ir.Load && (op.Has(ir.Length) || op.Result().Type == ir.Ptr)
 }
 
-// nested lists the operations in op's regions that match.
-func nested(op *ir.Op, matches func(*ir.Op) bool) []*ir.Op {
-	var ops []*ir.Op
-	for inner := range op.Nested() {
-		if matches(inner) {
-			ops = append(ops, inner)
-		}
-	}
-	return ops
-}
-
 // Against more writes than this, a read is taken to overlap one.
 const maxCompared = 256
 

@@ -19,7 +19,7 @@ const maxBetween = 16
 // shareBranches reports whether it changed anything.
 func shareBranches(f *ir.Func) (changed bool) {
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code != ir.If || slices.ContainsFunc(op.Regions, breaks) {
+		if op.Code != ir.If || slices.ContainsFunc(op.Regions, (*ir.Block).Breaks) {
 			return nil, false
 		}
 		if hoistShared(b, op) {
@@ -53,7 +53,7 @@ func mergeWithPrevious(b *ir.Builder, second *ir.Op) (results []*ir.Value, ok bo
 	for i >= 0 && ops[i].IsPure() && len(ops)-i <= maxBetween {
 		i--
 	}
-	if i < 0 || ops[i].Code != ir.If || slices.ContainsFunc(ops[i].Regions, breaks) {
+	if i < 0 || ops[i].Code != ir.If || slices.ContainsFunc(ops[i].Regions, (*ir.Block).Breaks) {
 		return nil, false
 	}
 	first, arms := ops[i], second.Regions
@@ -79,17 +79,11 @@ func mergeWithPrevious(b *ir.Builder, second *ir.Op) (results []*ir.Value, ok bo
 
 // extend moves next to the end of arm, which then yields for both.
 func extend(arm, next *ir.Block) {
-	end, yielded := arm.Terminator(), map[*ir.Value]*ir.Value{}
-	for k, v := range arm.Parent.Results {
-		yielded[v] = end.Args[k]
-	}
-	next.Substitute(yielded)
+	end := arm.Terminator()
+	next.Replace(arm.Parent.Results, end.Args...)
 	end.Args = append(end.Args, next.Terminator().Args...)
-	arm.Ops = arm.Ops[:len(arm.Ops)-1]
-	for _, op := range work(next) {
-		arm.Append(op)
-	}
-	arm.Append(end)
+	arm.Ops = arm.Work()
+	arm.Append(append(next.Work(), end)...)
 }
 
 // hoistShared emits the pure operations that both arms of branch have, and the
@@ -101,7 +95,7 @@ func hoistShared(b *ir.Builder, branch *ir.Op) bool {
 	}
 	var pure opTable
 	var effects []*ir.Op
-	for _, op := range work(then) {
+	for _, op := range then.Work() {
 		if op.IsPure() {
 			pure.find(op).op = op
 		} else {
@@ -110,7 +104,7 @@ func hoistShared(b *ir.Builder, branch *ir.Op) bool {
 	}
 	twins, before := map[*ir.Value]*ir.Value{}, len(otherwise.Ops)
 	otherwise.Ops = slices.DeleteFunc(otherwise.Ops, func(op *ir.Op) bool {
-		substitute(op, twins)
+		op.Substitute(twins)
 		var twin *ir.Op
 		switch {
 		case op.IsPure():
@@ -136,14 +130,6 @@ func hoistShared(b *ir.Builder, branch *ir.Op) bool {
 	return len(otherwise.Ops) < before
 }
 
-func substitute(op *ir.Op, with map[*ir.Value]*ir.Value) {
-	for i, arg := range op.Args {
-		if v, ok := with[arg]; ok {
-			op.Args[i] = v
-		}
-	}
-}
-
 // sinkShared emits branch and then the stores that both arms end with, if there are any.
 func sinkShared(b *ir.Builder, branch *ir.Op) (results []*ir.Value, ok bool) {
 	var sunk []*ir.Op
@@ -153,9 +139,9 @@ func sinkShared(b *ir.Builder, branch *ir.Op) (results []*ir.Value, ok bool) {
 			break
 		}
 		for _, store := range [2]*ir.Op{x, y} {
-			arm := store.Block
-			arm.Terminator().Args = append(arm.Terminator().Args, store.Stored())
-			arm.Ops = slices.DeleteFunc(arm.Ops, func(op *ir.Op) bool { return op == store })
+			end := store.Block.Terminator()
+			end.Args = append(end.Args, store.Stored())
+			store.Remove()
 		}
 		sunk = append(sunk, x)
 	}
@@ -174,7 +160,7 @@ func sinkShared(b *ir.Builder, branch *ir.Op) (results []*ir.Value, ok bool) {
 func reemit(b *ir.Builder, branch *ir.Op) []*ir.Value {
 	var types []ir.Type
 	for _, arm := range branch.Regions {
-		if !breaks(arm) {
+		if !arm.Breaks() {
 			types = ir.Types(arm.Terminator().Args)
 		}
 	}
@@ -188,7 +174,7 @@ func reemit(b *ir.Builder, branch *ir.Op) []*ir.Value {
 
 // lastStore returns the last effect of arm, if that is a Store.
 func lastStore(arm *ir.Block) *ir.Op {
-	for _, op := range slices.Backward(work(arm)) {
+	for _, op := range slices.Backward(arm.Work()) {
 		if op.Code == ir.Store {
 			return op
 		} else if !op.IsPure() {

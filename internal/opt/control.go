@@ -18,11 +18,6 @@ const (
 	maxNesting     = 32 // a scope stays rather than become deeper branches
 )
 
-func breaks(b *ir.Block) bool { return b.Terminator().Code == ir.Break }
-
-// work returns the operations of b, without the terminator.
-func work(b *ir.Block) []*ir.Op { return b.Ops[: len(b.Ops)-1 : len(b.Ops)-1] }
-
 func (s *simplifier) branch(op *ir.Op) {
 	for op.Args[0].Is(ir.Not) && !op.Has(ir.Unlikely) {
 		op.Args[0] = op.Args[0].Arg(0)
@@ -35,7 +30,7 @@ func (s *simplifier) branch(op *ir.Op) {
 	if k := slices.IndexFunc(op.Regions, alwaysFaults); k >= 0 {
 		s.checkUnless(op, k)
 		s.splice(op.Regions[1-k], op.Results)
-	} else if k := slices.IndexFunc(op.Regions, breaks); k >= 0 {
+	} else if k := slices.IndexFunc(op.Regions, (*ir.Block).Breaks); k >= 0 {
 		s.exit(op, k)
 	} else {
 		s.regions(op)
@@ -58,7 +53,7 @@ func firstEffect(b *ir.Block) *ir.Op {
 func (s *simplifier) checkUnless(op *ir.Op, k int) {
 	arm, skipped := op.Regions[k], op.Args[0]
 	check := firstEffect(arm)
-	s.sweep(arm.Ops[:slices.Index(arm.Ops, check)])
+	s.sweep(arm.Ops[:check.Position()])
 	if k == 0 {
 		skipped = s.value(ir.Not, ir.Bool, skipped)
 	}
@@ -69,7 +64,7 @@ func (s *simplifier) checkUnless(op *ir.Op, k int) {
 // exit keeps only arm k, which breaks, in the branch. The other arm follows it.
 func (s *simplifier) exit(op *ir.Op, k int) {
 	stay, results := op.Regions[1-k], op.Results
-	if len(stay.Ops) > 1 || breaks(stay) || len(results) > 0 {
+	if len(stay.Ops) > 1 || stay.Breaks() || len(results) > 0 {
 		s.reshape = true
 		op = onlyArm(op, k)
 	} else {
@@ -97,15 +92,15 @@ func onlyArm(op *ir.Op, k int) *ir.Op {
 
 // join finishes a branch whose arms have been simplified.
 func (s *simplifier) join(op *ir.Op) {
-	if slices.ContainsFunc(op.Regions, breaks) || slices.ContainsFunc(op.Regions, alwaysFaults) {
+	if slices.ContainsFunc(op.Regions, (*ir.Block).Breaks) || slices.ContainsFunc(op.Regions, alwaysFaults) {
 		s.reshape = true
 		s.keep(op)
 		return
 	}
 	then, otherwise := op.Regions[0].Terminator().Args, op.Regions[1].Terminator().Args
 	if s.speculates(op) {
-		s.sweep(work(op.Regions[0]))
-		s.sweep(work(op.Regions[1]))
+		s.sweep(op.Regions[0].Work())
+		s.sweep(op.Regions[1].Work())
 		for k, v := range op.Results {
 			s.replace(op.Results[k:k+1], s.value(ir.Select, v.Type, op.Args[0], s.resolve(then[k]), s.resolve(otherwise[k])))
 		}
@@ -135,7 +130,7 @@ func (s *simplifier) speculates(op *ir.Op) bool {
 			return false
 		}
 	}
-	return len(op.Results) > 0 && !op.Has(ir.Unlikely) && cost(work(op.Regions[0]))+cost(work(op.Regions[1])) <= maxSpeculation
+	return len(op.Results) > 0 && !op.Has(ir.Unlikely) && cost(op.Regions[0].Work())+cost(op.Regions[1].Work()) <= maxSpeculation
 }
 
 // fromCarriedFloat reports whether v depends on a float that a serial loop carries,
@@ -162,7 +157,7 @@ func cost(ops []*ir.Op) int {
 // onlyChecks returns which arm of op holds a Check, if op does nothing else, or -1.
 func (s *simplifier) onlyChecks(op *ir.Op) int {
 	for k, arm := range op.Regions {
-		ops := work(arm)
+		ops := arm.Work()
 		if n := len(ops) - 1; s.mode == optimizing && len(op.Results) == 0 && len(op.Regions[1-k].Ops) == 1 &&
 			n >= 0 && ops[n].Code == ir.Check && cost(ops[:n]) <= maxSpeculation {
 			return k
@@ -191,23 +186,18 @@ func (s *simplifier) scope(op *ir.Op) {
 
 // leaves reports whether a Break within op has the given target.
 func leaves(op, target *ir.Op) bool {
-	for inner := range op.Nested() {
-		if inner.Target == target {
-			return true
-		}
-	}
-	return false
+	return op.Contains(func(inner *ir.Op) bool { return inner.Target == target })
 }
 
 // breaksLast reports whether each Break to scope in ops can be made the last
 // thing that scope does, without copying code or nesting deeper than room.
 func breaksLast(ops []*ir.Op, scope *ir.Op, room int) bool {
 	for i, op := range ops {
-		if op.Regions == nil || !leaves(op, scope) {
+		if !leaves(op, scope) {
 			continue
 		}
 		rest := ops[i+1:]
-		if op.Code != ir.If || room <= 0 || len(rest) > 1 && !slices.ContainsFunc(op.Regions, breaks) {
+		if op.Code != ir.If || room <= 0 || len(rest) > 1 && !slices.ContainsFunc(op.Regions, (*ir.Block).Breaks) {
 			return false
 		}
 		return !slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return !breaksLast(continued(arm, rest), scope, room-1) })
@@ -218,17 +208,17 @@ func breaksLast(ops []*ir.Op, scope *ir.Op, room int) bool {
 // continued returns the operations that run from the start of arm, if rest follows its branch.
 func continued(arm *ir.Block, rest []*ir.Op) []*ir.Op {
 	switch {
-	case breaks(arm):
+	case arm.Breaks():
 		return arm.Ops
 	case len(arm.Ops) == 1:
 		return rest
 	}
-	return append(work(arm), rest...)
+	return append(arm.Work(), rest...)
 }
 
 // breaksToYields makes b, which satisfies breaksLast, yield the results of scope.
 func (s *simplifier) breaksToYields(b *ir.Block, scope *ir.Op) {
-	i := slices.IndexFunc(b.Ops, func(op *ir.Op) bool { return op.Regions != nil && leaves(op, scope) })
+	i := slices.IndexFunc(b.Ops, func(op *ir.Op) bool { return leaves(op, scope) })
 	if i < 0 {
 		if end := b.Terminator(); end.Target == scope {
 			end.Code, end.Target = ir.Yield, nil
@@ -239,7 +229,7 @@ func (s *simplifier) breaksToYields(b *ir.Block, scope *ir.Op) {
 	branch := &ir.Op{Code: ir.If, Flags: old.Flags, Args: old.Args, Pos: old.Pos}
 	for _, arm := range old.Regions {
 		joined := &ir.Block{Ops: arm.Ops}
-		if !breaks(arm) {
+		if !arm.Breaks() {
 			joined.Ops = continued(arm, s.following(rest, old.Results, arm.Terminator().Args))
 		}
 		branch.AddRegion(joined)

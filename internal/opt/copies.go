@@ -24,36 +24,19 @@ type localCopy struct {
 
 // readOriginals reports whether there was such a copy. It leaves the dead stores.
 func readOriginals(f *ir.Func) (changed bool) {
-	var copies []*localCopy
-	open, polys := map[*ir.Value]*localCopy{}, poly.Cache{}
-	for op := range f.Body.All() {
-		if op.Code == ir.Alloc && !op.Has(ir.Escapes|ir.Shared) && op.Args[0].IsConst() && op.Args[0].Bits <= ir.MaxFrameArray {
-			open[op.Result()] = &localCopy{alloc: op}
-			copies = append(copies, open[op.Result()])
-		}
-		for _, arg := range op.Args {
-			if arg.Is(ir.Alloc) && open[arg] != nil && !open[arg].admit(op, polys) {
-				delete(open, arg)
-			}
-		}
+	copies := findCopies(f)
+	if len(copies) == 0 {
+		return false
 	}
-	var memory *addresses
+	memory := newAddresses(f)
 	redirected := map[*ir.Op]*localCopy{}
 	for _, c := range copies {
-		if open[c.alloc.Result()] == nil || c.reads == nil || open[c.source] != nil { // a copy of a copy waits for the next round
-			continue
-		}
-		if memory == nil {
-			memory = newAddresses(f)
-		}
-		if !slices.Contains(c.filled, false) && c.staysTrue(memory) {
+		// A copy of a copy waits for the next round.
+		if copies[c.source] == nil && c.reads != nil && !slices.Contains(c.filled, false) && c.staysTrue(memory) {
 			for _, read := range c.reads {
 				redirected[read] = c
 			}
 		}
-	}
-	if len(redirected) == 0 {
-		return false
 	}
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if c := redirected[op]; c != nil {
@@ -61,7 +44,23 @@ func readOriginals(f *ir.Func) (changed bool) {
 		}
 		return nil, false
 	})
-	return true
+	return len(redirected) > 0
+}
+
+// findCopies returns them by their base.
+func findCopies(f *ir.Func) map[*ir.Value]*localCopy {
+	copies, polys := map[*ir.Value]*localCopy{}, poly.Cache{}
+	for op := range f.Body.All() {
+		if op.Code == ir.Alloc && !op.Has(ir.Escapes|ir.Shared) && op.Args[0].IsConst() && op.Args[0].Bits <= ir.MaxFrameArray {
+			copies[op.Result()] = &localCopy{alloc: op}
+		}
+		for _, arg := range op.Args {
+			if arg.Is(ir.Alloc) && copies[arg] != nil && !copies[arg].admit(op, polys) {
+				delete(copies, arg)
+			}
+		}
+	}
+	return copies
 }
 
 // admit takes in the next use of the array. All its stores must come before its loads.
@@ -111,12 +110,7 @@ func (c *localCopy) fill(store *ir.Op, at poly.Poly) bool {
 }
 
 // place returns op, or the operation around it, in the block of the Alloc.
-func (c *localCopy) place(op *ir.Op) *ir.Op {
-	for op.Block != c.alloc.Block {
-		op = op.Parent()
-	}
-	return op
-}
+func (c *localCopy) place(op *ir.Op) *ir.Op { return op.AncestorIn(c.alloc.Block) }
 
 // staysTrue reports whether the source is left alone from its first fetch to the copy's last read.
 func (c *localCopy) staysTrue(memory *addresses) bool {
@@ -126,10 +120,8 @@ func (c *localCopy) staysTrue(memory *addresses) bool {
 		fetching[c.place(fetch)] = true
 	}
 	first := slices.IndexFunc(ops, func(op *ir.Op) bool { return fetching[op] })
-	for op := range (&ir.Block{Ops: ops[first : slices.Index(ops, c.place(c.reads[len(c.reads)-1]))+1]}).All() {
-		if writesMemory(op) && (!op.IsAccess() || memory.mayAlias(op.Args[0], c.source)) {
-			return false
-		}
-	}
-	return true
+	inUse := ir.Block{Ops: ops[first : c.place(c.reads[len(c.reads)-1]).Position()+1]}
+	return !inUse.Contains(func(op *ir.Op) bool {
+		return writesMemory(op) && (!op.IsAccess() || memory.mayAlias(op.Args[0], c.source))
+	})
 }

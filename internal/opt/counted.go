@@ -29,7 +29,7 @@ func (s *simplifier) loop(op *ir.Op) {
 	s.forwardUnchanged(op)
 	s.regions(op)
 	if s.mode != tidying {
-		if breaks(op.Body()) {
+		if op.Body().Breaks() {
 			op.Code = ir.Scope
 			s.visit(op)
 			return
@@ -47,7 +47,7 @@ func (s *simplifier) loop(op *ir.Op) {
 // peelInvariants moves out the invariant checks and loads that a Loop starts
 // with, as in p < rowStart[i+1]. They run at least once.
 func (s *simplifier) peelInvariants(op *ir.Op) {
-	body, writes, moved := op.Body(), nested(op, writesMemory), 0
+	body, writes, moved := op.Body(), op.Find(writesMemory), 0
 	var rest []*ir.Op
 	for i, inner := range body.Ops {
 		invariant := inner.Regions == nil && !slices.ContainsFunc(inner.Args, op.Defines)
@@ -83,8 +83,8 @@ type count struct {
 func (s *simplifier) findCount(op *ir.Op) (c count, ok bool) {
 	body := op.Body()
 	test := firstEffect(body)
-	k := slices.IndexFunc(test.Regions, breaks)
-	if test.Code != ir.If || k < 0 || len(test.Results) > 0 || len(test.Regions[1-k].Ops) > 1 || breaks(test.Regions[1-k]) {
+	k := slices.IndexFunc(test.Regions, (*ir.Block).Breaks)
+	if test.Code != ir.If || k < 0 || len(test.Results) > 0 || len(test.Regions[1-k].Ops) > 1 || test.Regions[1-k].Breaks() {
 		return c, false
 	}
 	c.test, c.exit = slices.Index(body.Ops, test), test.Regions[k]

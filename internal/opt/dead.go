@@ -77,7 +77,7 @@ func (l *liveness) needRegions(op *ir.Op) {
 	for _, region := range op.Regions {
 		l.needAll(op.Results)
 		l.needAll(region.Params)
-		if !breaks(region) {
+		if !region.Breaks() {
 			l.needAll(region.Terminator().Args)
 		}
 	}
@@ -126,7 +126,7 @@ func (l *liveness) needResult(op *ir.Op, k int) {
 
 func (l *liveness) needYielded(op *ir.Op, k int) {
 	for _, region := range op.Regions {
-		if !breaks(region) {
+		if !region.Breaks() {
 			l.need(region.Terminator().Args[k])
 		}
 	}
@@ -182,7 +182,7 @@ func keepCarried(op *ir.Op, keys []*ir.Value, keep func(*ir.Value) bool) {
 			end.Args = matching(end.Args, keys, keep)
 		}
 	}
-	if op.Code.IsLoop() {
+	if op.IsLoop() {
 		op.Args, op.Body().Params = matching(op.Args, keys, keep), matching(op.Body().Params, keys, keep)
 	}
 	if op.Code == ir.Reduce {

@@ -20,8 +20,8 @@ const (
 // splitExits reports whether there were any. It leaves those that mask lanes of an outer loop.
 func splitExits(f *ir.Func) (changed bool) {
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		k := slices.IndexFunc(op.Regions, breaks)
-		if op.Code != ir.If || k < 0 || len(op.Results) > 0 || size(op.Regions[k]) > maxExitSize || size(op.Regions[1-k]) > 1 || breaks(op.Regions[1-k]) {
+		k := slices.IndexFunc(op.Regions, (*ir.Block).Breaks)
+		if op.Code != ir.If || k < 0 || len(op.Results) > 0 || op.Regions[k].Size() > maxExitSize || op.Regions[1-k].Size() > 1 || op.Regions[1-k].Breaks() {
 			return nil, false
 		}
 		if loop := op.EnclosingLoop(); loop == nil || mayVectorize(loop.EnclosingLoop()) || !isCompound(op.Args[0]) {

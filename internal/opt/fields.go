@@ -31,12 +31,7 @@ func hoistFields(f *ir.Func) bool {
 	}
 	place := firstWork(f)
 	rest := &ir.Block{Ops: slices.Clone(f.Body.Ops[place:])}
-	for op := range rest.All() {
-		if writesMemory(op) {
-			h.writes = append(h.writes, op)
-		}
-	}
-	f.Body.Ops = f.Body.Ops[:place]
+	h.writes, f.Body.Ops = rest.Find(writesMemory), f.Body.Ops[:place]
 	for _, op := range f.Body.Ops {
 		h.note(op)
 	}
@@ -50,7 +45,7 @@ func hoistFields(f *ir.Func) bool {
 // firstWork returns the index in f's body of the first loop or write, or of what holds that.
 func firstWork(f *ir.Func) int {
 	return slices.IndexFunc(f.Body.Ops, func(op *ir.Op) bool {
-		return op.Code.IsLoop() || op.HasLoop() || op.Effects()&ir.Writes != 0 || op.Code == ir.Yield
+		return op.IsLoop() || op.HasLoop() || op.Effects()&ir.Writes != 0 || op.Code == ir.Yield
 	})
 }
 
@@ -81,7 +76,7 @@ func (h *fieldHoister) sweep(b *ir.Block) {
 			h.sweep(region)
 		}
 		if p := checkedPointer(op); h.early[p] {
-			h.note(h.b.Emit(ir.Guard, nil, h.b.Compare(ir.Ne, p, h.b.Func.Zero(ir.Ptr))))
+			h.note(h.b.Emit(ir.Guard, nil, h.b.Ne(p, h.b.Func.Zero(ir.Ptr))))
 			return true
 		}
 		switch {

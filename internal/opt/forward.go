@@ -128,7 +128,7 @@ func (s *simplifier) clobberWithin(op *ir.Op) {
 			return
 		}
 		if writesMemory(inner) {
-			s.clobber(inner, op.Code.IsLoop())
+			s.clobber(inner, op.IsLoop())
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (s *simplifier) clobberWithin(op *ir.Op) {
 // withMemory visits op's regions, each with what memory holds as it starts, and
 // leaves what memory holds after op.
 func (s *simplifier) withMemory(op *ir.Op, visit func(*ir.Block)) {
-	if op.Code.IsLoop() {
+	if op.IsLoop() {
 		s.clobberWithin(op)
 	}
 	before := s.contents
@@ -147,8 +147,8 @@ func (s *simplifier) withMemory(op *ir.Op, visit func(*ir.Block)) {
 		after[k] = s.contents
 	}
 	s.contents = before
-	switch k := slices.IndexFunc(op.Regions, breaks); {
-	case op.Code.IsLoop():
+	switch k := slices.IndexFunc(op.Regions, (*ir.Block).Breaks); {
+	case op.IsLoop():
 	case op.Code == ir.If && k >= 0 && len(op.Regions[1-k].Ops) == 1:
 	case op.Code == ir.If && k < 0 && s.mode == optimizing:
 		s.clobberWithin(op)

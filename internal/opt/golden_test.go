@@ -101,14 +101,10 @@ func (g golden) run() {
 
 func (g golden) checkGone(f *ir.Func) {
 	for op := range f.Body.All() {
-		if inLoop(op) && slices.Contains(strings.Fields(g.section("gone")), op.Code.String()) {
+		if op.EnclosingLoop() != nil && slices.Contains(strings.Fields(g.section("gone")), op.Code.String()) {
 			g.Errorf("%v: a %v remains in a loop", op.Pos, op.Code)
 		}
 	}
-}
-
-func inLoop(op *ir.Op) bool {
-	return op.Parent() != nil && (op.Parent().Code.IsLoop() || inLoop(op.Parent()))
 }
 
 func load(t *testing.T, source string) *difftest.Kernel {

@@ -45,7 +45,7 @@ func deviceLoads(f *ir.Func) map[*ir.Op]bool {
 				}
 				continue
 			}
-			loads := nested(loop, func(op *ir.Op) bool {
+			loads := loop.Find(func(op *ir.Op) bool {
 				return op.Code == ir.Load && op.Result().Type.IsFloat() && !slices.ContainsFunc(op.Args, loop.Defines)
 			})
 			for _, op := range loads {
@@ -68,7 +68,7 @@ func hoistEffects(f *ir.Func, forGPU bool) (changed bool) {
 		if !op.Code.IsCounted() {
 			return nil, false
 		}
-		h := &hoister{loop: op, memory: memory, staying: staying, writes: nested(op, writesMemory), copies: map[*ir.Value]*ir.Value{}}
+		h := &hoister{loop: op, memory: memory, staying: staying, writes: op.Find(writesMemory), copies: map[*ir.Value]*ir.Value{}}
 		h.before = &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
 		if op.Code == ir.Scan {
 			h.sweep(op.Regions[2])
@@ -85,48 +85,33 @@ func hoistEffects(f *ir.Func, forGPU bool) (changed bool) {
 	return changed
 }
 
-func isPanic(op *ir.Op) bool { return op.Code == ir.Check && ir.FaultKind(op.Imm) >= ir.FirstPanic }
-
-func mayPanic(op *ir.Op) bool { return isPanic(op) || nested(op, isPanic) != nil }
-
 // isSteady reports whether only a runtime error can keep loop from its last iteration.
-func isSteady(loop *ir.Op) bool { return loop.Effects()&ir.Jumps == 0 && !mayPanic(loop) }
+func isSteady(loop *ir.Op) bool { return loop.Effects()&ir.Jumps == 0 && !loop.MayPanic() }
 
 func (h *hoister) sweep(body *ir.Block) {
 	steady := isSteady(h.loop)
 	var kept []*ir.Op
-	for _, op := range work(body) {
-		substitute(op, h.copies)
+	for _, op := range body.Work() {
+		op.Substitute(h.copies)
 		h.before.Pos = op.Pos
-		if !h.left && (!h.staying[op] || !h.loop.IsParallel()) && h.isInvariant(op) && h.move(op) || steady && op.Code == ir.Bounds && h.checkEnds(op, body.Params[0]) {
+		mayLeave := !h.left && (!h.staying[op] || !h.loop.IsParallel())
+		if mayLeave && h.isInvariant(op) && h.move(op) || steady && op.Code == ir.Bounds && h.checkEnds(op, body.Params[0]) {
 			continue
 		}
 		effects := op.Effects()
 		h.left, h.faulted = h.left || effects&ir.Jumps != 0, h.faulted || effects&ir.Faults != 0
-		h.panicked, kept = h.panicked || effects&ir.Faults != 0 && mayPanic(op), append(kept, op)
+		h.panicked, kept = h.panicked || effects&ir.Faults != 0 && op.MayPanic(), append(kept, op)
 	}
 	body.Ops = append(kept, body.Terminator())
 }
 
 // isInvariant reports whether op does the same in every iteration.
 func (h *hoister) isInvariant(op *ir.Op) bool {
-	fixed := func(inner *ir.Op) bool {
-		for _, arg := range inner.Args {
-			if h.loop.Defines(arg) && !op.Defines(arg) {
-				return false
-			}
-		}
-		return !readsMemory(inner) || !h.memory.overlapsAny(inner, h.writes)
+	varies := func(inner *ir.Op) bool {
+		return slices.ContainsFunc(inner.Args, func(v *ir.Value) bool { return h.loop.Defines(v) && !op.Defines(v) }) ||
+			readsMemory(inner) && h.memory.overlapsAny(inner, h.writes)
 	}
-	if !fixed(op) {
-		return false
-	}
-	for inner := range op.Nested() {
-		if !fixed(inner) {
-			return false
-		}
-	}
-	return op.Effects()&(ir.Writes|ir.Jumps|ir.Allocates) == 0
+	return !varies(op) && !op.Contains(varies) && op.Effects()&(ir.Writes|ir.Jumps|ir.Allocates) == 0
 }
 
 // move takes the invariant op out of the loop, unless it must stay behind an
@@ -134,7 +119,7 @@ func (h *hoister) isInvariant(op *ir.Op) bool {
 // may be all that keeps a later load in bounds.
 func (h *hoister) move(op *ir.Op) bool {
 	switch effects := op.Effects(); {
-	case effects&ir.Faults != 0 && h.panicked, h.faulted && mayPanic(op):
+	case effects&ir.Faults != 0 && h.panicked, h.faulted && op.MayPanic():
 		return false
 	case effects&(ir.Reads|ir.Spins) == 0 || !h.faulted:
 		h.before.Block.Append(op)
@@ -193,7 +178,7 @@ func spanOf(b *ir.Builder, loop *ir.Op, stride, n *ir.Value) (span, exact *ir.Va
 
 // mayCarry reports whether the loop can take on values that are now in memory.
 func (h *hoister) mayCarry() bool {
-	return !isParallel(h.loop) && !h.left && !breaks(h.loop.Body()) && len(h.writes) <= maxCompared
+	return !isParallel(h.loop) && !h.left && !h.loop.Body().Breaks() && len(h.writes) <= maxCompared
 }
 
 // findCells loads the cells that each iteration stores, and that the loop
@@ -210,7 +195,7 @@ func (h *hoister) findCells() []promote.Cell {
 			continue
 		}
 		if all == nil {
-			all = nested(h.loop, func(op *ir.Op) bool { return readsMemory(op) || writesMemory(op) })
+			all = h.loop.Find(func(op *ir.Op) bool { return readsMemory(op) || writesMemory(op) })
 		}
 		if accesses := h.accessesOf(store, all); accesses != nil {
 			cells = append(cells, promote.Cell{Accesses: accesses})
@@ -239,16 +224,9 @@ func (h *hoister) accessesOf(store *ir.Op, all []*ir.Op) []*ir.Op {
 func (h *hoister) finish(b *ir.Builder, recurrences []recurrence, cells []promote.Cell) []*ir.Value {
 	runs := b.Lt(h.loop.Args[0], h.loop.Args[1])
 	outside := b.If(runs, func() []*ir.Value {
-		for _, op := range h.before.Block.Ops {
-			b.Block.Append(op)
-		}
+		b.Block.Append(h.before.Block.Ops...)
 		return h.moved
-	}, func() (zeros []*ir.Value) {
-		for _, v := range h.moved {
-			zeros = append(zeros, b.Func.Zero(v.Type))
-		}
-		return zeros
-	})
+	}, func() []*ir.Value { return b.Func.Zeros(h.moved) })
 	exported := map[*ir.Value]*ir.Value{}
 	for k, v := range h.moved {
 		outside[k].Name, exported[v] = v.Name, outside[k]

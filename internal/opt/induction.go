@@ -8,8 +8,6 @@ package opt
 // That is exact under wrap-around, in any integer type.
 
 import (
-	"slices"
-
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -90,7 +88,7 @@ func (s *simplifier) rewriteInductions(op *ir.Op) bool {
 	body, lo, hi := op.Body(), op.Args[0], op.Args[1]
 	initial, params := op.Carried()
 	steps := map[*ir.Value][]increment{} // by result
-	for k := 0; k < len(params) && !breaks(body); k++ {
+	for k := 0; k < len(params) && !body.Breaks(); k++ {
 		if step, ok := stepOf(op, body.Terminator().Args[k], params[k]); ok {
 			steps[op.Results[k]] = step
 		}
@@ -103,20 +101,12 @@ func (s *simplifier) rewriteInductions(op *ir.Op) bool {
 		for k, result := range op.Results {
 			if step := steps[result]; step != nil {
 				s.replace(params[k:k+1], advance(inside, initial[k], step, inside.Sub(op.Index(), lo)))
-				s.replace(op.Results[k:k+1], advance(outside, initial[k], step, outside.Sub(outside.Max(hi, lo), lo)))
+				s.replace(op.Results[k:k+1], advance(outside, initial[k], step, outside.Trips(lo, hi)))
 			}
 		}
 		keepCarried(op, op.Results, func(v *ir.Value) bool { return steps[v] == nil })
-		prepend(body, inside.Block.Ops)
+		body.Prepend(inside.Block.Ops...)
 		outside.Block.Append(op)
 	})
 	return true
-}
-
-// prepend moves ops to the start of b.
-func prepend(b *ir.Block, ops []*ir.Op) {
-	for _, op := range ops {
-		op.Block = b
-	}
-	b.Ops = slices.Concat(ops, b.Ops)
 }

@@ -102,8 +102,7 @@ func fits(r ranges.Range, own, t ir.Type) bool { return r.Ordered(own) && r.Fits
 
 // isPolynomial reports whether package poly looks into v.
 func isPolynomial(v *ir.Value) bool {
-	return v.Type.IsInt() && v.Type.Size() == 8 && (v.Is(ir.Add) || v.Is(ir.Sub) || v.Is(ir.Mul) || v.Is(ir.Neg) ||
-		v.Is(ir.Shl) && v.Arg(1).IsConst() || v.Is(ir.Convert) && v.Arg(0).Type.IsInt() && v.Arg(0).Type.Size() == 8)
+	return v.Type.IsInt() && v.Type.Size() == 8 && poly.IsCompound(v)
 }
 
 func (n *narrower) markOffset(v *ir.Value) {
@@ -133,7 +132,7 @@ func (n *narrower) rewrite(op *ir.Op) *ir.Value {
 func (n *narrower) branch(op *ir.Op) []*ir.Value {
 	for _, arm := range op.Regions {
 		end, b := arm.Terminator(), &ir.Builder{Func: n.b.Func, Block: arm, Pos: op.Pos}
-		arm.Ops = work(arm)
+		arm.Ops = arm.Work()
 		for k := 0; k < len(op.Results) && end.Code == ir.Yield; k++ {
 			end.Args[k] = b.Convert(cmp.Or(n.joined[op.Results[k]], op.Results[k].Type), end.Args[k])
 		}
@@ -266,7 +265,7 @@ func (n *narrower) narrowest(op, loop *ir.Op) ir.Type {
 // any size: because it is invariant, or a sum of counters.
 func (n *narrower) arrives(v *ir.Value, loop *ir.Op, depth int) int {
 	switch {
-	case v.Type.IsBool() || !loop.Defines(v) || v.Def == nil && v.Block().Parent.Code.IsCounted() && v == v.Block().Params[0]:
+	case v.Type.IsBool() || !loop.Defines(v) || v.IsIndex():
 		return 0
 	case depth == 0:
 	case v.Is(ir.Convert) && !v.Arg(0).Type.IsFloat() && v.Arg(0).Type.Size() <= v.Type.Size():

@@ -27,7 +27,7 @@ func joinChecks(f *ir.Func) {
 	}
 	polys, open, groups := poly.Cache{}, map[key]*neighbours{}, map[*ir.Op]*neighbours{}
 	for op := range f.Body.All() {
-		if op.Code == ir.Break || op.Code == ir.Loop || isPanic(op) {
+		if op.Code == ir.Break || op.Code == ir.Loop || op.IsPanic() {
 			clear(open)
 		}
 		if op.Code != ir.Bounds || op.EnclosingLoop() == nil {

@@ -7,8 +7,6 @@ package opt
 //	for i { for j { for k < len(a[i]) { b[j][k] } } }  =>  guard all len(a[i]) == n; for i { for j { for k < n { ... } } }
 
 import (
-	"slices"
-
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
 )
@@ -60,14 +58,14 @@ func rowOf(v *ir.Value, polys poly.Cache) *ir.Value {
 	if at < 0 || at >= size || len(rest) != 1 || rest[0].Coef != size || len(rest[0].Atoms) != 1 {
 		return nil
 	}
-	if i := rest[0].Atoms[0]; i.Def == nil && i.Block().Parent.Code.IsCounted() && i == i.Block().Parent.Index() {
+	if i := rest[0].Atoms[0]; i.IsIndex() {
 		return i
 	}
 	return nil
 }
 
 func precedes(x, y *ir.Op) bool {
-	return x.Block == y.Block && slices.Index(x.Block.Ops, x) < slices.Index(y.Block.Ops, y)
+	return x.Block == y.Block && x.Position() < y.Position()
 }
 
 // guardCommonLength returns the length that all rows have at an offset.

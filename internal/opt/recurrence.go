@@ -67,5 +67,5 @@ func (r recurrence) carryOn(f *ir.Func, loop *ir.Op, initial *ir.Value) {
 	body, end := loop.Body(), loop.Body().Terminator()
 	loop.Args, end.Args = append(loop.Args, initial), append(end.Args, r.store.Stored())
 	f.AddResult(loop, initial.Type)
-	body.Substitute(map[*ir.Value]*ir.Value{r.load.Result(): f.AddParam(body, initial.Type)})
+	body.Replace(r.load.Results, f.AddParam(body, initial.Type))
 }

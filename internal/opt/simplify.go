@@ -66,7 +66,7 @@ func simplify(f *ir.Func, m mode, set rules.Set) {
 		if m == optimizing {
 			s.memory = newAddresses(f)
 		}
-		s.seen.reserve(size(f.Body))
+		s.seen.reserve(f.Body.Size())
 		s.region(f.Body)
 		reshaped = removeDead(f) || s.reshape
 		s.reset()
@@ -148,7 +148,7 @@ func (s *simplifier) region(b *ir.Block) {
 func (s *simplifier) regions(op *ir.Op) {
 	op.Block = s.block()
 	outer := s.loops
-	if op.Code.IsLoop() {
+	if op.IsLoop() {
 		s.loops = append(s.loops, s.depth())
 	}
 	s.withMemory(op, s.region)
@@ -169,11 +169,11 @@ func (s *simplifier) sweep(ops []*ir.Op) {
 // by what b yields.
 func (s *simplifier) splice(b *ir.Block, results []*ir.Value) {
 	end := b.Terminator()
-	if end.Code == ir.Break {
+	if b.Breaks() {
 		s.sweep(b.Ops)
 		return
 	}
-	s.sweep(b.Ops[:len(b.Ops)-1])
+	s.sweep(b.Work())
 	s.replace(results, end.Args...)
 }
 

@@ -18,7 +18,7 @@ func sink(f *ir.Func) {
 	s.block(f.Body)
 	for b, ops := range s.sunk {
 		slices.Reverse(ops)
-		prepend(b, ops)
+		b.Prepend(ops...)
 	}
 }
 
@@ -46,7 +46,7 @@ func (s *sinker) block(b *ir.Block) {
 // outsideLoops returns the innermost block around inner that no loop within outer holds.
 func outsideLoops(inner, outer *ir.Block) *ir.Block {
 	for b := inner; b != outer; b = b.Parent.Block {
-		if b.Parent.Code.IsLoop() {
+		if b.Parent.IsLoop() {
 			inner = b.Parent.Block
 		}
 	}

@@ -44,11 +44,11 @@ func specializeStages(f *ir.Func) {
 // spanOfStage returns what doubles or halves from one run of a nest of two loops to the next, or nil.
 func spanOfStage(nest *ir.Op) *ir.Value {
 	steps := nest.Parent()
-	if !nest.Code.IsLoop() || steps == nil || !steps.Code.IsLoop() || isParallel(steps) || nest.Effects()&ir.Jumps != 0 {
+	if !nest.IsLoop() || steps == nil || !steps.IsLoop() || isParallel(steps) || nest.Effects()&ir.Jumps != 0 {
 		return nil
 	}
-	inner := nested(nest, isLoop)
-	if len(inner) != 1 || inner[0].Code != ir.For || size(nest.Body()) > maxStageSize {
+	inner := nest.Find((*ir.Op).IsLoop)
+	if len(inner) != 1 || inner[0].Code != ir.For || nest.Body().Size() > maxStageSize {
 		return nil
 	}
 	_, params := steps.Carried()
@@ -110,7 +110,7 @@ func tripsAt(loop *ir.Op, span *ir.Value, n int64) (trips int64, ok bool) {
 
 // shortSpans returns those at which the inner loop of a stage is short.
 func shortSpans(nest *ir.Op, span *ir.Value) (spans []int64) {
-	inner, steps := nested(nest, isLoop)[0], nest.Parent()
+	inner, steps := nest.Find((*ir.Op).IsLoop)[0], nest.Parent()
 	if _, fixed := tripsAt(inner, nil, 0); fixed {
 		return nil
 	}
@@ -126,8 +126,6 @@ func shortSpans(nest *ir.Op, span *ir.Value) (spans []int64) {
 	return spans
 }
 
-func isLoop(op *ir.Op) bool { return op.Code.IsLoop() }
-
 // specialize emits a copy of nest for each of the spans, and then nest itself.
 func specialize(b *ir.Builder, nest *ir.Op, span *ir.Value, spans []int64) []*ir.Value {
 	if len(spans) == 0 {
@@ -142,8 +140,8 @@ func specialize(b *ir.Builder, nest *ir.Op, span *ir.Value, spans []int64) []*ir
 			}
 		}
 		copied := cloner.Op(nest)
-		if trips, _ := tripsAt(nested(nest, isLoop)[0], span, spans[0]); trips == maxStageTrips {
-			nested(copied, isLoop)[0].Lanes = maxStageTrips // it fills a vector by itself
+		if trips, _ := tripsAt(nest.Find((*ir.Op).IsLoop)[0], span, spans[0]); trips == maxStageTrips {
+			copied.Find((*ir.Op).IsLoop)[0].Lanes = maxStageTrips // it fills a vector by itself
 		}
 		return copied.Results
 	}, func() []*ir.Value { return specialize(b, nest, span, spans[1:]) })
@@ -163,7 +161,8 @@ func hasScratchAround(op *ir.Op) bool {
 // notePositiveSpans spells out that a span which doubles from a positive start,
 // and stops before it overflows, is positive. Loops that step by it can then be counted.
 func notePositiveSpans(f *ir.Func, stages map[*ir.Op]*ir.Value) {
-	spans, least := map[*ir.Value]bool{}, map[*ir.Value]int64{}
+	var positive []*ir.Value
+	spans := map[*ir.Value]bool{}
 	for _, span := range stages {
 		spans[span] = true
 	}
@@ -175,17 +174,15 @@ func notePositiveSpans(f *ir.Func, stages map[*ir.Op]*ir.Value) {
 			span := end.Block.Params[k]
 			doubles := (next.Is(ir.Mul) && next.Arg(1).IsInt(2) || next.Is(ir.Shl) && next.Arg(1).IsInt(1)) && next.Arg(0) == span
 			if start, _ := end.Parent().Args[k].Int(); spans[span] && doubles && start > 0 && facts.Of(span).Hi < farAway {
-				least[span] = start
+				positive = append(positive, span)
 			}
 		}
 	})
-	for op := range f.Body.All() {
-		for k := 0; op.Code == ir.Loop && k < len(op.Args); k++ {
-			if span := op.Body().Params[k]; least[span] > 0 {
-				b := &ir.Builder{Func: f, Block: &ir.Block{}, Pos: op.Pos}
-				op.Body().Substitute(map[*ir.Value]*ir.Value{span: b.WithInt(ir.Max, span, least[span])})
-				prepend(op.Body(), b.Block.Ops)
-			}
-		}
+	for _, span := range positive {
+		body := span.Block()
+		start := body.Parent.Args[slices.Index(body.Params, span)]
+		b := &ir.Builder{Func: f, Block: &ir.Block{}, Pos: body.Parent.Pos}
+		body.Replace([]*ir.Value{span}, b.Max(span, start))
+		body.Prepend(b.Block.Ops...)
 	}
 }

@@ -46,7 +46,7 @@ func (r *storeRemover) block(b *ir.Block, later []*ir.Op) []*ir.Op {
 		switch {
 		case op.Code == ir.Break:
 			later = nil
-		case op.Code == ir.Store && r.covered(op, later), op.IsAccess() && writesMemory(op) && r.isUnread(op.Args[0]):
+		case op.Code == ir.Store && r.covered(op, later), op.IsWrite() && r.isUnread(op.Args[0]):
 			b.Ops[i], r.removed = nil, true
 		case op.Code == ir.Store:
 			later = withLatest(later, op)
@@ -78,7 +78,7 @@ func (r *storeRemover) unreadIn(op *ir.Op, stores []*ir.Op) []*ir.Op {
 	if len(stores) == 0 || op.Effects()&ir.Jumps != 0 {
 		return nil
 	}
-	for _, read := range nested(op, readsMemory) {
+	for _, read := range op.Find(readsMemory) {
 		stores = r.unreadBy(read, stores)
 	}
 	return stores

@@ -63,7 +63,7 @@ func FreeArrays(f *ir.Func) {
 }
 
 func isWorthUnrolling(loop *ir.Op, trips int64) bool {
-	total := trips * int64(size(loop.Body()))
+	total := trips * int64(loop.Body().Size())
 	return total <= maxUnrolledSize || total <= freeingFactor*maxUnrolledSize && indexesSmallArray(loop)
 }
 
@@ -87,23 +87,28 @@ func indexesSmallArray(loop *ir.Op) bool {
 func unrolled(b *ir.Builder, loop *ir.Op, trips int64) (results []*ir.Value) {
 	carried := loop.Args[2:]
 	for k := range trips {
-		index := b.Add(loop.Args[0], b.Int(k))
-		carried = b.Inline(loop.Body(), append([]*ir.Value{index}, carried...)...)
+		carried = iteration(b, loop, b.Add(loop.Args[0], b.Int(k)), carried)
 	}
 	return carried
+}
+
+// iteration emits one of loop, and returns what it hands to the next.
+func iteration(b *ir.Builder, loop *ir.Op, index *ir.Value, carried []*ir.Value) []*ir.Value {
+	return b.Inline(loop.Body(), append([]*ir.Value{index}, carried...)...)
 }
 
 // mayUnroll reports whether op is a loop that its body's copies can stand for.
 func mayUnroll(op *ir.Op) bool {
 	serial := op.Code == ir.For || op.Code == ir.Reduce && op.Has(ir.Exact)
-	return serial && op.Imm == 1 && op.Lanes <= 1 && !op.Has(ir.Threaded) && !breaks(op.Body())
+	return serial && op.Imm == 1 && op.Lanes <= 1 && !op.Has(ir.Threaded) && !op.Body().Breaks()
 }
 
 // unrollTriangles unrolls each loop whose counter is all that keeps the loops
 // within it from being unrolled, as in a small sort. It reports whether there was one.
 func unrollTriangles(f *ir.Func) (changed bool) {
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if !mayUnroll(op) || !op.Args[0].IsConst() || !op.Args[1].IsConst() {
+		trips, isConstant := op.ConstantTrips()
+		if !isConstant || !mayUnroll(op) {
 			return nil, false
 		}
 		t := triangle{polys: poly.Cache{}, counters: map[*ir.Value]int64{}}
@@ -111,7 +116,7 @@ func unrollTriangles(f *ir.Func) (changed bool) {
 			return nil, false
 		}
 		changed = true
-		return unrolled(b, op, max(int64(op.Args[1].Bits-op.Args[0].Bits), 0)), true
+		return unrolled(b, op, trips), true
 	})
 	return changed
 }
@@ -127,7 +132,7 @@ type triangle struct {
 // fits reports whether op can be unrolled completely.
 func (t *triangle) fits(op *ir.Op) bool {
 	lo, hi, okLo, okHi := int64(0), int64(1), true, true
-	if op.Code.IsLoop() {
+	if op.IsLoop() {
 		if !mayUnroll(op) {
 			return false
 		}
@@ -139,7 +144,7 @@ func (t *triangle) fits(op *ir.Op) bool {
 	}
 	for _, region := range op.Regions {
 		for i := lo; i < hi; i++ {
-			if op.Code.IsLoop() {
+			if op.IsLoop() {
 				t.counters[op.Index()] = i
 			}
 			if slices.ContainsFunc(region.Ops, func(inner *ir.Op) bool { return !t.fits(inner) }) {
@@ -190,24 +195,21 @@ func constantTrips(f *ir.Func, most func(loop *ir.Op) int64) map[*ir.Op]int64 {
 // do two steps, so that every pointer names one array. It reports whether there was one.
 func unrollSwaps(f *ir.Func) (changed bool) {
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if op.Code != ir.For || !swapsArrays(op) || isParallel(op) || op.Effects()&ir.Jumps != 0 || size(op.Body()) > maxUnrolledSize {
+		if op.Code != ir.For || !swapsArrays(op) || isParallel(op) || op.Effects()&ir.Jumps != 0 || op.Body().Size() > maxUnrolledSize {
 			return nil, false
 		}
 		changed = true
-		step := func(index *ir.Value, carried []*ir.Value) []*ir.Value {
-			return b.Inline(op.Body(), append([]*ir.Value{index}, carried...)...)
-		}
 		lo, hi := op.Args[0], op.Args[1]
-		trips := b.Convert(ir.U64, b.Sub(b.Max(hi, lo), lo))
+		trips := b.Convert(ir.U64, b.Trips(lo, hi))
 		pairs := b.For(b.Int(0), b.Convert(ir.I64, b.WithInt(ir.Shr, trips, 1)), op.Args[2:], func(k *ir.Value, carried []*ir.Value) []*ir.Value {
 			first := b.Add(lo, b.WithInt(ir.Mul, k, 2))
-			return step(b.WithInt(ir.Add, first, 1), step(first, carried))
+			return iteration(b, op, b.WithInt(ir.Add, first, 1), iteration(b, op, first, carried))
 		})
 		pairs.Name = op.Name
 		even := b.Eq(b.WithInt(ir.And, trips, 1), b.Func.Zero(ir.U64))
 		return b.If(even,
 			func() []*ir.Value { return pairs.Results },
-			func() []*ir.Value { return step(b.WithInt(ir.Sub, hi, 1), pairs.Results) }), true
+			func() []*ir.Value { return iteration(b, op, b.WithInt(ir.Sub, hi, 1), pairs.Results) }), true
 	})
 	return changed
 }
@@ -222,13 +224,4 @@ func swapsArrays(op *ir.Op) bool {
 		}
 	}
 	return false
-}
-
-// size counts the operations within b.
-func size(b *ir.Block) int {
-	n := 0
-	for range b.All() {
-		n++
-	}
-	return n
 }

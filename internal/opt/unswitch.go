@@ -21,10 +21,10 @@ const (
 func unswitch(f *ir.Func) bool {
 	added := 0
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if !op.Code.IsLoop() || added > maxUnswitchedTotal {
+		if !op.IsLoop() || added > maxUnswitchedTotal {
 			return nil, false
 		}
-		conds, n := invariantConditions(op), size(op.Body())
+		conds, n := invariantConditions(op), op.Body().Size()
 		for len(conds) > 0 && n<<len(conds) > maxUnswitchedNest {
 			conds = conds[:len(conds)-1]
 		}

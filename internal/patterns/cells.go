@@ -38,7 +38,7 @@ func (c cell) isReachedBy(op *ir.Op) bool {
 
 // in returns the cell's accesses in a copy of its loop.
 func (c cell) in(op *ir.Op) promote.Cell {
-	return promote.Cell{Accesses: filter(slices.Collect(op.Nested()), c.isReachedBy)}
+	return promote.Cell{Accesses: op.Find(c.isReachedBy)}
 }
 
 // maxCells keeps the search linear.
@@ -76,12 +76,9 @@ func (l *loop) reducedCells() (reduced []cell) {
 
 // isolate requires that no other access reaches the cell.
 func (s *separation) isolate(c cell) bool {
-	for op := range s.Nested() {
-		if op.IsAccess() && !c.isReachedBy(op) && !s.missEachOther(op, c.store) && !s.require(op, c.store) {
-			return false
-		}
-	}
-	return true
+	return !s.Contains(func(op *ir.Op) bool {
+		return op.IsAccess() && !c.isReachedBy(op) && !s.missEachOther(op, c.store) && !s.require(op, c.store)
+	})
 }
 
 // accumulate emits the loop with variables for the cells, and then their updates.
@@ -110,7 +107,7 @@ func (l *loop) wasStored(b *ir.Builder, op *ir.Op, c promote.Cell) *ir.Value {
 		return b.Lt(op.Args[0], op.Args[1])
 	}
 	for _, store := range stores {
-		before(l.f, store, func(b *ir.Builder) {
+		l.f.Before(store, func(b *ir.Builder) {
 			flag.Accesses = append(flag.Accesses, b.Store(store.Args[0], store.Args[1], l.f.Bool(true)))
 		})
 	}

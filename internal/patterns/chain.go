@@ -152,10 +152,10 @@ func (l *loop) roots(s state) (slots []int) {
 }
 
 func (l *loop) newChain(slots []int) *chain {
-	params, variables := pick(l.params(), slots), setOf(slots...)
+	params, variables := ir.Pick(l.params(), slots), setOf(slots...)
 	return &chain{
 		loop: l, slots: slots, variables: variables,
-		inputs:   l.usedBy(pick(l.yields(), slots)...).minus(variables),
+		inputs:   l.usedBy(ir.Pick(l.yields(), slots)...).minus(variables),
 		versions: map[*ir.Value]state{params[0]: params},
 	}
 }
@@ -173,7 +173,7 @@ func (l *loop) trace(slots []int, s step) *chain {
 
 // traceYields reports whether the chain fits a pattern.
 func (c *chain) traceYields() bool {
-	if !c.arrive(c.Body().Terminator(), pick(c.yields(), c.slots)) || c.blends && c.step.kind != arithmetic {
+	if !c.arrive(c.Body().Terminator(), ir.Pick(c.yields(), c.slots)) || c.blends && c.step.kind != arithmetic {
 		return false
 	}
 	// Folding makes "p = 0" of "p *= 0", so that is still a step of a product.

@@ -30,8 +30,8 @@ func startSelection(b *ir.Builder, l *loop) (results state, ok bool) {
 				cloner.Op(op)
 			}
 			return cloner.Inline(branch.Regions[0])
-		}, func() state { return pick(l.initial(), slots) })
-		place(l.initial(), slots, initial)
+		}, func() state { return ir.Pick(l.initial(), slots) })
+		ir.Place(l.initial(), slots, initial)
 		first.Args[slices.IndexFunc(first.Args, l.isFirstIteration)] = l.f.Bool(false)
 		return ir.NewCloner(b).Op(l.Op).Results, true
 	}
@@ -52,11 +52,8 @@ func (l *loop) firstTest(cond *ir.Value) *ir.Op {
 		return op
 	case op.Code != ir.If || len(op.Results) != 1 || len(op.Regions[0].Ops) != 1 || !l.edges[cond][0].from.IsInt(1):
 		return nil
-	}
-	for inner := range op.Nested() {
-		if inner.Code.OwnEffects()&^ir.Reads != 0 && !l.alwaysPasses(inner) {
-			return nil
-		}
+	case op.Contains(func(inner *ir.Op) bool { return inner.Code.OwnEffects()&^ir.Reads != 0 && !l.alwaysPasses(inner) }):
+		return nil
 	}
 	return op
 }

@@ -14,14 +14,9 @@ const (
 )
 
 // guarded lists the kept operations that may fault or spin, and that the chains decide to run.
-func (l *loop) guarded(chains []*chain, kept func(*ir.Op) bool) (ops []*ir.Op) {
+func (l *loop) guarded(chains []*chain, kept func(*ir.Op) bool) []*ir.Op {
 	variables := setOf(slotsOf(filter(chains, func(c *chain) bool { return c.step.kind != associative }))...)
-	for op := range l.Nested() {
-		if l.guarding[op].meets(variables) && kept(op) {
-			ops = append(ops, op)
-		}
-	}
-	return ops
+	return l.Find(func(op *ir.Op) bool { return l.guarding[op].meets(variables) && kept(op) })
 }
 
 // isPredictable reports whether op checks an index that moves evenly with the counter.
@@ -44,10 +39,10 @@ func (l *loop) mayFail(b *ir.Builder, checks []*ir.Op) *ir.Value {
 	for _, check := range checks {
 		coef, rest, _ := l.polys.Of(check.Args[0]).Linear(l.Index())
 		for _, i := range []*ir.Value{lo, b.WithInt(ir.Add, hi, -1)} {
-			fails = b.Or(fails, b.Not(isBelow(b, b.Add(rest.Emit(b), b.Mul(i, coef.Emit(b))), check.Args[1])))
+			fails = b.Or(fails, b.Not(b.Below(b.Add(rest.Emit(b), b.Mul(i, coef.Emit(b))), check.Args[1])))
 		}
 	}
-	return b.Or(fails, b.Not(isBelow(b, b.Sub(hi, lo), b.Int(maxTrips))))
+	return b.Or(fails, b.Not(b.Below(b.Sub(hi, lo), b.Int(maxTrips))))
 }
 
 // unpredictable says which of the checks, if any, keeps the loop serial.

@@ -37,7 +37,7 @@ func (e *evaluation) value(v *ir.Value) *ir.Value {
 		return result
 	}
 	switch {
-	case v.Def == nil && v.Block().Parent.Code.IsLoop():
+	case v.Def == nil && v.Block().Parent.IsLoop():
 		e.known[v] = e.settled // by induction
 		result = e.agreed(e.edges[v])
 		e.refuted = e.refuted || result != e.settled

@@ -124,10 +124,10 @@ func (k *lookup) initialKey(b *ir.Builder) (valid, key *ir.Value) {
 		for _, op := range k.dominators(k.test) {
 			switch args := cloner.Values(op.Args); {
 			case slices.Contains(checks, op):
-				require(passes(b, op.Code, args))
+				require(b.Passes(op.Code, args))
 			case k.inCone(op):
 				if op.Code == ir.Load { // a branch may be what protects it
-					require(isBelow(b, args[1], b.Extent(args[0])))
+					require(b.Below(args[1], b.Extent(args[0])))
 				}
 				cloner.Op(op)
 			}
@@ -135,13 +135,6 @@ func (k *lookup) initialKey(b *ir.Builder) (valid, key *ir.Value) {
 		return state{k.f.Bool(true), cloner.Value(k.key())}
 	})
 	return scope.Results[0], scope.Results[1]
-}
-
-func passes(b *ir.Builder, check ir.Code, args state) *ir.Value {
-	if check == ir.Bounds {
-		return isBelow(b, args[0], args[1])
-	}
-	return args[0]
 }
 
 // carry adds the key to the loop, and removes what only the lookup needed.
@@ -159,7 +152,7 @@ func (k *lookup) carry(initial *ir.Value) {
 	}
 	for _, op := range slices.Backward(earlier) {
 		if k.touches(op.Args...) && (slices.Contains(checks, op) || k.inCone(op) && uses[op.Result()] == 0) {
-			op.Block.Ops = slices.DeleteFunc(op.Block.Ops, func(other *ir.Op) bool { return other == op })
+			op.Remove()
 			for _, arg := range op.Args {
 				uses[arg]--
 			}

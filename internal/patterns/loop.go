@@ -77,7 +77,7 @@ func (l *loop) index() {
 		case op.Code.OwnEffects()&ir.Writes != 0:
 			l.writes = append(l.writes, op)
 			epoch++
-		case op.Code.IsLoop() && op.Effects()&ir.Writes != 0:
+		case op.IsLoop() && op.Effects()&ir.Writes != 0:
 			epoch++
 		}
 	}
@@ -156,7 +156,7 @@ func (l *loop) propagateExit(exit *ir.Op) {
 	var s set
 	for outer := exit.Parent(); outer != l.Op; outer = outer.Parent() {
 		s = s.union(l.steering[outer])
-		if outer.Code.IsLoop() {
+		if outer.IsLoop() {
 			l.changed = widen(l.steering, outer, s) || l.changed
 		}
 		if outer == exit.Target {
@@ -201,7 +201,7 @@ func (l *loop) noteEffect(op *ir.Op) {
 	}
 	switch effects := op.Code.OwnEffects(); {
 	case control == nil:
-	case effects&ir.Writes != 0, op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic:
+	case effects&ir.Writes != 0, op.IsPanic():
 		l.observed = l.observed.union(control)
 	case effects&(ir.Faults|ir.Spins) != 0 && !l.alwaysPasses(op):
 		l.guarding[op], l.guards = control, l.guards.union(control)
@@ -214,11 +214,10 @@ func (l *loop) alwaysPasses(check *ir.Op) bool {
 	if check.Code != ir.Bounds {
 		return false
 	}
-	if i := check.Args[0]; i.Def == nil && !i.IsConst() {
-		if counter := i.Block().Parent; counter.Code.IsCounted() && counter.Index() == i {
-			if lo, ok := counter.Args[0].Int(); ok && lo >= 0 && l.sameValue(counter.Args[1], check.Args[1]) {
-				return true
-			}
+	if i := check.Args[0]; i.IsIndex() {
+		bounds := i.Block().Parent.Args
+		if lo, ok := bounds[0].Int(); ok && lo >= 0 && l.sameValue(bounds[1], check.Args[1]) {
+			return true
 		}
 	}
 	const reach = 32 // keeps the search linear
@@ -241,16 +240,7 @@ func (l *loop) isUnreachable(op *ir.Op) bool {
 // dominators lists in order the operations that an iteration has finished when it reaches op.
 func (l *loop) dominators(op *ir.Op) (earlier []*ir.Op) {
 	for ; op != l.Op; op = op.Parent() {
-		earlier = slices.Concat(op.Block.Ops[:slices.Index(op.Block.Ops, op)], earlier)
+		earlier = slices.Concat(op.Block.Ops[:op.Position()], earlier)
 	}
 	return earlier
-}
-
-// substitute replaces values throughout the body.
-func (l *loop) substitute(old, values []*ir.Value) {
-	with := map[*ir.Value]*ir.Value{}
-	for i, v := range old {
-		with[v] = values[i]
-	}
-	l.Body().Substitute(with)
 }

@@ -51,32 +51,6 @@ func (c *chain) monoid(s setting) monoid {
 	return m
 }
 
-func (c *chain) zeros() state {
-	zeros := make(state, len(c.slots))
-	for i, v := range pick(c.Results, c.slots) {
-		zeros[i] = c.f.Zero(v.Type)
-	}
-	return zeros
-}
-
-// unlikely emits a branch that seldom takes its first arm.
-func unlikely(b *ir.Builder, cond *ir.Value, then, otherwise func() state) state {
-	if cond.IsInt(0) {
-		return otherwise()
-	}
-	results := b.If(cond, then, otherwise)
-	b.Block.Ops[len(b.Block.Ops)-1].Flags |= ir.Unlikely
-	return results
-}
-
-func choose(b *ir.Builder, cond *ir.Value, yes, no state) state {
-	chosen := make(state, len(no))
-	for i := range no {
-		chosen[i] = b.Select(cond, yes[i], no[i])
-	}
-	return chosen
-}
-
 // identity returns what an arithmetic step starts from.
 func (s step) identity(f *ir.Func, t ir.Type) *ir.Value {
 	switch s.name {
@@ -90,11 +64,10 @@ func (s step) identity(f *ir.Func, t ir.Type) *ir.Value {
 
 // apply emits an arithmetic step.
 func (s step) apply(b *ir.Builder, x, y *ir.Value) *ir.Value {
-	v := b.Apply(s.code, x, y)
 	if s.code == ir.Math {
-		v.Def.Name = s.name
+		return b.Math(s.name, x.Type, x, y)
 	}
-	return v
+	return b.Apply(s.code, x, y)
 }
 
 func (c *chain) arithmeticMonoid() monoid {
@@ -112,7 +85,7 @@ func (c *chain) addPosition(m *monoid) int {
 	if lo, ok := c.Args[0].Int(); ok && lo != math.MinInt64 {
 		start = lo - 1
 	} else if c.step.kind == assignment || c.step.lastWins {
-		before(c.f, c.Body().Ops[0], func(b *ir.Builder) { position = b.Sub(position, c.Args[0]) })
+		c.f.Before(c.Body().Ops[0], func(b *ir.Builder) { position = b.Sub(position, c.Args[0]) })
 	}
 	for at := range c.slots { // an argmin carries it already
 		if all(c.offers, func(o offer) bool { return o.values[at] == position }) && (at > 0 || c.step.kind == assignment) {
@@ -138,11 +111,11 @@ func (m *monoid) extend(s *shadow, identity *ir.Value) (at int) {
 }
 
 func (c *chain) assignmentMonoid() monoid {
-	m := monoid{slots: c.slots, identity: c.zeros()}
+	m := monoid{slots: c.slots, identity: c.f.Zeros(ir.Pick(c.Results, c.slots))}
 	at := c.addPosition(&m)
-	m.combine = func(b *ir.Builder, x, y state) state { return choose(b, b.Lt(x[at], y[at]), y, x) }
+	m.combine = func(b *ir.Builder, x, y state) state { return b.SelectAll(b.Lt(x[at], y[at]), y, x) }
 	m.finish = func(b *ir.Builder, initial, partial state) state {
-		return choose(b, b.Lt(m.identity[at], partial[at]), partial, initial)
+		return b.SelectAll(b.Lt(m.identity[at], partial[at]), partial, initial)
 	}
 	return m
 }
@@ -158,13 +131,13 @@ func (c *chain) beats(b *ir.Builder, compare ir.Code, challenger, key *ir.Value)
 // selectionMonoid starts keys at the worst value. No NaN beats that, so partial
 // results are ordered, and a NaN in the initial value is met only by finish.
 func (c *chain) selectionMonoid(s setting) monoid {
-	m := monoid{slots: c.slots, identity: c.zeros()}
+	m := monoid{slots: c.slots, identity: c.f.Zeros(ir.Pick(c.Results, c.slots))}
 	m.identity[0] = c.f.Identity(c.step.code, c.keyType())
 	compare := ir.Lt
 	if c.step.lastWins {
 		compare = ir.Le
 	}
-	m.combine = func(b *ir.Builder, x, y state) state { return choose(b, c.beats(b, compare, y[0], x[0]), y, x) }
+	m.combine = func(b *ir.Builder, x, y state) state { return b.SelectAll(c.beats(b, compare, y[0], x[0]), y, x) }
 	switch alone := len(c.slots) == 1; {
 	case s == inOrder && (alone || !c.step.lastWins):
 		m.ordered = true
@@ -196,13 +169,13 @@ func (c *chain) doubtZeros(m *monoid) {
 	t := c.keyType()
 	m.finish = m.combine
 	m.combine = func(b *ir.Builder, x, y state) state {
-		differ := b.Compare(ir.Ne, b.Bitcast(t.Signed(), x[0]), b.Bitcast(t.Signed(), y[0]))
+		differ := b.Ne(b.Bitcast(t.Signed(), x[0]), b.Bitcast(t.Signed(), y[0]))
 		return state{b.Select(b.And(b.Eq(x[0], y[0]), differ), c.f.Float(t, math.NaN()), b.Apply(c.step.code, x[0], y[0]))}
 	}
 	m.doubt = func(b *ir.Builder, _, partial state) *ir.Value { return isNaN(b, partial[0]) }
 }
 
-func isNaN(b *ir.Builder, x *ir.Value) *ir.Value { return b.Compare(ir.Ne, x, x) }
+func isNaN(b *ir.Builder, x *ir.Value) *ir.Value { return b.Ne(x, x) }
 
 func (c *chain) breakTies(m *monoid) {
 	at, finish := c.addPosition(m), m.combine
@@ -212,11 +185,11 @@ func (c *chain) breakTies(m *monoid) {
 		if c.step.lastWins {
 			first, second = second, first
 		}
-		return choose(b, b.Or(c.beats(b, ir.Lt, y[0], x[0]), b.And(b.Eq(x[0], y[0]), b.Lt(first, second))), y, x)
+		return b.SelectAll(b.Or(c.beats(b, ir.Lt, y[0], x[0]), b.And(b.Eq(x[0], y[0]), b.Lt(first, second))), y, x)
 	}
 	if c.step.lastWins { // the identity must not win a tie
 		m.finish = func(b *ir.Builder, initial, partial state) state {
-			return choose(b, b.Lt(m.identity[at], partial[at]), finish(b, initial, partial), initial)
+			return b.SelectAll(b.Lt(m.identity[at], partial[at]), finish(b, initial, partial), initial)
 		}
 	}
 }
@@ -252,8 +225,8 @@ func (c *chain) associativeMonoid() monoid {
 		return copied.Results
 	}
 	merge := func(b *ir.Builder, x, y state) state {
-		merged := unlikely(b, b.Not(b.And(x[n], y[n])),
-			func() state { return choose(b, x[n], x, y[:n]) },
+		merged := b.Rarely(b.Not(b.And(x[n], y[n])),
+			func() state { return b.SelectAll(x[n], x, y[:n]) },
 			func() state { return call(b, x, y) })
 		return append(slices.Clip(merged), b.Or(x[n], y[n]))
 	}
@@ -270,7 +243,7 @@ func (c *chain) associativeMonoid() monoid {
 	}
 	valid.connect(nil)
 
-	m := monoid{slots: c.slots, identity: c.zeros(), combine: merge, ordered: true}
+	m := monoid{slots: c.slots, identity: c.f.Zeros(ir.Pick(c.Results, c.slots)), combine: merge, ordered: true}
 	m.extend(valid, c.f.Bool(false))
 	if c.step.side == 1 {
 		m.combine = func(b *ir.Builder, x, y state) state { return merge(b, y, x) }

@@ -55,17 +55,12 @@ func (l *loop) withArray(b *ir.Builder, ptr *ir.Value, test func(*ir.Value) *ir.
 		return test(ptr)
 	}
 	return l.withArray(b, ptr.Arg(0), func(holder *ir.Value) *ir.Value {
-		return b.If(isBelow(b, ptr.Arg(1), b.Extent(holder)), func() state {
+		return b.If(b.Below(ptr.Arg(1), b.Extent(holder)), func() state {
 			load := ir.NewCloner(b).Op(ptr.Def)
 			load.Args[0] = holder
 			return state{test(load.Result())}
 		}, func() state { return state{l.f.Bool(false)} })[0]
 	})
-}
-
-// isBelow emits 0 <= i < n, for an n that is not negative.
-func isBelow(b *ir.Builder, i, n *ir.Value) *ir.Value {
-	return b.Lt(b.Convert(ir.U64, i), b.Convert(ir.U64, n))
 }
 
 // missEachOther reports whether two accesses are a constant distance apart, as the fields of a struct are.

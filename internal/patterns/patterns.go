@@ -131,15 +131,13 @@ func (l *loop) needsPromise(c *chain) bool {
 }
 
 func isShort(op *ir.Op) bool {
-	lo, knownLo := op.Args[0].Int()
-	hi, knownHi := op.Args[1].Int()
-	return knownLo && knownHi && (hi <= lo || uint64(hi-lo) < unrolledTrips || hi-lo == unrolledTrips && !readsOnlyBytes(op))
+	return op.IsShort(unrolledTrips-1) || op.IsShort(unrolledTrips) && !readsOnlyBytes(op)
 }
 
 // readsOnlyBytes reports whether loop is an innermost one on bytes, of which even a few fill a vector.
 func readsOnlyBytes(loop *ir.Op) (reads bool) {
 	for op := range loop.Nested() {
-		if op.Code.IsLoop() || op.Code == ir.Store || op.Code == ir.Load && op.AccessType().Size() > 1 && op.AccessType() != ir.Ptr && !op.Has(ir.Length) {
+		if op.IsLoop() || op.Code == ir.Store || op.Code == ir.Load && op.AccessType().Size() > 1 && op.AccessType() != ir.Ptr && !op.Has(ir.Length) {
 			return false
 		}
 		reads = reads || op.Code == ir.Load
@@ -152,8 +150,8 @@ func readsOnlyBytes(loop *ir.Op) (reads bool) {
 func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results state, obstacle string) {
 	if constant := filter(chains, func(c *chain) bool { return c.step == step{} }); constant != nil {
 		slots := slotsOf(constant)
-		values := pick(l.initial(), slots)
-		return l.without(b, slots, values, func(*ir.Value) { l.substitute(pick(l.params(), slots), values) }), ""
+		values := ir.Pick(l.initial(), slots)
+		return l.without(b, slots, values, func(*ir.Value) { l.Body().Replace(ir.Pick(l.params(), slots), values...) }), ""
 	}
 	scans := filter(chains, func(c *chain) bool { return c.read })
 	for _, c := range chains {
@@ -173,7 +171,7 @@ func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results s
 
 // serialIf emits a choice between l as it stands and what otherwise emits.
 func (r *recognizer) serialIf(b *ir.Builder, cond *ir.Value, l *loop, otherwise func() state) state {
-	return unlikely(b, cond, func() state { return r.serialCopy(b, l.Op) }, otherwise)
+	return b.Rarely(cond, func() state { return r.serialCopy(b, l.Op) }, otherwise)
 }
 
 // serialCopy emits a copy of a loop that will run in source order.
@@ -205,20 +203,4 @@ func filter[T any](list []T, matches func(T) bool) []T {
 
 func all[T any](list []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(x T) bool { return !holds(x) })
-}
-
-// pick returns the values at the given places.
-func pick(values []*ir.Value, slots []int) []*ir.Value {
-	picked := make([]*ir.Value, len(slots))
-	for i, slot := range slots {
-		picked[i] = values[slot]
-	}
-	return picked
-}
-
-// place is the inverse of pick.
-func place(values []*ir.Value, slots []int, picked []*ir.Value) {
-	for i, slot := range slots {
-		values[slot] = picked[i]
-	}
 }

@@ -25,7 +25,7 @@ func (l *loop) product(chains []*chain, s setting) product {
 	}
 	p.identity = make(state, len(l.Results))
 	for _, m := range p.monoids {
-		place(p.identity, m.slots, m.identity)
+		ir.Place(p.identity, m.slots, m.identity)
 	}
 	return p
 }
@@ -51,7 +51,7 @@ func (p product) addCombiner(b *ir.Builder, op *ir.Op) {
 	b.Region(op, slices.Repeat(ir.Types(p.identity), 2), func(params state) state {
 		combined := make(state, n)
 		for _, m := range p.monoids {
-			place(combined, m.slots, m.combine(b, pick(params[:n], m.slots), pick(params[n:], m.slots)))
+			ir.Place(combined, m.slots, m.combine(b, ir.Pick(params[:n], m.slots), ir.Pick(params[n:], m.slots)))
 		}
 		return combined
 	})
@@ -59,7 +59,7 @@ func (p product) addCombiner(b *ir.Builder, op *ir.Op) {
 
 // finish emits the variables of chain i, given a partial result of the loop.
 func (p product) finish(b *ir.Builder, i int, partial state) state {
-	return p.monoids[i].finisher()(b, pick(p.initial, p.chains[i].slots), pick(partial, p.monoids[i].slots))
+	return p.monoids[i].finisher()(b, ir.Pick(p.initial, p.chains[i].slots), ir.Pick(partial, p.monoids[i].slots))
 }
 
 // reduce replaces a loop whose variables nothing else reads.
@@ -77,16 +77,16 @@ func (r *recognizer) reduce(b *ir.Builder, l *loop, chains []*chain) state {
 	results := make(state, len(p.initial))
 	doubt, doubtful := b.Func.Bool(false), []int(nil)
 	for i, c := range chains {
-		place(results, c.slots, p.finish(b, i, op.Results))
+		ir.Place(results, c.slots, p.finish(b, i, op.Results))
 		if m := p.monoids[i]; m.doubt != nil {
-			doubt = b.Or(doubt, m.doubt(b, pick(p.initial, c.slots), pick(op.Results, m.slots)))
+			doubt = b.Or(doubt, m.doubt(b, ir.Pick(p.initial, c.slots), ir.Pick(op.Results, m.slots)))
 			doubtful = append(doubtful, c.slots...)
 		}
 	}
 	if doubtful != nil {
-		place(results, doubtful, unlikely(b, doubt,
-			func() state { return pick(r.serialCopy(b, serial), doubtful) },
-			func() state { return pick(results, doubtful) }))
+		ir.Place(results, doubtful, b.Rarely(doubt,
+			func() state { return ir.Pick(r.serialCopy(b, serial), doubtful) },
+			func() state { return ir.Pick(results, doubtful) }))
 	}
 	return results
 }
@@ -105,18 +105,18 @@ func (l *loop) without(b *ir.Builder, slots []int, known state, enter func(i *ir
 			others = append(others, slot)
 		}
 	}
-	rest := b.For(l.Args[0], l.Args[1], pick(l.initial(), others), func(i *ir.Value, carried state) state {
+	rest := b.For(l.Args[0], l.Args[1], ir.Pick(l.initial(), others), func(i *ir.Value, carried state) state {
 		enter(i)
 		params := slices.Clone(l.params())
-		place(params, others, carried)
+		ir.Place(params, others, carried)
 		for k, v := range append(state{i}, params...) {
 			v.Name = l.Body().Params[k].Name
 		}
-		return pick(b.Inline(l.Body(), append(state{i}, params...)...), others)
+		return ir.Pick(b.Inline(l.Body(), append(state{i}, params...)...), others)
 	})
 	rest.Flags, rest.Name, rest.Lanes = l.Flags, l.Name, l.Lanes
 	results := make(state, len(l.Results))
-	place(results, others, rest.Results)
-	place(results, slots, known)
+	ir.Place(results, others, rest.Results)
+	ir.Place(results, slots, known)
 	return results
 }

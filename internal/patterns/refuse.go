@@ -14,7 +14,7 @@ func checkSearch(op *ir.Op) error {
 	writesOutside := func(inner *ir.Op) bool {
 		return inner.Code.OwnEffects()&ir.Writes != 0 && (!inner.Args[0].Is(ir.Alloc) || !op.Defines(inner.Args[0]))
 	}
-	if len(op.Results) == 0 && !slices.ContainsFunc(slices.Collect(op.Nested()), writesOutside) {
+	if len(op.Results) == 0 && !op.Contains(writesOutside) {
 		return nil
 	}
 	for exit := range op.Nested() {
@@ -59,7 +59,7 @@ func (l *loop) dependence(c *chain, how, remedy string) error {
 func (l *loop) obstacle(c *chain, withScans bool) string {
 	name := l.names([]*chain{c})
 	switch {
-	case slices.Contains(ir.Types(pick(l.Results, c.slots)), ir.Ptr):
+	case slices.Contains(ir.Types(ir.Pick(l.Results, c.slots)), ir.Ptr):
 		return name + " may refer to different arrays; keep an index instead"
 	case c.step.takesNaN && (withScans || l.writes != nil):
 		return "a NaN would restart " + name + "; write the comparison as if v > m { m = v }, or use min or max"

@@ -38,7 +38,7 @@ func (s *slice) reduceAhead(b *ir.Builder) state {
 	ahead := s.extract()
 	b.Block.Append(ahead)
 	return s.without(b, s.slots, ahead.Results, func(*ir.Value) {
-		s.substitute(pick(s.params(), s.slots), pick(s.initial(), s.slots)) // only dead code uses them
+		s.Body().Replace(ir.Pick(s.params(), s.slots), ir.Pick(s.initial(), s.slots)...) // only dead code uses them
 	})
 }
 
@@ -52,14 +52,14 @@ func (s *slice) scan(b *ir.Builder) state {
 
 // scanAhead stores the slice's running values, for the rest of the loop to load.
 func (s *slice) scanAhead(b *ir.Builder) state {
-	lo, initial := s.Args[0], pick(s.initial(), s.slots)
-	running := reduce.NewArray(b, "running", initial, b.WithInt(ir.Add, reduce.Trips(b, lo, s.Args[1]), 1))
+	lo, initial := s.Args[0], ir.Pick(s.initial(), s.slots)
+	running := reduce.NewArray(b, "running", initial, b.WithInt(ir.Add, b.Trips(lo, s.Args[1]), 1))
 	next := func(i *ir.Value) *ir.Value { return b.WithInt(ir.Add, b.Sub(i, lo), 1) }
 	running.Store(b.Int(0), initial)
 	totals := s.emitScan(b, func(i *ir.Value, _, after state) { running.Store(next(i), after) })
 	return s.without(b, s.slots, totals, func(i *ir.Value) {
 		s.useAfter(running.Load(next(i)))
-		s.substitute(pick(s.params(), s.slots), running.Load(b.Sub(i, lo)))
+		s.Body().Replace(ir.Pick(s.params(), s.slots), running.Load(b.Sub(i, lo))...)
 	})
 }
 
@@ -72,7 +72,7 @@ func (s *slice) useAfter(after state) {
 			old, values = append(old, v), append(values, after[i])
 		}
 	}
-	s.substitute(old, values)
+	s.Body().Replace(old, values...)
 }
 
 // emitScan emits a Scan of the slice's variables, and returns their totals.
@@ -85,14 +85,14 @@ func (s *slice) emitScan(b *ir.Builder, body func(i *ir.Value, before, after sta
 	start := slices.Clone(p.identity)
 	for _, m := range p.monoids {
 		if m.finish == nil {
-			place(start, m.slots, pick(p.initial, m.slots))
+			ir.Place(start, m.slots, ir.Pick(p.initial, m.slots))
 		}
 	}
 	variables := func(partial state) state {
 		values := slices.Clone(partial[:len(p.initial)])
 		for i, c := range p.chains {
 			if p.monoids[i].finish != nil {
-				place(values, c.slots, p.finish(b, i, partial))
+				ir.Place(values, c.slots, p.finish(b, i, partial))
 			}
 		}
 		return values

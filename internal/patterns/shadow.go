@@ -66,7 +66,7 @@ func (s *shadow) connect(fresh func(b *ir.Builder, o offer) *ir.Value) {
 			v = s.f.Zero(s.Results[s.slot].Type)
 		default:
 			o := s.offers[slices.IndexFunc(s.offers, func(o offer) bool { return e == edge{o.edge, o.values[0]} })]
-			before(s.f, e.op, func(b *ir.Builder) { v = fresh(b, o) })
+			s.f.Before(e.op, func(b *ir.Builder) { v = fresh(b, o) })
 		}
 		e.op.Args = append(e.op.Args, v)
 	}
@@ -85,14 +85,4 @@ func placeOf(v *ir.Value) int {
 	}
 	_, params := v.Block().Parent.Carried()
 	return slices.Index(params, v)
-}
-
-// before lets emit add operations just before op.
-func before(f *ir.Func, op *ir.Op, emit func(*ir.Builder)) {
-	block := op.Block
-	at := slices.Index(block.Ops, op)
-	rest := slices.Clone(block.Ops[at:])
-	block.Ops = block.Ops[:at]
-	emit(&ir.Builder{Func: f, Block: block, Pos: op.Pos})
-	block.Ops = append(block.Ops, rest...)
 }

@@ -195,7 +195,7 @@ func (s *slice) standsAlone() bool {
 // rank orders the operations of an iteration. Those in one inner loop are level.
 func (l *loop) rank(op *ir.Op) int {
 	for outer := op; outer != l.Op; outer = outer.Parent() {
-		if outer.Code.IsLoop() {
+		if outer.IsLoop() {
 			op = outer
 		}
 	}

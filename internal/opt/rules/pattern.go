@@ -73,10 +73,6 @@ func (m *match) matches(p *pattern, v *ir.Value) bool {
 	return m.bound[p.slot] == v
 }
 
-func isComparison(code ir.Code) bool {
-	return code == ir.Eq || code == ir.Ne || code == ir.Lt || code == ir.Le
-}
-
 // typeOf returns the type that p must have, or 0 if its place decides.
 func (m *match) typeOf(p *pattern) ir.Type {
 	switch {
@@ -84,7 +80,7 @@ func (m *match) typeOf(p *pattern) ir.Type {
 		return m.of(p).Type
 	case p.args == nil || p.code == ir.Convert || p.code == ir.Bitcast:
 		return 0
-	case isComparison(p.code):
+	case p.code.IsComparison():
 		return m.root.Type.With(ir.Bool)
 	}
 	return m.operandType(p, 0)

@@ -76,7 +76,7 @@ func (in *instance) emit(p *pattern, t ir.Type) *ir.Value {
 		return in.b.Func.Int(t, p.literal)
 	}
 	operands := t
-	if isComparison(p.code) {
+	if p.code.IsComparison() {
 		t, operands = ir.Bool, in.types[0]
 	} else if p.code == ir.Convert || p.code == ir.Bitcast {
 		operands = []ir.Type{in.types[0], in.types[1], scalars[in.IntN(len(scalars))]}[in.IntN(3)]
