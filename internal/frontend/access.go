@@ -152,6 +152,16 @@ func (l *lowering) assignPlace(dst, src place) {
 	l.zipParts(dst, src, l.assignPlace)
 }
 
+// movePlace is assignPlace for places that may overlap in part. Only arrays behind
+// pointers can, as a pointer that is converted from a slice may start at any element.
+func (l *lowering) movePlace(dst, src place) {
+	if !is[*types.Array](dst.typ) || dst.class != anywhere || src.class != anywhere || src.base == nil {
+		l.assignPlace(dst, src)
+		return
+	}
+	l.copySlice(l.sliceOfArray(dst), l.sliceOfArray(src), l.Int(arrayLen(dst.typ)))
+}
+
 // zipParts visits the matching fields or elements of two aggregates in memory.
 // For arrays it emits a loop.
 func (l *lowering) zipParts(x, y place, visit func(x, y place)) {

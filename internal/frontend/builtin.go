@@ -71,10 +71,9 @@ func (l *lowering) builtinOnValues(name string, e *ast.CallExpr, args []value) [
 
 func (l *lowering) length(name string, e ast.Expr) *ir.Value {
 	switch t := l.typeOf(e); t.Underlying().(type) {
-	case *types.Array:
+	case *types.Array, *types.Pointer:
+		l.placeOf(e) // it may panic
 		return l.Int(arrayLen(t))
-	case *types.Pointer:
-		return l.Int(arrayLen(elemOf(t)))
 	case *types.Map, *types.Chan:
 		l.refuseValue(t)
 	}

@@ -192,7 +192,13 @@ func elemOf(t types.Type) types.Type {
 	return byteType
 }
 
-func arrayLen(t types.Type) int64 { return t.Underlying().(*types.Array).Len() }
+// arrayLen returns the length of an array, or of the one that t points to.
+func arrayLen(t types.Type) int64 {
+	if is[*types.Pointer](t) {
+		t = elemOf(t)
+	}
+	return t.Underlying().(*types.Array).Len()
+}
 
 // sameType is types.Identical for types that separate checks may have made.
 func sameType(x, y types.Type) bool {

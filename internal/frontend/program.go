@@ -163,6 +163,16 @@ func (s *source) calleeName(e ast.Expr) string {
 	return ""
 }
 
+// hasConstantLen reports whether len(e) of an array would be a constant, for which Go does not evaluate e.
+func (s *source) hasConstantLen(e ast.Expr) bool {
+	for node := range ast.Preorder(e) {
+		if call, ok := node.(*ast.CallExpr); ok && s.Info.Types[call].Value == nil && s.converted(call) == nil {
+			return false
+		}
+	}
+	return !types.IsInterface(s.Info.TypeOf(e)) // as a type parameter is
+}
+
 // converted returns x if e is a conversion T(x), and otherwise nil.
 func (s *source) converted(e ast.Expr) ast.Expr {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && s.Info.Types[call.Fun].IsType() {

@@ -46,15 +46,13 @@ func isWanted(e ast.Expr) bool {
 }
 
 func (l *lowering) rangeOverArray(s *ast.RangeStmt, label string) {
-	array := l.typeOf(s.X)
-	if is[*types.Pointer](array) {
-		array = elemOf(array)
-	}
 	var copied *variable
-	if isWanted(s.Value) { // otherwise Go does not evaluate the array
+	if isWanted(s.Value) {
 		copied = l.declare(s, l.expr(s.X))
+	} else if s.Value != nil || !l.frame.hasConstantLen(s.X) {
+		l.placeOf(s.X) // it may panic
 	}
-	l.rangeCounted(s, label, intType, l.Int(arrayLen(array)), func(i *ir.Value) place {
+	l.rangeCounted(s, label, intType, l.Int(arrayLen(l.typeOf(s.X))), func(i *ir.Value) place {
 		return l.element(l.through(l.placeOfVariable(copied)), i)
 	})
 }

@@ -175,7 +175,7 @@ func (l *lowering) assign(targets, sources []ast.Expr) {
 	l.callsFirst(sources...)
 	list := l.destinations(targets)
 	if d := list[0]; len(list) == 1 && d.base != nil && l.shapes.isBig(d.typ) && l.frame.Info.Types[sources[0]].Addressable() {
-		l.assignPlace(d.place, l.placeOf(sources[0]))
+		l.movePlace(d.place, l.placeOf(sources[0]))
 		return
 	}
 	for i, v := range l.exprsAs(sources, func(i int) types.Type { return list[i].typ }) {
