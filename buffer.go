@@ -25,14 +25,14 @@ type span struct {
 	memory *memory
 	offset int // in bytes
 	count  int
-	err    error // from Slice, for the first use to report
+	misuse *error // from Slice, for the first use to report; a pointer, so that a span fits in registers
 }
 
 // NewBuffer returns a buffer of n zeros.
 func NewBuffer[T any](d *Device, n int) (Buffer[T], error) {
 	s, err := newSpan(d, reflect.TypeFor[T](), n)
 	if err == nil && d.gpu != nil {
-		err = d.gpu.Clear(ir.Address(s.memory.start), n*sizeOf[T]())
+		err = d.gpu.Clear(s.memory.address, n*sizeOf[T]())
 	}
 	return made[T](s, err)
 }
@@ -64,7 +64,9 @@ func Mirror[T any](d *Device, data []T) (Buffer[T], error) {
 	if err != nil {
 		return Buffer[T]{}, prefixed(err)
 	}
-	return Buffer[T]{span{memory: &memory{device: d, mirror: true, start: unsafe.Pointer(&data[0])}, count: len(data)}}, nil
+	m := d.newMemory(unsafe.Pointer(&data[0]), uint64(len(bytesOf(data))))
+	m.mirror = true
+	return Buffer[T]{span{memory: m, count: len(data)}}, nil
 }
 
 func made[T any](s span, err error) (Buffer[T], error) {
@@ -116,7 +118,7 @@ func isPlain(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128
 }
 
-func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
+func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func bytesOf[T any](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*sizeOf[T]())
@@ -128,10 +130,10 @@ func (b Buffer[T]) Len() int { return b.count }
 // Slice returns the elements from lo up to hi, which it shares with b. If they
 // are out of range, any use of the result is an error.
 func (b Buffer[T]) Slice(lo, hi int) Buffer[T] {
-	if b.err == nil && (lo < 0 || lo > hi || hi > b.count) {
-		b.err = fmt.Errorf("slice bounds [%d:%d] are out of range for a buffer of length %d", lo, hi, b.count)
+	if b.misuse == nil && (lo < 0 || lo > hi || hi > b.count) {
+		b.misuse = new(fmt.Errorf("slice bounds [%d:%d] are out of range for a buffer of length %d", lo, hi, b.count))
 	}
-	if b.err != nil {
+	if b.misuse != nil {
 		lo, hi = 0, 0
 	}
 	b.offset, b.count = b.offset+lo*sizeOf[T](), hi-lo
@@ -160,8 +162,10 @@ func (b Buffer[T]) Close() error {
 
 // acquire returns where s starts. If that is not nil, the caller must release s.memory.
 func (s span) acquire() (unsafe.Pointer, error) {
-	if s.err != nil || s.memory == nil {
-		return nil, s.err
+	if s.misuse != nil {
+		return nil, *s.misuse
+	} else if s.memory == nil {
+		return nil, nil
 	}
 	start, err := s.memory.acquire()
 	if err != nil || s.count == 0 { // a pointer past the end would keep another object alive
@@ -171,7 +175,7 @@ func (s span) acquire() (unsafe.Pointer, error) {
 }
 
 func (s span) transfer(count int, data []byte, move func(*Device, unsafe.Pointer, []byte) error) error {
-	if s.err == nil && count != s.count {
+	if s.misuse == nil && count != s.count {
 		return fmt.Errorf("the slice has length %d, and the buffer %d", count, s.count)
 	}
 	start, err := s.acquire()

@@ -1,21 +1,16 @@
 package weft
 
-// This file opens devices, and keeps track of the memory that they give out.
+// This file opens devices.
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"runtime"
-	"slices"
 	"sync"
-	"unsafe"
 	"weak"
 
 	"github.com/weft-go/weft/internal/host"
-	"github.com/weft-go/weft/internal/ir"
 )
 
 // Errors that callers may want to handle. Test for them with [errors.Is].
@@ -28,9 +23,8 @@ var (
 // device take effect in the order in which they are made. It is safe for
 // concurrent use, and stays usable after an error.
 type Device struct {
-	name    string
-	gpu     host.Space // nil if the device works on Go's memory
-	kernels sync.Map   // *Kernel to func() (*engine.Kernel, error)
+	name string
+	gpu  host.Space // nil if the device works on Go's memory
 
 	owning sync.Mutex
 	owned  map[weak.Pointer[memory]]uint64 // the address that each must give back
@@ -81,98 +75,4 @@ func prefixed(err error) error {
 		return nil
 	}
 	return fmt.Errorf("weft: %w", err)
-}
-
-// A memory is one allocation, which the slices of a Buffer share. It goes back
-// to the device when it is closed and the last call that uses it has returned.
-type memory struct {
-	device *Device
-	mirror bool
-
-	lock   sync.Mutex
-	start  unsafe.Pointer // on a GPU, an address that Go must not follow
-	users  int
-	closed bool
-}
-
-// allocate returns memory that holds anything on a GPU, and zeros on the CPU.
-func (d *Device) allocate(bytes uint64) (*memory, error) {
-	if d.gpu == nil {
-		start, err := host.AllocInGo(bytes)
-		return &memory{device: d, start: start}, err
-	}
-	address, err := d.gpu.Alloc(bytes)
-	if errors.Is(err, ErrOutOfMemory) {
-		d.reclaimForgotten()
-		address, err = d.gpu.Alloc(bytes)
-	}
-	if err != nil {
-		return nil, err
-	}
-	m := &memory{device: d, start: ir.Pointer(address)}
-	d.owning.Lock()
-	defer d.owning.Unlock()
-	d.owned[weak.Make(m)] = address
-	runtime.AddCleanup(m, func(owner weak.Pointer[memory]) {
-		go func() { _ = d.reclaim(owner) }() // nobody is left to hear of an error
-	}, weak.Make(m))
-	return m, nil
-}
-
-func (d *Device) reclaim(owner weak.Pointer[memory]) error {
-	d.owning.Lock()
-	defer d.owning.Unlock()
-	address, ok := d.owned[owner]
-	if !ok {
-		return nil
-	}
-	delete(d.owned, owner)
-	return d.gpu.Free(address)
-}
-
-// reclaimForgotten frees at once the buffers that were dropped but not closed.
-// The collector cannot see that a GPU is full, and may not have run.
-func (d *Device) reclaimForgotten() {
-	runtime.GC()
-	d.owning.Lock()
-	owners := slices.Collect(maps.Keys(d.owned))
-	d.owning.Unlock()
-	for _, owner := range owners {
-		if owner.Value() == nil {
-			_ = d.reclaim(owner) // the allocation that follows reports a broken device
-		}
-	}
-}
-
-// acquire keeps m allocated until release.
-func (m *memory) acquire() (start unsafe.Pointer, err error) {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	if m.closed {
-		return nil, ErrClosed
-	}
-	m.users++
-	return m.start, nil
-}
-
-func (m *memory) release() error { return m.change(func() { m.users-- }) }
-
-func (m *memory) close() error { return m.change(func() { m.closed = true }) }
-
-// change applies f, and then frees m if it is no longer needed.
-func (m *memory) change(f func()) error {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	f()
-	start := m.start
-	if !m.closed || m.users > 0 || start == nil {
-		return nil
-	}
-	switch m.start = nil; {
-	case m.device.gpu == nil:
-		return nil
-	case m.mirror:
-		return m.device.gpu.Free(ir.Address(start))
-	}
-	return m.device.reclaim(weak.Make(m))
 }

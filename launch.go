@@ -5,57 +5,56 @@ package weft
 // as the Go function may, and End makes that an error.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
+	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/ir"
 )
 
-// A Launch is for generated code. It is one call of a kernel on a device.
+// A Launch is for generated code. It is one call of a kernel on a device, and
+// stays on that call's stack.
 type Launch struct {
 	device *Device
 	kernel string
-	lent   []loan
-}
+	code   *deviceCode // that has run, or nil
 
-var launches = sync.Pool{New: func() any { return new(Launch) }}
-
-type loan struct {
-	span
-	start, bytes uint64
+	count int // of loans, which fill few and then more
+	few   [8]*memory
+	more  []*memory
 }
 
 // Begin is for generated code, which must defer End.
-func (d *Device) Begin(kernel string) *Launch {
-	l := launches.Get().(*Launch)
-	l.device, l.kernel = d, kernel
-	return l
+func (d *Device) Begin(kernel string) *Launch { return &Launch{device: d, kernel: kernel} }
+
+func (l *Launch) loan(i int) *memory {
+	if i < len(l.few) {
+		return l.few[i]
+	}
+	return l.more[i-len(l.few)]
 }
 
 // End gives the buffers back, and turns a panic into an error.
 func (l *Launch) End(result *error) {
-	var err error
-	switch value := recover().(type) {
-	case nil:
-	case error:
-		err = value
-	default:
-		err = fmt.Errorf("panic: %v", value)
+	raised := recover()
+	if raised == nil && (l.count == 0 || l.device.gpu == nil) {
+		return
 	}
-	for _, loan := range l.lent {
-		if failure := loan.memory.release(); err == nil {
-			err = failure
-		}
+	err, isError := raised.(error)
+	if !isError && raised != nil {
+		err = fmt.Errorf("panic: %v", raised)
+	}
+	for i := range l.count {
+		err = cmp.Or(err, l.loan(i).release())
 	}
 	if err != nil {
 		*result = kernelError(l.kernel, err)
 	}
-	clear(l.lent)
-	l.lent = l.lent[:0]
-	launches.Put(l)
 }
 
 func must(err error) {
@@ -74,17 +73,26 @@ func (l *Launch) mustDevice() *Device {
 // Lend is for generated code. It returns the slice that stands for a buffer
 // until the launch ends. On a GPU, Go code must not touch the elements.
 func Lend[T any](l *Launch, name string, b Buffer[T]) []T {
-	if d := l.mustDevice(); b.memory != nil && b.memory.device != d {
-		panic(fmt.Errorf("argument %s: the buffer is on device %s, not %s", name, b.memory.device.name, d.name))
+	return unsafe.Slice((*T)(l.borrow(name, b.span)), b.count)
+}
+
+func (l *Launch) borrow(name string, s span) unsafe.Pointer {
+	if d := l.mustDevice(); s.memory != nil && s.memory.device != d {
+		panic(fmt.Errorf("argument %s: the buffer is on device %s, not %s", name, s.memory.device.name, d.name))
 	}
-	start, err := b.acquire()
-	if err != nil {
+	start, err := s.acquire()
+	switch {
+	case err != nil:
 		panic(fmt.Errorf("argument %s: %w", name, err))
+	case start == nil:
+		return nil
+	case l.count < len(l.few):
+		l.few[l.count] = s.memory
+	default:
+		l.more = append(l.more, s.memory)
 	}
-	if start != nil {
-		l.lent = append(l.lent, loan{b.span, ir.Address(start), uint64(b.count * sizeOf[T]())})
-	}
-	return unsafe.Slice((*T)(start), b.count)
+	l.count++
+	return start
 }
 
 // Adopt is for generated code. It returns a buffer for a slice that the kernel
@@ -93,11 +101,15 @@ func Adopt[T any](l *Launch, result []T) Buffer[T] {
 	if result == nil {
 		return Buffer[T]{}
 	}
-	for _, loan := range l.lent {
-		offset := ir.Address(unsafe.Pointer(unsafe.SliceData(result))) - loan.start
-		if offset < loan.bytes {
-			return Buffer[T]{span{memory: loan.memory, offset: loan.offset + int(offset), count: len(result)}}
+	for i := range l.count {
+		m := l.loan(i)
+		if offset := ir.Address(unsafe.Pointer(unsafe.SliceData(result))) - m.address; offset < m.bytes {
+			return Buffer[T]{span{memory: m, offset: int(offset), count: len(result)}}
 		}
+	}
+	if l.code != nil && l.code.makesResults && cap(result) > 0 {
+		m := l.device.newMemory(unsafe.Pointer(unsafe.SliceData(result)), uint64(len(bytesOf(result))))
+		return Buffer[T]{span{memory: m, count: len(result)}}
 	}
 	b, err := Upload(l.device, result)
 	must(errors.Unwrap(err))
@@ -106,11 +118,13 @@ func Adopt[T any](l *Launch, result []T) Buffer[T] {
 
 // Call is [Kernel.Call] on the launch's device.
 func (l *Launch) Call(k *Kernel, record unsafe.Pointer, value PanicValue) bool {
-	code, err := l.mustDevice().compile(k)
-	if must(err); code == nil {
+	code := k.codeOn(l.mustDevice())
+	if must(code.err); code.compiled == nil {
 		return false
 	}
-	if err = code.Run(k.hide(record)); err == nil {
+	err := code.compiled.Run(k.hide(record))
+	if err == nil {
+		l.code = code
 		return true
 	}
 	fault, ok := errors.AsType[*ir.Fault](err)
@@ -132,23 +146,51 @@ func (l *Launch) RequireGo() {
 	}
 }
 
-func (d *Device) compile(k *Kernel) (*engine.Kernel, error) {
-	build, ok := d.kernels.Load(k)
-	if !ok {
-		build, _ = d.kernels.LoadOrStore(k, sync.OnceValues(func() (*engine.Kernel, error) {
-			env, err := readEnvironment()
-			if err != nil {
-				return nil, err
+// A deviceCode is a link in the list of a kernel's code for each Device.
+type deviceCode struct {
+	device *Device
+	next   *deviceCode
+
+	once         sync.Once
+	compiled     *engine.Kernel // nil if the Go function runs
+	err          error
+	makesResults bool // the slices that it returns are new, and in the device's memory
+}
+
+func (k *Kernel) codeOn(d *Device) *deviceCode {
+	for {
+		first := k.onDevices.Load()
+		for c := first; c != nil; c = c.next {
+			if c.device == d {
+				c.once.Do(func() { c.compile(k) })
+				return c
 			}
-			// The Go function cannot reach a GPU's memory.
-			code, err := k.build(environment{device: d.name, strict: env.strict || d.gpu != nil})
-			if code != nil && d.gpu == nil { // a GPU does this by itself
-				code.UndoMisfits()
-			}
-			return code, err
-		}))
+		}
+		k.onDevices.CompareAndSwap(first, &deviceCode{device: d, next: first})
 	}
-	return build.(func() (*engine.Kernel, error))()
+}
+
+func (c *deviceCode) compile(k *Kernel) {
+	env, err := readEnvironment()
+	if c.err = cmp.Or(err, errCrashed); err != nil {
+		return
+	}
+	isGPU := c.device.gpu != nil // whose memory the Go function cannot reach
+	c.compiled, c.err = k.build(environment{device: c.device.name, strict: env.strict || isGPU})
+	if c.compiled != nil && !isGPU {
+		c.compiled.UndoMisfits() // a GPU does this by itself
+		c.makesResults = k.makesResults()
+	}
+}
+
+// makesResults reports whether every pointer that k returns comes from make.
+func (k *Kernel) makesResults() bool {
+	source, _ := ir.Parse(k.IR) // it has been compiled
+	aliases := alias.Analyze(source)
+	isOld := func(origin *ir.Value) bool { return !origin.Is(ir.Alloc) }
+	return !source.Body.Contains(func(op *ir.Op) bool {
+		return op.Code == ir.Result && op.Args[0].Type == ir.Ptr && slices.ContainsFunc(aliases.Origins(op.Args[0]), isOld)
+	})
 }
 
 // accessAt returns the source text of the access whose index was out of range, or "".
@@ -157,10 +199,8 @@ func (k *Kernel) accessAt(fault *ir.Fault) string {
 	if err != nil || fault.Kind != ir.IndexFault {
 		return ""
 	}
-	for op := range source.Body.All() {
-		if op.Code == ir.Bounds && op.Pos == fault.Pos {
-			return op.Name
-		}
+	if found := source.Body.Find(func(op *ir.Op) bool { return op.Code == ir.Bounds && op.Pos == fault.Pos }); len(found) > 0 {
+		return found[0].Name
 	}
 	return ""
 }
