@@ -11,15 +11,8 @@ import (
 
 // Add is add, compiled by Weft.
 func Add(c, a, b []int32) {
-	var call struct {
-		c []int32
-		a []int32
-		b []int32
-	}
-	call.c = c
-	call.a = a
-	call.b = b
-	if weftAdd.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfAdd{c: c, a: a, b: b}
+	if weftAdd.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	add(c, a, b)
@@ -29,15 +22,8 @@ func Add(c, a, b []int32) {
 func AddOn(device *weft.Device, c, a, b weft.Buffer[int32]) (err error) {
 	launch := device.Begin("add")
 	defer launch.End(&err)
-	var call struct {
-		c []int32
-		a []int32
-		b []int32
-	}
-	call.c = weft.Lend(launch, "c", c)
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	if launch.Call(&weftAdd, unsafe.Pointer(&call), nil) {
+	call := &callOfAdd{c: weft.Lend(launch, "c", c), a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b)}
+	if launch.Call(&weftAdd, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	add(weft.Lend(launch, "c", c), weft.Lend(launch, "a", a), weft.Lend(launch, "b", b))
@@ -48,12 +34,8 @@ func AddOn(device *weft.Device, c, a, b weft.Buffer[int32]) (err error) {
 func Sum[T int32 | int64](x []T) (total T) {
 	switch instance, kernel := weftSum.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			x     []T
-			total T
-		}
-		call.x = x
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfSum[T]{x: x}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return call.total
 		}
 	}
@@ -66,29 +48,19 @@ func SumOn[T int32 | int64](device *weft.Device, x weft.Buffer[T]) (total T, err
 	defer launch.End(&err)
 	switch instance, kernel := weftSum.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			x     []T
-			total T
-		}
-		call.x = weft.Lend(launch, "x", x)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfSum[T]{x: weft.Lend(launch, "x", x)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return call.total, nil
 		}
 	}
 	launch.RequireGo()
-	got0 := sum[T](weft.Lend(launch, "x", x))
-	return got0, nil
+	return sum[T](weft.Lend(launch, "x", x)), nil
 }
 
 // Split is split, compiled by Weft.
 func Split(x []int32) (tail, doubled []int32) {
-	var call struct {
-		x       []int32
-		tail    []int32
-		doubled []int32
-	}
-	call.x = x
-	if weftSplit.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSplit{x: x}
+	if weftSplit.Call(unsafe.Pointer(call), nil) {
 		return call.tail, call.doubled
 	}
 	return split(x)
@@ -98,40 +70,19 @@ func Split(x []int32) (tail, doubled []int32) {
 func SplitOn(device *weft.Device, x weft.Buffer[int32]) (tail, doubled weft.Buffer[int32], err error) {
 	launch := device.Begin("split")
 	defer launch.End(&err)
-	var call struct {
-		x       []int32
-		tail    []int32
-		doubled []int32
-	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftSplit, unsafe.Pointer(&call), nil) {
+	call := &callOfSplit{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftSplit, unsafe.Pointer(call), nil) {
 		return weft.Adopt(launch, call.tail), weft.Adopt(launch, call.doubled), nil
 	}
-	got0, got1 := split(weft.Lend(launch, "x", x))
-	return weft.Adopt(launch, got0), weft.Adopt(launch, got1), nil
+	got, got2 := split(weft.Lend(launch, "x", x))
+	return weft.Adopt(launch, got), weft.Adopt(launch, got2), nil
 }
 
 // First is first, compiled by Weft.
 func First(x []int32) (int32, error) {
-	var call struct {
-		x       []int32
-		result  int32
-		result2 [5]uint64
-	}
-	call.x = x
-	if weftFirst.Call(unsafe.Pointer(&call), func(site int, details []uint64) any {
-		switch site {
-		case 1:
-			return "negative"
-		}
-		return nil
-	}) {
-		var result2 error
-		switch call.result2[0] {
-		case 1:
-			result2 = errEmpty
-		}
-		return call.result, result2
+	call := &callOfFirst{x: x}
+	if weftFirst.Call(unsafe.Pointer(call), panicOfFirst) {
+		return call.result, errorOfFirst(call.result2[:])
 	}
 	return first(x)
 }
@@ -140,39 +91,18 @@ func First(x []int32) (int32, error) {
 func FirstOn(device *weft.Device, x weft.Buffer[int32]) (result int32, result2 error) {
 	launch := device.Begin("first")
 	defer launch.End(&result2)
-	var call struct {
-		x       []int32
-		result  int32
-		result2 [5]uint64
+	call := &callOfFirst{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftFirst, unsafe.Pointer(call), panicOfFirst) {
+		return call.result, errorOfFirst(call.result2[:])
 	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftFirst, unsafe.Pointer(&call), func(site int, details []uint64) any {
-		switch site {
-		case 1:
-			return "negative"
-		}
-		return nil
-	}) {
-		var result2 error
-		switch call.result2[0] {
-		case 1:
-			result2 = errEmpty
-		}
-		return call.result, result2
-	}
-	got0, got1 := first(weft.Lend(launch, "x", x))
-	return got0, got1
+	got, got2 := first(weft.Lend(launch, "x", x))
+	return got, got2
 }
 
 // AddToRows is addToRows, compiled by Weft.
 func (m *matrix) AddToRows(row []int32) {
-	var call struct {
-		m   *matrix
-		row []int32
-	}
-	call.m = m
-	call.row = row
-	if weftMatrixAddToRows.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMatrixAddToRows{m: m, row: row}
+	if weftMatrixAddToRows.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	m.addToRows(row)
@@ -182,13 +112,8 @@ func (m *matrix) AddToRows(row []int32) {
 func (m *matrix) AddToRowsOn(device *weft.Device, row weft.Buffer[int32]) (err error) {
 	launch := device.Begin("matrix.addToRows")
 	defer launch.End(&err)
-	var call struct {
-		m   *matrix
-		row []int32
-	}
-	call.m = m
-	call.row = weft.Lend(launch, "row", row)
-	if launch.Call(&weftMatrixAddToRows, unsafe.Pointer(&call), nil) {
+	call := &callOfMatrixAddToRows{m: m, row: weft.Lend(launch, "row", row)}
+	if launch.Call(&weftMatrixAddToRows, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	m.addToRows(weft.Lend(launch, "row", row))
@@ -197,12 +122,8 @@ func (m *matrix) AddToRowsOn(device *weft.Device, row weft.Buffer[int32]) (err e
 
 // Average is average, compiled by Weft.
 func Average(n int64) int64 {
-	var call struct {
-		n      int64
-		result int64
-	}
-	call.n = n
-	if weftAverage.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfAverage{n: n}
+	if weftAverage.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return average(n)
@@ -212,24 +133,17 @@ func Average(n int64) int64 {
 func AverageOn(device *weft.Device, n int64) (result int64, err error) {
 	launch := device.Begin("average")
 	defer launch.End(&err)
-	var call struct {
-		n      int64
-		result int64
-	}
-	call.n = n
-	if launch.Call(&weftAverage, unsafe.Pointer(&call), nil) {
+	call := &callOfAverage{n: n}
+	if launch.Call(&weftAverage, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := average(n)
-	return got0, nil
+	return average(n), nil
 }
 
 // AverageOf1000 is averageOf1000, compiled by Weft.
 func AverageOf1000() int64 {
-	var call struct {
-		result int64
-	}
-	if weftAverageOf1000.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfAverageOf1000{}
+	if weftAverageOf1000.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return averageOf1000()
@@ -239,25 +153,19 @@ func AverageOf1000() int64 {
 func AverageOf1000On(device *weft.Device) (result int64, err error) {
 	launch := device.Begin("averageOf1000")
 	defer launch.End(&err)
-	var call struct {
-		result int64
-	}
-	if launch.Call(&weftAverageOf1000, unsafe.Pointer(&call), nil) {
+	call := &callOfAverageOf1000{}
+	if launch.Call(&weftAverageOf1000, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := averageOf1000()
-	return got0, nil
+	return averageOf1000(), nil
 }
 
 // CountUp is one long loop in one thread, which no pass can shorten.
 //
 // It is countUp, compiled by Weft.
 func CountUp(x []int32) {
-	var call struct {
-		x []int32
-	}
-	call.x = x
-	if weftCountUp.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfCountUp{x: x}
+	if weftCountUp.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	countUp(x)
@@ -267,11 +175,8 @@ func CountUp(x []int32) {
 func CountUpOn(device *weft.Device, x weft.Buffer[int32]) (err error) {
 	launch := device.Begin("countUp")
 	defer launch.End(&err)
-	var call struct {
-		x []int32
-	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftCountUp, unsafe.Pointer(&call), nil) {
+	call := &callOfCountUp{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftCountUp, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	countUp(weft.Lend(launch, "x", x))
@@ -280,17 +185,8 @@ func CountUpOn(device *weft.Device, x weft.Buffer[int32]) (err error) {
 
 // Divide is divide, compiled by Weft.
 func Divide(quotients, remainders, x, y []int32) {
-	var call struct {
-		quotients  []int32
-		remainders []int32
-		x          []int32
-		y          []int32
-	}
-	call.quotients = quotients
-	call.remainders = remainders
-	call.x = x
-	call.y = y
-	if weftDivide.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDivide{quotients: quotients, remainders: remainders, x: x, y: y}
+	if weftDivide.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	divide(quotients, remainders, x, y)
@@ -300,17 +196,8 @@ func Divide(quotients, remainders, x, y []int32) {
 func DivideOn(device *weft.Device, quotients, remainders, x, y weft.Buffer[int32]) (err error) {
 	launch := device.Begin("divide")
 	defer launch.End(&err)
-	var call struct {
-		quotients  []int32
-		remainders []int32
-		x          []int32
-		y          []int32
-	}
-	call.quotients = weft.Lend(launch, "quotients", quotients)
-	call.remainders = weft.Lend(launch, "remainders", remainders)
-	call.x = weft.Lend(launch, "x", x)
-	call.y = weft.Lend(launch, "y", y)
-	if launch.Call(&weftDivide, unsafe.Pointer(&call), nil) {
+	call := &callOfDivide{quotients: weft.Lend(launch, "quotients", quotients), remainders: weft.Lend(launch, "remainders", remainders), x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)}
+	if launch.Call(&weftDivide, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	divide(weft.Lend(launch, "quotients", quotients), weft.Lend(launch, "remainders", remainders), weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
@@ -321,19 +208,8 @@ func DivideOn(device *weft.Device, quotients, remainders, x, y weft.Buffer[int32
 //
 // It is flagged, compiled by Weft.
 func Flagged(out, sums, x []int32, flag bool, trips int) {
-	var call struct {
-		out   []int32
-		sums  []int32
-		x     []int32
-		flag  bool
-		trips int
-	}
-	call.out = out
-	call.sums = sums
-	call.x = x
-	call.flag = flag
-	call.trips = trips
-	if weftFlagged.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFlagged{out: out, sums: sums, x: x, flag: flag, trips: trips}
+	if weftFlagged.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	flagged(out, sums, x, flag, trips)
@@ -343,19 +219,8 @@ func Flagged(out, sums, x []int32, flag bool, trips int) {
 func FlaggedOn(device *weft.Device, out, sums, x weft.Buffer[int32], flag bool, trips int) (err error) {
 	launch := device.Begin("flagged")
 	defer launch.End(&err)
-	var call struct {
-		out   []int32
-		sums  []int32
-		x     []int32
-		flag  bool
-		trips int
-	}
-	call.out = weft.Lend(launch, "out", out)
-	call.sums = weft.Lend(launch, "sums", sums)
-	call.x = weft.Lend(launch, "x", x)
-	call.flag = flag
-	call.trips = trips
-	if launch.Call(&weftFlagged, unsafe.Pointer(&call), nil) {
+	call := &callOfFlagged{out: weft.Lend(launch, "out", out), sums: weft.Lend(launch, "sums", sums), x: weft.Lend(launch, "x", x), flag: flag, trips: trips}
+	if launch.Call(&weftFlagged, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	flagged(weft.Lend(launch, "out", out), weft.Lend(launch, "sums", sums), weft.Lend(launch, "x", x), flag, trips)
@@ -364,15 +229,8 @@ func FlaggedOn(device *weft.Device, out, sums, x weft.Buffer[int32], flag bool, 
 
 // MarkCorner is markCorner, compiled by Weft.
 func MarkCorner(a []uint8, n, from int) {
-	var call struct {
-		a    []uint8
-		n    int
-		from int
-	}
-	call.a = a
-	call.n = n
-	call.from = from
-	if weftMarkCorner.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMarkCorner{a: a, n: n, from: from}
+	if weftMarkCorner.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	markCorner(a, n, from)
@@ -382,15 +240,8 @@ func MarkCorner(a []uint8, n, from int) {
 func MarkCornerOn(device *weft.Device, a weft.Buffer[uint8], n, from int) (err error) {
 	launch := device.Begin("markCorner")
 	defer launch.End(&err)
-	var call struct {
-		a    []uint8
-		n    int
-		from int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.n = n
-	call.from = from
-	if launch.Call(&weftMarkCorner, unsafe.Pointer(&call), nil) {
+	call := &callOfMarkCorner{a: weft.Lend(launch, "a", a), n: n, from: from}
+	if launch.Call(&weftMarkCorner, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	markCorner(weft.Lend(launch, "a", a), n, from)
@@ -401,17 +252,8 @@ func MarkCornerOn(device *weft.Device, a weft.Buffer[uint8], n, from int) (err e
 //
 // It is relay, compiled by Weft.
 func Relay(a, b []int32, steps int, add int32) {
-	var call struct {
-		a     []int32
-		b     []int32
-		steps int
-		add   int32
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	call.add = add
-	if weftRelay.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfRelay{a: a, b: b, steps: steps, add: add}
+	if weftRelay.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	relay(a, b, steps, add)
@@ -421,17 +263,8 @@ func Relay(a, b []int32, steps int, add int32) {
 func RelayOn(device *weft.Device, a, b weft.Buffer[int32], steps int, add int32) (err error) {
 	launch := device.Begin("relay")
 	defer launch.End(&err)
-	var call struct {
-		a     []int32
-		b     []int32
-		steps int
-		add   int32
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.steps = steps
-	call.add = add
-	if launch.Call(&weftRelay, unsafe.Pointer(&call), nil) {
+	call := &callOfRelay{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), steps: steps, add: add}
+	if launch.Call(&weftRelay, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	relay(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), steps, add)
@@ -442,13 +275,8 @@ func RelayOn(device *weft.Device, a, b weft.Buffer[int32], steps int, add int32)
 func Arithmetic[T float32 | float64](out, in [][3]T) {
 	switch instance, kernel := weftArithmetic.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			out [][3]T
-			in  [][3]T
-		}
-		call.out = out
-		call.in = in
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfArithmetic[T]{out: out, in: in}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -461,13 +289,8 @@ func ArithmeticOn[T float32 | float64](device *weft.Device, out, in weft.Buffer[
 	defer launch.End(&err)
 	switch instance, kernel := weftArithmetic.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			out [][3]T
-			in  [][3]T
-		}
-		call.out = weft.Lend(launch, "out", out)
-		call.in = weft.Lend(launch, "in", in)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfArithmetic[T]{out: weft.Lend(launch, "out", out), in: weft.Lend(launch, "in", in)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -478,17 +301,8 @@ func ArithmeticOn[T float32 | float64](device *weft.Device, out, in weft.Buffer[
 
 // Tally is tally, compiled by Weft.
 func Tally(counts []int64, weights []float64, labels []uint8, keys []uint16) {
-	var call struct {
-		counts  []int64
-		weights []float64
-		labels  []uint8
-		keys    []uint16
-	}
-	call.counts = counts
-	call.weights = weights
-	call.labels = labels
-	call.keys = keys
-	if weftTally.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTally{counts: counts, weights: weights, labels: labels, keys: keys}
+	if weftTally.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	tally(counts, weights, labels, keys)
@@ -498,17 +312,8 @@ func Tally(counts []int64, weights []float64, labels []uint8, keys []uint16) {
 func TallyOn(device *weft.Device, counts weft.Buffer[int64], weights weft.Buffer[float64], labels weft.Buffer[uint8], keys weft.Buffer[uint16]) (err error) {
 	launch := device.Begin("tally")
 	defer launch.End(&err)
-	var call struct {
-		counts  []int64
-		weights []float64
-		labels  []uint8
-		keys    []uint16
-	}
-	call.counts = weft.Lend(launch, "counts", counts)
-	call.weights = weft.Lend(launch, "weights", weights)
-	call.labels = weft.Lend(launch, "labels", labels)
-	call.keys = weft.Lend(launch, "keys", keys)
-	if launch.Call(&weftTally, unsafe.Pointer(&call), nil) {
+	call := &callOfTally{counts: weft.Lend(launch, "counts", counts), weights: weft.Lend(launch, "weights", weights), labels: weft.Lend(launch, "labels", labels), keys: weft.Lend(launch, "keys", keys)}
+	if launch.Call(&weftTally, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	tally(weft.Lend(launch, "counts", counts), weft.Lend(launch, "weights", weights), weft.Lend(launch, "labels", labels), weft.Lend(launch, "keys", keys))
@@ -517,13 +322,8 @@ func TallyOn(device *weft.Device, counts weft.Buffer[int64], weights weft.Buffer
 
 // FirstColumn is firstColumn, compiled by Weft.
 func FirstColumn(column []int32, rows [][]int32) {
-	var call struct {
-		column []int32
-		rows   [][]int32
-	}
-	call.column = column
-	call.rows = rows
-	if weftFirstColumn.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFirstColumn{column: column, rows: rows}
+	if weftFirstColumn.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	firstColumn(column, rows)
@@ -533,13 +333,8 @@ func FirstColumn(column []int32, rows [][]int32) {
 func FirstColumnOn(device *weft.Device, column weft.Buffer[int32], rows [][]int32) (err error) {
 	launch := device.Begin("firstColumn")
 	defer launch.End(&err)
-	var call struct {
-		column []int32
-		rows   [][]int32
-	}
-	call.column = weft.Lend(launch, "column", column)
-	call.rows = rows
-	if launch.Call(&weftFirstColumn, unsafe.Pointer(&call), nil) {
+	call := &callOfFirstColumn{column: weft.Lend(launch, "column", column), rows: rows}
+	if launch.Call(&weftFirstColumn, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	firstColumn(weft.Lend(launch, "column", column), rows)
@@ -548,15 +343,8 @@ func FirstColumnOn(device *weft.Device, column weft.Buffer[int32], rows [][]int3
 
 // Deposit is deposit, compiled by Weft.
 func Deposit(cells []float32, keys []int32, terms []float32) {
-	var call struct {
-		cells []float32
-		keys  []int32
-		terms []float32
-	}
-	call.cells = cells
-	call.keys = keys
-	call.terms = terms
-	if weftDeposit.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDeposit{cells: cells, keys: keys, terms: terms}
+	if weftDeposit.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	deposit(cells, keys, terms)
@@ -566,15 +354,8 @@ func Deposit(cells []float32, keys []int32, terms []float32) {
 func DepositOn(device *weft.Device, cells weft.Buffer[float32], keys weft.Buffer[int32], terms weft.Buffer[float32]) (err error) {
 	launch := device.Begin("deposit")
 	defer launch.End(&err)
-	var call struct {
-		cells []float32
-		keys  []int32
-		terms []float32
-	}
-	call.cells = weft.Lend(launch, "cells", cells)
-	call.keys = weft.Lend(launch, "keys", keys)
-	call.terms = weft.Lend(launch, "terms", terms)
-	if launch.Call(&weftDeposit, unsafe.Pointer(&call), nil) {
+	call := &callOfDeposit{cells: weft.Lend(launch, "cells", cells), keys: weft.Lend(launch, "keys", keys), terms: weft.Lend(launch, "terms", terms)}
+	if launch.Call(&weftDeposit, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	deposit(weft.Lend(launch, "cells", cells), weft.Lend(launch, "keys", keys), weft.Lend(launch, "terms", terms))
@@ -585,15 +366,8 @@ func DepositOn(device *weft.Device, cells weft.Buffer[float32], keys weft.Buffer
 //
 // It is spill, compiled by Weft.
 func Spill(c, a []int32, n int) {
-	var call struct {
-		c []int32
-		a []int32
-		n int
-	}
-	call.c = c
-	call.a = a
-	call.n = n
-	if weftSpill.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSpill{c: c, a: a, n: n}
+	if weftSpill.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	spill(c, a, n)
@@ -603,15 +377,8 @@ func Spill(c, a []int32, n int) {
 func SpillOn(device *weft.Device, c, a weft.Buffer[int32], n int) (err error) {
 	launch := device.Begin("spill")
 	defer launch.End(&err)
-	var call struct {
-		c []int32
-		a []int32
-		n int
-	}
-	call.c = weft.Lend(launch, "c", c)
-	call.a = weft.Lend(launch, "a", a)
-	call.n = n
-	if launch.Call(&weftSpill, unsafe.Pointer(&call), nil) {
+	call := &callOfSpill{c: weft.Lend(launch, "c", c), a: weft.Lend(launch, "a", a), n: n}
+	if launch.Call(&weftSpill, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	spill(weft.Lend(launch, "c", c), weft.Lend(launch, "a", a), n)
@@ -625,16 +392,17 @@ var weftFilesOfKernels_test embed.FS
 
 var weftPackageOfKernels_test = weft.Package{Format: 1, Path: "github.com/weft-go/weft/device_test", Name: "device_test", Tests: true, Files: &weftFilesOfKernels_test}
 
+type callOfAdd struct {
+	c []int32
+	a []int32
+	b []int32
+}
+
 // weftAdd is add in Weft's IR. Its Compile method does the work of the first call early.
 var weftAdd = weft.Kernel{
-	Name:    "add",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "add int32", Hash: "339c32c8a7fd117f"},
-	},
-	Starts: []weft.Start{
-		{Func: "add", File: "kernels_test.go", Line: 11},
-	},
+	Name: "add", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "add int32", Hash: "339c32c8a7fd117f"}},
+	Starts: []weft.Start{{Func: "add", File: "kernels_test.go", Line: 11}},
 	IR: `
 func "add" #72 @"kernels_test.go":11:6 {
 	buffer "c" slice 4 #0
@@ -662,16 +430,16 @@ func "add" #72 @"kernels_test.go":11:6 {
 `,
 }
 
+type callOfSum[T int32 | int64] struct {
+	x     []T
+	total T
+}
+
 // weftSum is sum in Weft's IR. Its Compile method does the work of the first call early.
 var weftSum = weft.Generic{
-	Name:    "sum",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int32 int64 sum", Hash: "1dbb6a7ca153be1f"},
-	},
-	Starts: []weft.Start{
-		{Func: "sum", File: "kernels_test.go", Line: 18},
-	},
+	Name: "sum", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int32 int64 sum", Hash: "1dbb6a7ca153be1f"}},
+	Starts: []weft.Start{{Func: "sum", File: "kernels_test.go", Line: 18}},
 	Instances: []weft.Instance{
 		{Types: (*func(int32))(nil), IR: `
 func "sum[int32]" #32 @"kernels_test.go":18:6 {
@@ -704,16 +472,17 @@ func "sum[int64]" #32 @"kernels_test.go":18:6 {
 	},
 }
 
+type callOfSplit struct {
+	x       []int32
+	tail    []int32
+	doubled []int32
+}
+
 // weftSplit is split in Weft's IR. Its Compile method does the work of the first call early.
 var weftSplit = weft.Kernel{
-	Name:    "split",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int32 len make split", Hash: "78cb6863f5c5e371"},
-	},
-	Starts: []weft.Start{
-		{Func: "split", File: "kernels_test.go", Line: 27},
-	},
+	Name: "split", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int32 len make split", Hash: "78cb6863f5c5e371"}},
+	Starts: []weft.Start{{Func: "split", File: "kernels_test.go", Line: 27}},
 	IR: `
 func "split" #72 @"kernels_test.go":27:6 {
 	buffer "x" slice 4 #0
@@ -752,16 +521,33 @@ func "split" #72 @"kernels_test.go":27:6 {
 `,
 }
 
+type callOfFirst struct {
+	x       []int32
+	result  int32
+	result2 [5]uint64
+}
+
+func panicOfFirst(site int, details []uint64) any {
+	switch site {
+	case 1:
+		return "negative"
+	}
+	return nil
+}
+
+func errorOfFirst(details []uint64) error {
+	switch details[0] {
+	case 1:
+		return errEmpty
+	}
+	return nil
+}
+
 // weftFirst is first in Weft's IR. Its Compile method does the work of the first call early.
 var weftFirst = weft.Kernel{
-	Name:    "first",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "errEmpty error first int32 nil panic", Hash: "41e4b543b861e8d4"},
-	},
-	Starts: []weft.Start{
-		{Func: "first", File: "kernels_test.go", Line: 38},
-	},
+	Name: "first", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "errEmpty error first int32 nil panic", Hash: "41e4b543b861e8d4"}},
+	Starts: []weft.Start{{Func: "first", File: "kernels_test.go", Line: 38}},
 	IR: `
 func "first" #72 @"kernels_test.go":38:6 {
 	buffer "x" slice 4 #0
@@ -792,16 +578,16 @@ func "first" #72 @"kernels_test.go":38:6 {
 `,
 }
 
+type callOfMatrixAddToRows struct {
+	m   *matrix
+	row []int32
+}
+
 // weftMatrixAddToRows is matrix.addToRows in Weft's IR. Its Compile method does the work of the first call early.
 var weftMatrixAddToRows = weft.Kernel{
-	Name:    "matrix.addToRows",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 matrix matrix.addToRows", Hash: "a5e6cd36852013cd"},
-	},
-	Starts: []weft.Start{
-		{Func: "matrix.addToRows", File: "kernels_test.go", Line: 54},
-	},
+	Name: "matrix.addToRows", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 matrix matrix.addToRows", Hash: "a5e6cd36852013cd"}},
+	Starts: []weft.Start{{Func: "matrix.addToRows", File: "kernels_test.go", Line: 54}},
 	IR: `
 func "addToRows" #32 @"kernels_test.go":54:18 {
 	buffer "m" pointer 48 #0
@@ -841,16 +627,16 @@ func "addToRows" #32 @"kernels_test.go":54:18 {
 `,
 }
 
+type callOfAverage struct {
+	n      int64
+	result int64
+}
+
 // weftAverage is average in Weft's IR. Its Compile method does the work of the first call early.
 var weftAverage = weft.Kernel{
-	Name:    "average",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "average int64", Hash: "caa91a7e3a63f556"},
-	},
-	Starts: []weft.Start{
-		{Func: "average", File: "kernels_test.go", Line: 63},
-	},
+	Name: "average", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "average int64", Hash: "caa91a7e3a63f556"}},
+	Starts: []weft.Start{{Func: "average", File: "kernels_test.go", Line: 63}},
 	IR: `
 func "average" #16 @"kernels_test.go":63:6 {
 	%n:i64 = param
@@ -867,13 +653,14 @@ func "average" #16 @"kernels_test.go":63:6 {
 `,
 }
 
+type callOfAverageOf1000 struct {
+	result int64
+}
+
 // weftAverageOf1000 is averageOf1000 in Weft's IR. Its Compile method does the work of the first call early.
 var weftAverageOf1000 = weft.Kernel{
-	Name:    "averageOf1000",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "average averageOf1000 int64", Hash: "c21e733394a48a9e"},
-	},
+	Name: "averageOf1000", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "average averageOf1000 int64", Hash: "c21e733394a48a9e"}},
 	Starts: []weft.Start{
 		{Func: "average", File: "kernels_test.go", Line: 63},
 		{Func: "averageOf1000", File: "kernels_test.go", Line: 73},
@@ -891,16 +678,15 @@ func "averageOf1000" #8 @"kernels_test.go":73:6 {
 `,
 }
 
+type callOfCountUp struct {
+	x []int32
+}
+
 // weftCountUp is countUp in Weft's IR. Its Compile method does the work of the first call early.
 var weftCountUp = weft.Kernel{
-	Name:    "countUp",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "countUp int32 len", Hash: "a8b6e1366a007a4d"},
-	},
-	Starts: []weft.Start{
-		{Func: "countUp", File: "kernels_test.go", Line: 78},
-	},
+	Name: "countUp", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "countUp int32 len", Hash: "a8b6e1366a007a4d"}},
+	Starts: []weft.Start{{Func: "countUp", File: "kernels_test.go", Line: 78}},
 	IR: `
 func "countUp" #24 @"kernels_test.go":78:6 {
 	buffer "x" slice 4 #0
@@ -924,16 +710,18 @@ func "countUp" #24 @"kernels_test.go":78:6 {
 `,
 }
 
+type callOfDivide struct {
+	quotients  []int32
+	remainders []int32
+	x          []int32
+	y          []int32
+}
+
 // weftDivide is divide in Weft's IR. Its Compile method does the work of the first call early.
 var weftDivide = weft.Kernel{
-	Name:    "divide",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "divide int32", Hash: "a64e0bc8861b795c"},
-	},
-	Starts: []weft.Start{
-		{Func: "divide", File: "kernels_test.go", Line: 85},
-	},
+	Name: "divide", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "divide int32", Hash: "a64e0bc8861b795c"}},
+	Starts: []weft.Start{{Func: "divide", File: "kernels_test.go", Line: 85}},
 	IR: `
 func "divide" #96 @"kernels_test.go":85:6 {
 	buffer "quotients" slice 4 #0
@@ -978,16 +766,19 @@ func "divide" #96 @"kernels_test.go":85:6 {
 `,
 }
 
+type callOfFlagged struct {
+	out   []int32
+	sums  []int32
+	x     []int32
+	flag  bool
+	trips int
+}
+
 // weftFlagged is flagged in Weft's IR. Its Compile method does the work of the first call early.
 var weftFlagged = weft.Kernel{
-	Name:    "flagged",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool flagged int int32", Hash: "68cbbee54e9762a3"},
-	},
-	Starts: []weft.Start{
-		{Func: "flagged", File: "kernels_test.go", Line: 94},
-	},
+	Name: "flagged", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool flagged int int32", Hash: "68cbbee54e9762a3"}},
+	Starts: []weft.Start{{Func: "flagged", File: "kernels_test.go", Line: 94}},
 	IR: `
 func "flagged" #88 @"kernels_test.go":94:6 {
 	buffer "out" slice 4 #0
@@ -1034,16 +825,17 @@ func "flagged" #88 @"kernels_test.go":94:6 {
 `,
 }
 
+type callOfMarkCorner struct {
+	a    []uint8
+	n    int
+	from int
+}
+
 // weftMarkCorner is markCorner in Weft's IR. Its Compile method does the work of the first call early.
 var weftMarkCorner = weft.Kernel{
-	Name:    "markCorner",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int markCorner uint8", Hash: "ad41f5cee939adc5"},
-	},
-	Starts: []weft.Start{
-		{Func: "markCorner", File: "kernels_test.go", Line: 114},
-	},
+	Name: "markCorner", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int markCorner uint8", Hash: "ad41f5cee939adc5"}},
+	Starts: []weft.Start{{Func: "markCorner", File: "kernels_test.go", Line: 114}},
 	IR: `
 func "markCorner" #40 @"kernels_test.go":114:6 {
 	buffer "a" slice 1 #0
@@ -1063,16 +855,18 @@ func "markCorner" #40 @"kernels_test.go":114:6 {
 `,
 }
 
+type callOfRelay struct {
+	a     []int32
+	b     []int32
+	steps int
+	add   int32
+}
+
 // weftRelay is relay in Weft's IR. Its Compile method does the work of the first call early.
 var weftRelay = weft.Kernel{
-	Name:    "relay",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len relay", Hash: "6b61d342a1cd272a"},
-	},
-	Starts: []weft.Start{
-		{Func: "relay", File: "kernels_test.go", Line: 125},
-	},
+	Name: "relay", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len relay", Hash: "6b61d342a1cd272a"}},
+	Starts: []weft.Start{{Func: "relay", File: "kernels_test.go", Line: 125}},
 	IR: `
 func "relay" #64 @"kernels_test.go":125:6 {
 	buffer "a" slice 4 #0
@@ -1112,16 +906,16 @@ func "relay" #64 @"kernels_test.go":125:6 {
 `,
 }
 
+type callOfArithmetic[T float32 | float64] struct {
+	out [][3]T
+	in  [][3]T
+}
+
 // weftArithmetic is arithmetic in Weft's IR. Its Compile method does the work of the first call early.
 var weftArithmetic = weft.Generic{
-	Name:    "arithmetic",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "arithmetic float32 float64", Hash: "04fe9a149a4c96a1"},
-	},
-	Starts: []weft.Start{
-		{Func: "arithmetic", File: "kernels_test.go", Line: 137},
-	},
+	Name: "arithmetic", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "arithmetic float32 float64", Hash: "04fe9a149a4c96a1"}},
+	Starts: []weft.Start{{Func: "arithmetic", File: "kernels_test.go", Line: 137}},
 	Instances: []weft.Instance{
 		{Types: (*func(float32))(nil), IR: `
 func "arithmetic[float32]" #48 @"kernels_test.go":137:6 {
@@ -1182,16 +976,18 @@ func "arithmetic[float64]" #48 @"kernels_test.go":137:6 {
 	},
 }
 
+type callOfTally struct {
+	counts  []int64
+	weights []float64
+	labels  []uint8
+	keys    []uint16
+}
+
 // weftTally is tally in Weft's IR. Its Compile method does the work of the first call early.
 var weftTally = weft.Kernel{
-	Name:    "tally",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "float64 int64 tally uint16 uint8", Hash: "7bf7872a1694d893"},
-	},
-	Starts: []weft.Start{
-		{Func: "tally", File: "kernels_test.go", Line: 144},
-	},
+	Name: "tally", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "float64 int64 tally uint16 uint8", Hash: "7bf7872a1694d893"}},
+	Starts: []weft.Start{{Func: "tally", File: "kernels_test.go", Line: 144}},
 	IR: `
 func "tally" #96 @"kernels_test.go":144:6 {
 	buffer "counts" slice 8 #0
@@ -1229,16 +1025,16 @@ func "tally" #96 @"kernels_test.go":144:6 {
 `,
 }
 
+type callOfFirstColumn struct {
+	column []int32
+	rows   [][]int32
+}
+
 // weftFirstColumn is firstColumn in Weft's IR. Its Compile method does the work of the first call early.
 var weftFirstColumn = weft.Kernel{
-	Name:    "firstColumn",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "firstColumn int32", Hash: "545215365f93df92"},
-	},
-	Starts: []weft.Start{
-		{Func: "firstColumn", File: "kernels_test.go", Line: 154},
-	},
+	Name: "firstColumn", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "firstColumn int32", Hash: "545215365f93df92"}},
+	Starts: []weft.Start{{Func: "firstColumn", File: "kernels_test.go", Line: 154}},
 	IR: `
 func "firstColumn" #48 @"kernels_test.go":154:6 {
 	buffer "column" slice 4 #0
@@ -1263,16 +1059,17 @@ func "firstColumn" #48 @"kernels_test.go":154:6 {
 `,
 }
 
+type callOfDeposit struct {
+	cells []float32
+	keys  []int32
+	terms []float32
+}
+
 // weftDeposit is deposit in Weft's IR. Its Compile method does the work of the first call early.
 var weftDeposit = weft.Kernel{
-	Name:    "deposit",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "deposit float32 int32", Hash: "39a924eba5dba0c9"},
-	},
-	Starts: []weft.Start{
-		{Func: "deposit", File: "kernels_test.go", Line: 161},
-	},
+	Name: "deposit", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "deposit float32 int32", Hash: "39a924eba5dba0c9"}},
+	Starts: []weft.Start{{Func: "deposit", File: "kernels_test.go", Line: 161}},
 	IR: `
 func "deposit" #72 @"kernels_test.go":161:6 {
 	buffer "cells" slice 4 #0
@@ -1301,16 +1098,17 @@ func "deposit" #72 @"kernels_test.go":161:6 {
 `,
 }
 
+type callOfSpill struct {
+	c []int32
+	a []int32
+	n int
+}
+
 // weftSpill is spill in Weft's IR. Its Compile method does the work of the first call early.
 var weftSpill = weft.Kernel{
-	Name:    "spill",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 spill", Hash: "1180b4ae8d76f039"},
-	},
-	Starts: []weft.Start{
-		{Func: "spill", File: "kernels_test.go", Line: 171},
-	},
+	Name: "spill", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 spill", Hash: "1180b4ae8d76f039"}},
+	Starts: []weft.Start{{Func: "spill", File: "kernels_test.go", Line: 171}},
 	IR: `
 func "spill" #56 @"kernels_test.go":171:6 {
 	buffer "c" slice 4 #0

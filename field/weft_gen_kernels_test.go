@@ -12,13 +12,8 @@ import (
 
 // Plant is plant, compiled by Weft.
 func Plant(g *plane, points [][2]int) {
-	var call struct {
-		g      *plane
-		points [][2]int
-	}
-	call.g = g
-	call.points = points
-	if weftPlant.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPlant{g: g, points: points}
+	if weftPlant.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	plant(g, points)
@@ -28,13 +23,8 @@ func Plant(g *plane, points [][2]int) {
 func PlantOn(device *weft.Device, g *plane, points weft.Buffer[[2]int]) (err error) {
 	launch := device.Begin("plant")
 	defer launch.End(&err)
-	var call struct {
-		g      *plane
-		points [][2]int
-	}
-	call.g = g
-	call.points = weft.Lend(launch, "points", points)
-	if launch.Call(&weftPlant, unsafe.Pointer(&call), nil) {
+	call := &callOfPlant{g: g, points: weft.Lend(launch, "points", points)}
+	if launch.Call(&weftPlant, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	plant(g, weft.Lend(launch, "points", points))
@@ -43,13 +33,8 @@ func PlantOn(device *weft.Device, g *plane, points weft.Buffer[[2]int]) (err err
 
 // Blur is blur, compiled by Weft.
 func Blur(out, in *plane) {
-	var call struct {
-		out *plane
-		in  *plane
-	}
-	call.out = out
-	call.in = in
-	if weftBlur.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{out: out, in: in}
+	if weftBlur.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	blur(out, in)
@@ -59,13 +44,8 @@ func Blur(out, in *plane) {
 func BlurOn(device *weft.Device, out, in *plane) (err error) {
 	launch := device.Begin("blur")
 	defer launch.End(&err)
-	var call struct {
-		out *plane
-		in  *plane
-	}
-	call.out = out
-	call.in = in
-	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{out: out, in: in}
+	if launch.Call(&weftBlur, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	blur(out, in)
@@ -74,15 +54,8 @@ func BlurOn(device *weft.Device, out, in *plane) (err error) {
 
 // Relax is relax, compiled by Weft.
 func Relax(a, b *plane, steps int) {
-	var call struct {
-		a     *plane
-		b     *plane
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	if weftRelax.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfRelax{a: a, b: b, steps: steps}
+	if weftRelax.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	relax(a, b, steps)
@@ -92,15 +65,8 @@ func Relax(a, b *plane, steps int) {
 func RelaxOn(device *weft.Device, a, b *plane, steps int) (err error) {
 	launch := device.Begin("relax")
 	defer launch.End(&err)
-	var call struct {
-		a     *plane
-		b     *plane
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	if launch.Call(&weftRelax, unsafe.Pointer(&call), nil) {
+	call := &callOfRelax{a: a, b: b, steps: steps}
+	if launch.Call(&weftRelax, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	relax(a, b, steps)
@@ -109,11 +75,8 @@ func RelaxOn(device *weft.Device, a, b *plane, steps int) (err error) {
 
 // Dilate is dilate, compiled by Weft.
 func Dilate(g *plane) {
-	var call struct {
-		g *plane
-	}
-	call.g = g
-	if weftDilate.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDilate{g: g}
+	if weftDilate.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	dilate(g)
@@ -123,11 +86,8 @@ func Dilate(g *plane) {
 func DilateOn(device *weft.Device, g *plane) (err error) {
 	launch := device.Begin("dilate")
 	defer launch.End(&err)
-	var call struct {
-		g *plane
-	}
-	call.g = g
-	if launch.Call(&weftDilate, unsafe.Pointer(&call), nil) {
+	call := &callOfDilate{g: g}
+	if launch.Call(&weftDilate, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	dilate(g)
@@ -138,15 +98,8 @@ func DilateOn(device *weft.Device, g *plane) (err error) {
 //
 // It is wander, compiled by Weft.
 func Wander(g *plane, steps int) (i, j int) {
-	var call struct {
-		g     *plane
-		steps int
-		i     int
-		j     int
-	}
-	call.g = g
-	call.steps = steps
-	if weftWander.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfWander{g: g, steps: steps}
+	if weftWander.Call(unsafe.Pointer(call), nil) {
 		return call.i, call.j
 	}
 	return wander(g, steps)
@@ -156,30 +109,18 @@ func Wander(g *plane, steps int) (i, j int) {
 func WanderOn(device *weft.Device, g *plane, steps int) (i, j int, err error) {
 	launch := device.Begin("wander")
 	defer launch.End(&err)
-	var call struct {
-		g     *plane
-		steps int
-		i     int
-		j     int
-	}
-	call.g = g
-	call.steps = steps
-	if launch.Call(&weftWander, unsafe.Pointer(&call), nil) {
+	call := &callOfWander{g: g, steps: steps}
+	if launch.Call(&weftWander, unsafe.Pointer(call), nil) {
 		return call.i, call.j, nil
 	}
-	got0, got1 := wander(g, steps)
-	return got0, got1, nil
+	got, got2 := wander(g, steps)
+	return got, got2, nil
 }
 
 // Prune is prune, compiled by Weft.
 func Prune(g *plane, least float32) {
-	var call struct {
-		g     *plane
-		least float32
-	}
-	call.g = g
-	call.least = least
-	if weftPrune.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPrune{g: g, least: least}
+	if weftPrune.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	prune(g, least)
@@ -189,13 +130,8 @@ func Prune(g *plane, least float32) {
 func PruneOn(device *weft.Device, g *plane, least float32) (err error) {
 	launch := device.Begin("prune")
 	defer launch.End(&err)
-	var call struct {
-		g     *plane
-		least float32
-	}
-	call.g = g
-	call.least = least
-	if launch.Call(&weftPrune, unsafe.Pointer(&call), nil) {
+	call := &callOfPrune{g: g, least: least}
+	if launch.Call(&weftPrune, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	prune(g, least)
@@ -204,14 +140,8 @@ func PruneOn(device *weft.Device, g *plane, least float32) (err error) {
 
 // Toggle is toggle, compiled by Weft.
 func Toggle(g *plane, points [][2]int) (off int) {
-	var call struct {
-		g      *plane
-		points [][2]int
-		off    int
-	}
-	call.g = g
-	call.points = points
-	if weftToggle.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfToggle{g: g, points: points}
+	if weftToggle.Call(unsafe.Pointer(call), nil) {
 		return call.off
 	}
 	return toggle(g, points)
@@ -221,31 +151,17 @@ func Toggle(g *plane, points [][2]int) (off int) {
 func ToggleOn(device *weft.Device, g *plane, points weft.Buffer[[2]int]) (off int, err error) {
 	launch := device.Begin("toggle")
 	defer launch.End(&err)
-	var call struct {
-		g      *plane
-		points [][2]int
-		off    int
-	}
-	call.g = g
-	call.points = weft.Lend(launch, "points", points)
-	if launch.Call(&weftToggle, unsafe.Pointer(&call), nil) {
+	call := &callOfToggle{g: g, points: weft.Lend(launch, "points", points)}
+	if launch.Call(&weftToggle, unsafe.Pointer(call), nil) {
 		return call.off, nil
 	}
-	got0 := toggle(g, weft.Lend(launch, "points", points))
-	return got0, nil
+	return toggle(g, weft.Lend(launch, "points", points)), nil
 }
 
 // Gather is gather, compiled by Weft.
 func Gather(g *plane, found [][2]int) (n int, total float32) {
-	var call struct {
-		g     *plane
-		found [][2]int
-		n     int
-		total float32
-	}
-	call.g = g
-	call.found = found
-	if weftGather.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGather{g: g, found: found}
+	if weftGather.Call(unsafe.Pointer(call), nil) {
 		return call.n, call.total
 	}
 	return gather(g, found)
@@ -255,33 +171,18 @@ func Gather(g *plane, found [][2]int) (n int, total float32) {
 func GatherOn(device *weft.Device, g *plane, found weft.Buffer[[2]int]) (n int, total float32, err error) {
 	launch := device.Begin("gather")
 	defer launch.End(&err)
-	var call struct {
-		g     *plane
-		found [][2]int
-		n     int
-		total float32
-	}
-	call.g = g
-	call.found = weft.Lend(launch, "found", found)
-	if launch.Call(&weftGather, unsafe.Pointer(&call), nil) {
+	call := &callOfGather{g: g, found: weft.Lend(launch, "found", found)}
+	if launch.Call(&weftGather, unsafe.Pointer(call), nil) {
 		return call.n, call.total, nil
 	}
-	got0, got1 := gather(g, weft.Lend(launch, "found", found))
-	return got0, got1, nil
+	got, got2 := gather(g, weft.Lend(launch, "found", found))
+	return got, got2, nil
 }
 
 // FirstAbove is firstAbove, compiled by Weft.
 func FirstAbove(g *plane, limit float32) (i, j int, ok bool) {
-	var call struct {
-		g     *plane
-		limit float32
-		i     int
-		j     int
-		ok    bool
-	}
-	call.g = g
-	call.limit = limit
-	if weftFirstAbove.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFirstAbove{g: g, limit: limit}
+	if weftFirstAbove.Call(unsafe.Pointer(call), nil) {
 		return call.i, call.j, call.ok
 	}
 	return firstAbove(g, limit)
@@ -291,32 +192,20 @@ func FirstAbove(g *plane, limit float32) (i, j int, ok bool) {
 func FirstAboveOn(device *weft.Device, g *plane, limit float32) (i, j int, ok bool, err error) {
 	launch := device.Begin("firstAbove")
 	defer launch.End(&err)
-	var call struct {
-		g     *plane
-		limit float32
-		i     int
-		j     int
-		ok    bool
-	}
-	call.g = g
-	call.limit = limit
-	if launch.Call(&weftFirstAbove, unsafe.Pointer(&call), nil) {
+	call := &callOfFirstAbove{g: g, limit: limit}
+	if launch.Call(&weftFirstAbove, unsafe.Pointer(call), nil) {
 		return call.i, call.j, call.ok, nil
 	}
-	got0, got1, got2 := firstAbove(g, limit)
-	return got0, got1, got2, nil
+	got, got2, got3 := firstAbove(g, limit)
+	return got, got2, got3, nil
 }
 
 // Pairs visits a field within a visit to it, and changes it there.
 //
 // It is pairs, compiled by Weft.
 func Pairs(g *plane) (n int) {
-	var call struct {
-		g *plane
-		n int
-	}
-	call.g = g
-	if weftPairs.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPairs{g: g}
+	if weftPairs.Call(unsafe.Pointer(call), nil) {
 		return call.n
 	}
 	return pairs(g)
@@ -326,27 +215,17 @@ func Pairs(g *plane) (n int) {
 func PairsOn(device *weft.Device, g *plane) (n int, err error) {
 	launch := device.Begin("pairs")
 	defer launch.End(&err)
-	var call struct {
-		g *plane
-		n int
-	}
-	call.g = g
-	if launch.Call(&weftPairs, unsafe.Pointer(&call), nil) {
+	call := &callOfPairs{g: g}
+	if launch.Call(&weftPairs, unsafe.Pointer(call), nil) {
 		return call.n, nil
 	}
-	got0 := pairs(g)
-	return got0, nil
+	return pairs(g), nil
 }
 
 // Fill is fill, compiled by Weft.
 func Fill(g *plane, rows int) {
-	var call struct {
-		g    *plane
-		rows int
-	}
-	call.g = g
-	call.rows = rows
-	if weftFill.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFill{g: g, rows: rows}
+	if weftFill.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	fill(g, rows)
@@ -356,13 +235,8 @@ func Fill(g *plane, rows int) {
 func FillOn(device *weft.Device, g *plane, rows int) (err error) {
 	launch := device.Begin("fill")
 	defer launch.End(&err)
-	var call struct {
-		g    *plane
-		rows int
-	}
-	call.g = g
-	call.rows = rows
-	if launch.Call(&weftFill, unsafe.Pointer(&call), nil) {
+	call := &callOfFill{g: g, rows: rows}
+	if launch.Call(&weftFill, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	fill(g, rows)
@@ -371,13 +245,8 @@ func FillOn(device *weft.Device, g *plane, rows int) (err error) {
 
 // Count is count, compiled by Weft.
 func (t *tally) Count(shift int) {
-	var call struct {
-		t     *tally
-		shift int
-	}
-	call.t = t
-	call.shift = shift
-	if weftTallyCount.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTallyCount{t: t, shift: shift}
+	if weftTallyCount.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	t.count(shift)
@@ -387,13 +256,8 @@ func (t *tally) Count(shift int) {
 func (t *tally) CountOn(device *weft.Device, shift int) (err error) {
 	launch := device.Begin("tally.count")
 	defer launch.End(&err)
-	var call struct {
-		t     *tally
-		shift int
-	}
-	call.t = t
-	call.shift = shift
-	if launch.Call(&weftTallyCount, unsafe.Pointer(&call), nil) {
+	call := &callOfTallyCount{t: t, shift: shift}
+	if launch.Call(&weftTallyCount, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	t.count(shift)
@@ -402,13 +266,8 @@ func (t *tally) CountOn(device *weft.Device, shift int) (err error) {
 
 // Deal is deal, compiled by Weft.
 func Deal(l *lists, owners []int32) {
-	var call struct {
-		l      *lists
-		owners []int32
-	}
-	call.l = l
-	call.owners = owners
-	if weftDeal.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDeal{l: l, owners: owners}
+	if weftDeal.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	deal(l, owners)
@@ -418,13 +277,8 @@ func Deal(l *lists, owners []int32) {
 func DealOn(device *weft.Device, l *lists, owners weft.Buffer[int32]) (err error) {
 	launch := device.Begin("deal")
 	defer launch.End(&err)
-	var call struct {
-		l      *lists
-		owners []int32
-	}
-	call.l = l
-	call.owners = weft.Lend(launch, "owners", owners)
-	if launch.Call(&weftDeal, unsafe.Pointer(&call), nil) {
+	call := &callOfDeal{l: l, owners: weft.Lend(launch, "owners", owners)}
+	if launch.Call(&weftDeal, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	deal(l, weft.Lend(launch, "owners", owners))
@@ -433,12 +287,8 @@ func DealOn(device *weft.Device, l *lists, owners weft.Buffer[int32]) (err error
 
 // Halve is halve, compiled by Weft.
 func Halve(l *lists) (left int) {
-	var call struct {
-		l    *lists
-		left int
-	}
-	call.l = l
-	if weftHalve.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHalve{l: l}
+	if weftHalve.Call(unsafe.Pointer(call), nil) {
 		return call.left
 	}
 	return halve(l)
@@ -448,32 +298,17 @@ func Halve(l *lists) (left int) {
 func HalveOn(device *weft.Device, l *lists) (left int, err error) {
 	launch := device.Begin("halve")
 	defer launch.End(&err)
-	var call struct {
-		l    *lists
-		left int
-	}
-	call.l = l
-	if launch.Call(&weftHalve, unsafe.Pointer(&call), nil) {
+	call := &callOfHalve{l: l}
+	if launch.Call(&weftHalve, unsafe.Pointer(call), nil) {
 		return call.left, nil
 	}
-	got0 := halve(l)
-	return got0, nil
+	return halve(l), nil
 }
 
 // Energy is energy, compiled by Weft.
 func Energy(u, v *plane, points [][2]int, mass []float32) (total float32) {
-	var call struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
-	}
-	call.u = u
-	call.v = v
-	call.points = points
-	call.mass = mass
-	if weftEnergy.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{u: u, v: v, points: points, mass: mass}
+	if weftEnergy.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return energy(u, v, points, mass)
@@ -483,43 +318,21 @@ func Energy(u, v *plane, points [][2]int, mass []float32) (total float32) {
 func EnergyOn(device *weft.Device, u, v *plane, points weft.Buffer[[2]int], mass weft.Buffer[float32]) (total float32, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
-	}
-	call.u = u
-	call.v = v
-	call.points = weft.Lend(launch, "points", points)
-	call.mass = weft.Lend(launch, "mass", mass)
-	if launch.Call(&weftEnergy, unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{u: u, v: v, points: weft.Lend(launch, "points", points), mass: weft.Lend(launch, "mass", mass)}
+	if launch.Call(&weftEnergy, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := energy(u, v, weft.Lend(launch, "points", points), weft.Lend(launch, "mass", mass))
-	return got0, nil
+	return energy(u, v, weft.Lend(launch, "points", points), weft.Lend(launch, "mass", mass)), nil
 }
 
 // EnergyGrad runs energy and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func EnergyGrad(u, du, v, dv *plane, points [][2]int, mass, dmass []float32, seed float32) (total float32) {
-	var call [2]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+	call := &[2]callOfEnergy{
+		{u: u, v: v, points: points, mass: mass},
+		{u: du, v: dv, mass: dmass, total: seed},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = points
-	call[0].mass = mass
-	call[1].u = du
-	call[1].v = dv
-	call[1].mass = dmass
-	call[1].total = seed
-	if weftEnergy.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftEnergy.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].total
 	}
 	panic(weft.ErrNoDerivative)
@@ -529,22 +342,11 @@ func EnergyGrad(u, du, v, dv *plane, points [][2]int, mass, dmass []float32, see
 func EnergyGradOn(device *weft.Device, u, du, v, dv *plane, points weft.Buffer[[2]int], mass, dmass weft.Buffer[float32], seed float32) (total float32, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call [2]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+	call := &[2]callOfEnergy{
+		{u: u, v: v, points: weft.Lend(launch, "points", points), mass: weft.Lend(launch, "mass", mass)},
+		{u: du, v: dv, mass: weft.Lend(launch, "dmass", dmass), total: seed},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].mass = weft.Lend(launch, "mass", mass)
-	call[1].u = du
-	call[1].v = dv
-	call[1].mass = weft.Lend(launch, "dmass", dmass)
-	call[1].total = seed
-	if launch.Call(weftEnergy.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftEnergy.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -552,46 +354,26 @@ func EnergyGradOn(device *weft.Device, u, du, v, dv *plane, points weft.Buffer[[
 
 // EnergyTangent runs energy and
 // carries a tangent along with each value.
-func EnergyTangent(u, du, v, dv *plane, points [][2]int, mass, dmass []float32) (total float32, dtotal float32) {
-	var call [2]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+func EnergyTangent(u, du, v, dv *plane, points [][2]int, mass, dmass []float32) (total, dtotal float32) {
+	call := &[2]callOfEnergy{
+		{u: u, v: v, points: points, mass: mass},
+		{u: du, v: dv, mass: dmass},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = points
-	call[0].mass = mass
-	call[1].u = du
-	call[1].v = dv
-	call[1].mass = dmass
-	if weftEnergy.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftEnergy.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].total, call[1].total
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // EnergyTangentOn is EnergyTangent on a given device. It returns an error where that would panic.
-func EnergyTangentOn(device *weft.Device, u, du, v, dv *plane, points weft.Buffer[[2]int], mass, dmass weft.Buffer[float32]) (total float32, dtotal float32, err error) {
+func EnergyTangentOn(device *weft.Device, u, du, v, dv *plane, points weft.Buffer[[2]int], mass, dmass weft.Buffer[float32]) (total, dtotal float32, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call [2]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+	call := &[2]callOfEnergy{
+		{u: u, v: v, points: weft.Lend(launch, "points", points), mass: weft.Lend(launch, "mass", mass)},
+		{u: du, v: dv, mass: weft.Lend(launch, "dmass", dmass)},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].mass = weft.Lend(launch, "mass", mass)
-	call[1].u = du
-	call[1].v = dv
-	call[1].mass = weft.Lend(launch, "dmass", dmass)
-	if launch.Call(weftEnergy.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftEnergy.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].total, call[1].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -600,28 +382,13 @@ func EnergyTangentOn(device *weft.Device, u, du, v, dv *plane, points weft.Buffe
 // EnergyHessian runs energy and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func EnergyHessian(u, du, vu, hu, v, dv, vv, hv *plane, points [][2]int, mass, dmass, vmass, hmass []float32, seed float32) (total float32) {
-	var call [4]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+	call := &[4]callOfEnergy{
+		{u: u, v: v, points: points, mass: mass},
+		{u: du, v: dv, mass: dmass, total: seed},
+		{u: vu, v: vv, mass: vmass},
+		{u: hu, v: hv, mass: hmass},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = points
-	call[0].mass = mass
-	call[1].u = du
-	call[2].u = vu
-	call[3].u = hu
-	call[1].v = dv
-	call[2].v = vv
-	call[3].v = hv
-	call[1].mass = dmass
-	call[2].mass = vmass
-	call[3].mass = hmass
-	call[1].total = seed
-	if weftEnergy.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftEnergy.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].total
 	}
 	panic(weft.ErrNoDerivative)
@@ -631,28 +398,13 @@ func EnergyHessian(u, du, vu, hu, v, dv, vv, hv *plane, points [][2]int, mass, d
 func EnergyHessianOn(device *weft.Device, u, du, vu, hu, v, dv, vv, hv *plane, points weft.Buffer[[2]int], mass, dmass, vmass, hmass weft.Buffer[float32], seed float32) (total float32, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call [4]struct {
-		u      *plane
-		v      *plane
-		points [][2]int
-		mass   []float32
-		total  float32
+	call := &[4]callOfEnergy{
+		{u: u, v: v, points: weft.Lend(launch, "points", points), mass: weft.Lend(launch, "mass", mass)},
+		{u: du, v: dv, mass: weft.Lend(launch, "dmass", dmass), total: seed},
+		{u: vu, v: vv, mass: weft.Lend(launch, "vmass", vmass)},
+		{u: hu, v: hv, mass: weft.Lend(launch, "hmass", hmass)},
 	}
-	call[0].u = u
-	call[0].v = v
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].mass = weft.Lend(launch, "mass", mass)
-	call[1].u = du
-	call[2].u = vu
-	call[3].u = hu
-	call[1].v = dv
-	call[2].v = vv
-	call[3].v = hv
-	call[1].mass = weft.Lend(launch, "dmass", dmass)
-	call[2].mass = weft.Lend(launch, "vmass", vmass)
-	call[3].mass = weft.Lend(launch, "hmass", hmass)
-	call[1].total = seed
-	if launch.Call(weftEnergy.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftEnergy.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -662,18 +414,8 @@ func EnergyHessianOn(device *weft.Device, u, du, vu, hu, v, dv, vv, hv *plane, p
 //
 // It is march, compiled by Weft.
 func March(a, b *plane, steps int) (total float32) {
-	var call struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	call.variable4 = potential
-	if weftMarch.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMarch{a: a, b: b, steps: steps, potential: potential}
+	if weftMarch.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return march(a, b, steps)
@@ -683,42 +425,21 @@ func March(a, b *plane, steps int) (total float32) {
 func MarchOn(device *weft.Device, a, b *plane, steps int) (total float32, err error) {
 	launch := device.Begin("march")
 	defer launch.End(&err)
-	var call struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	call.variable4 = potential
-	if launch.Call(&weftMarch, unsafe.Pointer(&call), nil) {
+	call := &callOfMarch{a: a, b: b, steps: steps, potential: potential}
+	if launch.Call(&weftMarch, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := march(a, b, steps)
-	return got0, nil
+	return march(a, b, steps), nil
 }
 
 // MarchGrad runs march and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func MarchGrad(a, da, b, db *plane, steps int, seed float32) (total float32) {
-	var call [2]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+	call := &[2]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db, total: seed},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[1].b = db
-	call[1].total = seed
-	if weftMarch.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftMarch.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].total
 	}
 	panic(weft.ErrNoDerivative)
@@ -728,21 +449,11 @@ func MarchGrad(a, da, b, db *plane, steps int, seed float32) (total float32) {
 func MarchGradOn(device *weft.Device, a, da, b, db *plane, steps int, seed float32) (total float32, err error) {
 	launch := device.Begin("march")
 	defer launch.End(&err)
-	var call [2]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+	call := &[2]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db, total: seed},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[1].b = db
-	call[1].total = seed
-	if launch.Call(weftMarch.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMarch.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -750,44 +461,26 @@ func MarchGradOn(device *weft.Device, a, da, b, db *plane, steps int, seed float
 
 // MarchTangent runs march and
 // carries a tangent along with each value.
-func MarchTangent(a, da, b, db *plane, steps int) (total float32, dtotal float32) {
-	var call [2]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+func MarchTangent(a, da, b, db *plane, steps int) (total, dtotal float32) {
+	call := &[2]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[1].b = db
-	if weftMarch.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftMarch.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].total, call[1].total
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // MarchTangentOn is MarchTangent on a given device. It returns an error where that would panic.
-func MarchTangentOn(device *weft.Device, a, da, b, db *plane, steps int) (total float32, dtotal float32, err error) {
+func MarchTangentOn(device *weft.Device, a, da, b, db *plane, steps int) (total, dtotal float32, err error) {
 	launch := device.Begin("march")
 	defer launch.End(&err)
-	var call [2]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+	call := &[2]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[1].b = db
-	if launch.Call(weftMarch.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMarch.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].total, call[1].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -796,25 +489,13 @@ func MarchTangentOn(device *weft.Device, a, da, b, db *plane, steps int) (total 
 // MarchHessian runs march and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func MarchHessian(a, da, va, ha, b, db, vb, hb *plane, steps int, seed float32) (total float32) {
-	var call [4]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+	call := &[4]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db, total: seed},
+		{a: va, b: vb},
+		{a: ha, b: hb},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[2].a = va
-	call[3].a = ha
-	call[1].b = db
-	call[2].b = vb
-	call[3].b = hb
-	call[1].total = seed
-	if weftMarch.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftMarch.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].total
 	}
 	panic(weft.ErrNoDerivative)
@@ -824,25 +505,13 @@ func MarchHessian(a, da, va, ha, b, db, vb, hb *plane, steps int, seed float32) 
 func MarchHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb *plane, steps int, seed float32) (total float32, err error) {
 	launch := device.Begin("march")
 	defer launch.End(&err)
-	var call [4]struct {
-		a         *plane
-		b         *plane
-		steps     int
-		total     float32
-		variable4 *plane
+	call := &[4]callOfMarch{
+		{a: a, b: b, steps: steps, potential: potential},
+		{a: da, b: db, total: seed},
+		{a: va, b: vb},
+		{a: ha, b: hb},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[0].variable4 = potential
-	call[1].a = da
-	call[2].a = va
-	call[3].a = ha
-	call[1].b = db
-	call[2].b = vb
-	call[3].b = hb
-	call[1].total = seed
-	if launch.Call(weftMarch.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMarch.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].total, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -852,13 +521,8 @@ func MarchHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb *plane, st
 //
 // It is sift, compiled by Weft.
 func Sift(g *plane, order *field.Grid1[[2]int]) {
-	var call struct {
-		g     *plane
-		order *field.Grid1[[2]int]
-	}
-	call.g = g
-	call.order = order
-	if weftSift.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSift{g: g, order: order}
+	if weftSift.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	sift(g, order)
@@ -868,13 +532,8 @@ func Sift(g *plane, order *field.Grid1[[2]int]) {
 func SiftOn(device *weft.Device, g *plane, order *field.Grid1[[2]int]) (err error) {
 	launch := device.Begin("sift")
 	defer launch.End(&err)
-	var call struct {
-		g     *plane
-		order *field.Grid1[[2]int]
-	}
-	call.g = g
-	call.order = order
-	if launch.Call(&weftSift, unsafe.Pointer(&call), nil) {
+	call := &callOfSift{g: g, order: order}
+	if launch.Call(&weftSift, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	sift(g, order)
@@ -885,14 +544,8 @@ func SiftOn(device *weft.Device, g *plane, order *field.Grid1[[2]int]) (err erro
 //
 // It is addUp, compiled by Weft.
 func (t *totals) AddUp(g *plane) (sum float32) {
-	var call struct {
-		t   *totals
-		g   *plane
-		sum float32
-	}
-	call.t = t
-	call.g = g
-	if weftTotalsAddUp.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTotalsAddUp{t: t, g: g}
+	if weftTotalsAddUp.Call(unsafe.Pointer(call), nil) {
 		return call.sum
 	}
 	return t.addUp(g)
@@ -902,18 +555,11 @@ func (t *totals) AddUp(g *plane) (sum float32) {
 func (t *totals) AddUpOn(device *weft.Device, g *plane) (sum float32, err error) {
 	launch := device.Begin("totals.addUp")
 	defer launch.End(&err)
-	var call struct {
-		t   *totals
-		g   *plane
-		sum float32
-	}
-	call.t = t
-	call.g = g
-	if launch.Call(&weftTotalsAddUp, unsafe.Pointer(&call), nil) {
+	call := &callOfTotalsAddUp{t: t, g: g}
+	if launch.Call(&weftTotalsAddUp, unsafe.Pointer(call), nil) {
 		return call.sum, nil
 	}
-	got0 := t.addUp(g)
-	return got0, nil
+	return t.addUp(g), nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -923,16 +569,16 @@ var weftFilesOfKernels_test embed.FS
 
 var weftPackageOfKernels_test = weft.Package{Format: 1, Path: "github.com/weft-go/weft/field_test", Name: "field_test", Tests: true, Files: &weftFilesOfKernels_test}
 
+type callOfPlant struct {
+	g      *plane
+	points [][2]int
+}
+
 // weftPlant is plant in Weft's IR. Its Compile method does the work of the first call early.
 var weftPlant = weft.Kernel{
-	Name:    "plant",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int int32 int64 plane plant uint8", Hash: "5eccd3e22e51ba2f"},
-	},
-	Starts: []weft.Start{
-		{Func: "plant", File: "kernels_test.go", Line: 26},
-	},
+	Name: "plant", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 plane plant uint8", Hash: "5eccd3e22e51ba2f"}},
+	Starts: []weft.Start{{Func: "plant", File: "kernels_test.go", Line: 26}},
 	IR: `
 func "plant" #32 @"kernels_test.go":26:6 {
 	buffer "g" pointer 40 #0
@@ -959,13 +605,15 @@ func "plant" #32 @"kernels_test.go":26:6 {
 `,
 }
 
+type callOfBlur struct {
+	out *plane
+	in  *plane
+}
+
 // weftBlur is blur in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlur = weft.Kernel{
-	Name:    "blur",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds blur blurInto bool float32 int int32 int64 isInside lists.Bounds plane plane.Bounds uint8", Hash: "5025851ec318fb1f"},
-	},
+	Name: "blur", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds blur blurInto bool float32 int int32 int64 isInside lists.Bounds plane plane.Bounds uint8", Hash: "5025851ec318fb1f"}},
 	Starts: []weft.Start{
 		{Func: "isInside", File: "kernels_test.go", Line: 19},
 		{Func: "blurInto", File: "kernels_test.go", Line: 32},
@@ -1053,13 +701,16 @@ func "blur" #16 @"kernels_test.go":49:6 {
 `,
 }
 
+type callOfRelax struct {
+	a     *plane
+	b     *plane
+	steps int
+}
+
 // weftRelax is relax in Weft's IR. Its Compile method does the work of the first call early.
 var weftRelax = weft.Kernel{
-	Name:    "relax",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds blurInto bool float32 int int32 int64 isInside lists.Bounds plane plane.Bounds relax uint8", Hash: "effc25ed65d27569"},
-	},
+	Name: "relax", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds blurInto bool float32 int int32 int64 isInside lists.Bounds plane plane.Bounds relax uint8", Hash: "effc25ed65d27569"}},
 	Starts: []weft.Start{
 		{Func: "isInside", File: "kernels_test.go", Line: 19},
 		{Func: "blurInto", File: "kernels_test.go", Line: 32},
@@ -1151,13 +802,14 @@ func "relax" #24 @"kernels_test.go":52:6 {
 `,
 }
 
+type callOfDilate struct {
+	g *plane
+}
+
 // weftDilate is dilate in Weft's IR. Its Compile method does the work of the first call early.
 var weftDilate = weft.Kernel{
-	Name:    "dilate",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds bool dilate float32 int int32 int64 isInside lists.Bounds plane plane.Bounds uint8", Hash: "f27dc1e30b49710a"},
-	},
+	Name: "dilate", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds bool dilate float32 int int32 int64 isInside lists.Bounds plane plane.Bounds uint8", Hash: "f27dc1e30b49710a"}},
 	Starts: []weft.Start{
 		{Func: "isInside", File: "kernels_test.go", Line: 19},
 		{Func: "dilate", File: "kernels_test.go", Line: 60},
@@ -1244,16 +896,18 @@ func "dilate" #8 @"kernels_test.go":60:6 {
 `,
 }
 
+type callOfWander struct {
+	g     *plane
+	steps int
+	i     int
+	j     int
+}
+
 // weftWander is wander in Weft's IR. Its Compile method does the work of the first call early.
 var weftWander = weft.Kernel{
-	Name:    "wander",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds float32 int int32 int64 lists.Bounds plane plane.Bounds uint8 wander", Hash: "f5b000c017d58374"},
-	},
-	Starts: []weft.Start{
-		{Func: "wander", File: "kernels_test.go", Line: 75},
-	},
+	Name: "wander", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds float32 int int32 int64 lists.Bounds plane plane.Bounds uint8 wander", Hash: "f5b000c017d58374"}},
+	Starts: []weft.Start{{Func: "wander", File: "kernels_test.go", Line: 75}},
 	IR: `
 func "wander" #32 @"kernels_test.go":75:6 {
 	buffer "g" pointer 40 #0
@@ -1311,16 +965,16 @@ func "wander" #32 @"kernels_test.go":75:6 {
 `,
 }
 
+type callOfPrune struct {
+	g     *plane
+	least float32
+}
+
 // weftPrune is prune in Weft's IR. Its Compile method does the work of the first call early.
 var weftPrune = weft.Kernel{
-	Name:    "prune",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int32 int64 plane prune uint8", Hash: "6a21d701678c9ded"},
-	},
-	Starts: []weft.Start{
-		{Func: "prune", File: "kernels_test.go", Line: 87},
-	},
+	Name: "prune", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int32 int64 plane prune uint8", Hash: "6a21d701678c9ded"}},
+	Starts: []weft.Start{{Func: "prune", File: "kernels_test.go", Line: 87}},
 	IR: `
 func "prune" #16 @"kernels_test.go":87:6 {
 	buffer "g" pointer 40 #0
@@ -1353,16 +1007,17 @@ func "prune" #16 @"kernels_test.go":87:6 {
 `,
 }
 
+type callOfToggle struct {
+	g      *plane
+	points [][2]int
+	off    int
+}
+
 // weftToggle is toggle in Weft's IR. Its Compile method does the work of the first call early.
 var weftToggle = weft.Kernel{
-	Name:    "toggle",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int int32 int64 plane toggle uint8", Hash: "9d09738cc24a25b4"},
-	},
-	Starts: []weft.Start{
-		{Func: "toggle", File: "kernels_test.go", Line: 97},
-	},
+	Name: "toggle", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 plane toggle uint8", Hash: "9d09738cc24a25b4"}},
+	Starts: []weft.Start{{Func: "toggle", File: "kernels_test.go", Line: 97}},
 	IR: `
 func "toggle" #40 @"kernels_test.go":97:6 {
 	buffer "g" pointer 40 #0
@@ -1407,16 +1062,18 @@ func "toggle" #40 @"kernels_test.go":97:6 {
 `,
 }
 
+type callOfGather struct {
+	g     *plane
+	found [][2]int
+	n     int
+	total float32
+}
+
 // weftGather is gather in Weft's IR. Its Compile method does the work of the first call early.
 var weftGather = weft.Kernel{
-	Name:    "gather",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 gather int int32 int64 max plane uint8", Hash: "680d766b3cb1d6df"},
-	},
-	Starts: []weft.Start{
-		{Func: "gather", File: "kernels_test.go", Line: 110},
-	},
+	Name: "gather", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 gather int int32 int64 max plane uint8", Hash: "680d766b3cb1d6df"}},
+	Starts: []weft.Start{{Func: "gather", File: "kernels_test.go", Line: 110}},
 	IR: `
 func "gather" #48 @"kernels_test.go":110:6 {
 	buffer "g" pointer 40 #0
@@ -1457,16 +1114,19 @@ func "gather" #48 @"kernels_test.go":110:6 {
 `,
 }
 
+type callOfFirstAbove struct {
+	g     *plane
+	limit float32
+	i     int
+	j     int
+	ok    bool
+}
+
 // weftFirstAbove is firstAbove in Weft's IR. Its Compile method does the work of the first call early.
 var weftFirstAbove = weft.Kernel{
-	Name:    "firstAbove",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bool false firstAbove float32 int int32 int64 plane true uint8", Hash: "7afad9a6aae42505"},
-	},
-	Starts: []weft.Start{
-		{Func: "firstAbove", File: "kernels_test.go", Line: 123},
-	},
+	Name: "firstAbove", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bool false firstAbove float32 int int32 int64 plane true uint8", Hash: "7afad9a6aae42505"}},
+	Starts: []weft.Start{{Func: "firstAbove", File: "kernels_test.go", Line: 123}},
 	IR: `
 func "firstAbove" #40 @"kernels_test.go":123:6 {
 	buffer "g" pointer 40 #0
@@ -1500,16 +1160,16 @@ func "firstAbove" #40 @"kernels_test.go":123:6 {
 `,
 }
 
+type callOfPairs struct {
+	g *plane
+	n int
+}
+
 // weftPairs is pairs in Weft's IR. Its Compile method does the work of the first call early.
 var weftPairs = weft.Kernel{
-	Name:    "pairs",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int int32 int64 pairs plane uint8", Hash: "4273ed24c2a75ce7"},
-	},
-	Starts: []weft.Start{
-		{Func: "pairs", File: "kernels_test.go", Line: 135},
-	},
+	Name: "pairs", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 pairs plane uint8", Hash: "4273ed24c2a75ce7"}},
+	Starts: []weft.Start{{Func: "pairs", File: "kernels_test.go", Line: 135}},
 	IR: `
 func "pairs" #16 @"kernels_test.go":135:6 {
 	buffer "g" pointer 40 #0
@@ -1570,16 +1230,16 @@ func "pairs" #16 @"kernels_test.go":135:6 {
 `,
 }
 
+type callOfFill struct {
+	g    *plane
+	rows int
+}
+
 // weftFill is fill in Weft's IR. Its Compile method does the work of the first call early.
 var weftFill = weft.Kernel{
-	Name:    "fill",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds fill float32 int int32 int64 lists.Bounds plane plane.Bounds uint8", Hash: "5170efd4b48b9aea"},
-	},
-	Starts: []weft.Start{
-		{Func: "fill", File: "kernels_test.go", Line: 152},
-	},
+	Name: "fill", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds fill float32 int int32 int64 lists.Bounds plane plane.Bounds uint8", Hash: "5170efd4b48b9aea"}},
+	Starts: []weft.Start{{Func: "fill", File: "kernels_test.go", Line: 152}},
 	IR: `
 func "fill" #16 @"kernels_test.go":152:6 {
 	buffer "g" pointer 40 #0
@@ -1619,16 +1279,16 @@ func "fill" #16 @"kernels_test.go":152:6 {
 `,
 }
 
+type callOfTallyCount struct {
+	t     *tally
+	shift int
+}
+
 // weftTallyCount is tally.count in Weft's IR. Its Compile method does the work of the first call early.
 var weftTallyCount = weft.Kernel{
-	Name:    "tally.count",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Clear bins.Clear float32 int int32 int64 lists.Clear plane plane.Clear tally tally.Clear tally.count uint8", Hash: "79edc18b84868983"},
-	},
-	Starts: []weft.Start{
-		{Func: "tally.count", File: "kernels_test.go", Line: 168},
-	},
+	Name: "tally.count", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Clear bins.Clear float32 int int32 int64 lists.Clear plane plane.Clear tally tally.Clear tally.count uint8", Hash: "79edc18b84868983"}},
+	Starts: []weft.Start{{Func: "tally.count", File: "kernels_test.go", Line: 168}},
 	IR: `
 func "count" #16 @"kernels_test.go":168:17 {
 	buffer "t" pointer 32 #0
@@ -1716,16 +1376,16 @@ func "count" #16 @"kernels_test.go":168:17 {
 `,
 }
 
+type callOfDeal struct {
+	l      *lists
+	owners []int32
+}
+
 // weftDeal is deal in Weft's IR. Its Compile method does the work of the first call early.
 var weftDeal = weft.Kernel{
-	Name:    "deal",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin deal float32 int int32 int64 plane uint8", Hash: "6e10f37300bde3e5"},
-	},
-	Starts: []weft.Start{
-		{Func: "deal", File: "kernels_test.go", Line: 188},
-	},
+	Name: "deal", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin deal float32 int int32 int64 plane uint8", Hash: "6e10f37300bde3e5"}},
+	Starts: []weft.Start{{Func: "deal", File: "kernels_test.go", Line: 188}},
 	IR: `
 func "deal" #32 @"kernels_test.go":188:6 {
 	buffer "l" pointer 40 #0
@@ -1782,16 +1442,16 @@ func "deal" #32 @"kernels_test.go":188:6 {
 `,
 }
 
+type callOfHalve struct {
+	l    *lists
+	left int
+}
+
 // weftHalve is halve in Weft's IR. Its Compile method does the work of the first call early.
 var weftHalve = weft.Kernel{
-	Name:    "halve",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bins.Bounds float32 halve int int32 int64 lists.Bounds plane plane.Bounds uint8", Hash: "86fe579e96dcf7d3"},
-	},
-	Starts: []weft.Start{
-		{Func: "halve", File: "kernels_test.go", Line: 198},
-	},
+	Name: "halve", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bins.Bounds float32 halve int int32 int64 lists.Bounds plane plane.Bounds uint8", Hash: "86fe579e96dcf7d3"}},
+	Starts: []weft.Start{{Func: "halve", File: "kernels_test.go", Line: 198}},
 	IR: `
 func "halve" #16 @"kernels_test.go":198:6 {
 	buffer "l" pointer 40 #0
@@ -1838,13 +1498,18 @@ func "halve" #16 @"kernels_test.go":198:6 {
 `,
 }
 
+type callOfEnergy struct {
+	u      *plane
+	v      *plane
+	points [][2]int
+	mass   []float32
+	total  float32
+}
+
 // weftEnergy is energy in Weft's IR. Its Compile method does the work of the first call early.
 var weftEnergy = weft.Kernel{
-	Name:    "energy",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Bounds bin.Clear bins.Bounds bins.Clear bool energy float32 int int32 int64 isInside lists.Bounds lists.Clear plane plane.Bounds plane.Clear uint8", Hash: "fe6a5a6087904354"},
-	},
+	Name: "energy", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Bounds bin.Clear bins.Bounds bins.Clear bool energy float32 int int32 int64 isInside lists.Bounds lists.Clear plane plane.Bounds plane.Clear uint8", Hash: "fe6a5a6087904354"}},
 	Starts: []weft.Start{
 		{Func: "isInside", File: "kernels_test.go", Line: 19},
 		{Func: "energy", File: "kernels_test.go", Line: 213},
@@ -2005,16 +1670,19 @@ func "energy" #72 @"kernels_test.go":213:6 {
 `,
 }
 
+type callOfMarch struct {
+	a         *plane
+	b         *plane
+	steps     int
+	total     float32
+	potential *plane
+}
+
 // weftMarch is march in Weft's IR. Its Compile method does the work of the first call early.
 var weftMarch = weft.Kernel{
-	Name:    "march",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin bin.Clear bins.Clear float32 int int32 int64 lists.Clear march plane plane.Clear potential uint8", Hash: "1701cdc8ad1ae148"},
-	},
-	Starts: []weft.Start{
-		{Func: "march", File: "kernels_test.go", Line: 239},
-	},
+	Name: "march", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin bin.Clear bins.Clear float32 int int32 int64 lists.Clear march plane plane.Clear potential uint8", Hash: "1701cdc8ad1ae148"}},
+	Starts: []weft.Start{{Func: "march", File: "kernels_test.go", Line: 239}},
 	IR: `
 func "march" #40 @"kernels_test.go":239:6 {
 	buffer "a" pointer 40 #0
@@ -2100,16 +1768,16 @@ func "march" #40 @"kernels_test.go":239:6 {
 `,
 }
 
+type callOfSift struct {
+	g     *plane
+	order *field.Grid1[[2]int]
+}
+
 // weftSift is sift in Weft's IR. Its Compile method does the work of the first call early.
 var weftSift = weft.Kernel{
-	Name:    "sift",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int int32 int64 max plane sift uint8", Hash: "8aa1b51b7eff86ee"},
-	},
-	Starts: []weft.Start{
-		{Func: "sift", File: "kernels_test.go", Line: 260},
-	},
+	Name: "sift", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 max plane sift uint8", Hash: "8aa1b51b7eff86ee"}},
+	Starts: []weft.Start{{Func: "sift", File: "kernels_test.go", Line: 260}},
 	IR: `
 func "sift" #16 @"kernels_test.go":260:6 {
 	buffer "g" pointer 40 #0
@@ -2188,16 +1856,17 @@ func "sift" #16 @"kernels_test.go":260:6 {
 `,
 }
 
+type callOfTotalsAddUp struct {
+	t   *totals
+	g   *plane
+	sum float32
+}
+
 // weftTotalsAddUp is totals.addUp in Weft's IR. Its Compile method does the work of the first call early.
 var weftTotalsAddUp = weft.Kernel{
-	Name:    "totals.addUp",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bin float32 int32 int64 max plane totals totals.addUp uint8", Hash: "3df313c073417e43"},
-	},
-	Starts: []weft.Start{
-		{Func: "totals.addUp", File: "kernels_test.go", Line: 285},
-	},
+	Name: "totals.addUp", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int32 int64 max plane totals totals.addUp uint8", Hash: "3df313c073417e43"}},
+	Starts: []weft.Start{{Func: "totals.addUp", File: "kernels_test.go", Line: 285}},
 	IR: `
 func "addUp" #24 @"kernels_test.go":285:18 {
 	buffer "t" pointer 16 #0

@@ -13,19 +13,8 @@ import (
 //
 // It is neighbours, compiled by Weft.
 func Neighbours(points, queries []float32, dim, k int, found []Neighbour) {
-	var call struct {
-		points  []float32
-		queries []float32
-		dim     int
-		k       int
-		found   []Neighbour
-	}
-	call.points = points
-	call.queries = queries
-	call.dim = dim
-	call.k = k
-	call.found = found
-	if weftNeighbours.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfNeighbours{points: points, queries: queries, dim: dim, k: k, found: found}
+	if weftNeighbours.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	neighbours(points, queries, dim, k, found)
@@ -35,19 +24,8 @@ func Neighbours(points, queries []float32, dim, k int, found []Neighbour) {
 func NeighboursOn(device *weft.Device, points, queries weft.Buffer[float32], dim, k int, found weft.Buffer[Neighbour]) (err error) {
 	launch := device.Begin("neighbours")
 	defer launch.End(&err)
-	var call struct {
-		points  []float32
-		queries []float32
-		dim     int
-		k       int
-		found   []Neighbour
-	}
-	call.points = weft.Lend(launch, "points", points)
-	call.queries = weft.Lend(launch, "queries", queries)
-	call.dim = dim
-	call.k = k
-	call.found = weft.Lend(launch, "found", found)
-	if launch.Call(&weftNeighbours, unsafe.Pointer(&call), nil) {
+	call := &callOfNeighbours{points: weft.Lend(launch, "points", points), queries: weft.Lend(launch, "queries", queries), dim: dim, k: k, found: weft.Lend(launch, "found", found)}
+	if launch.Call(&weftNeighbours, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	neighbours(weft.Lend(launch, "points", points), weft.Lend(launch, "queries", queries), dim, k, weft.Lend(launch, "found", found))
@@ -58,17 +36,8 @@ func NeighboursOn(device *weft.Device, points, queries weft.Buffer[float32], dim
 //
 // It is forward, compiled by Weft.
 func Forward(m *Model, token, pos int, logits []float32) {
-	var call struct {
-		m      *Model
-		token  int
-		pos    int
-		logits []float32
-	}
-	call.m = m
-	call.token = token
-	call.pos = pos
-	call.logits = logits
-	if weftForward.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfForward{m: m, token: token, pos: pos, logits: logits}
+	if weftForward.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	forward(m, token, pos, logits)
@@ -78,17 +47,8 @@ func Forward(m *Model, token, pos int, logits []float32) {
 func ForwardOn(device *weft.Device, m *Model, token, pos int, logits weft.Buffer[float32]) (err error) {
 	launch := device.Begin("forward")
 	defer launch.End(&err)
-	var call struct {
-		m      *Model
-		token  int
-		pos    int
-		logits []float32
-	}
-	call.m = m
-	call.token = token
-	call.pos = pos
-	call.logits = weft.Lend(launch, "logits", logits)
-	if launch.Call(&weftForward, unsafe.Pointer(&call), nil) {
+	call := &callOfForward{m: m, token: token, pos: pos, logits: weft.Lend(launch, "logits", logits)}
+	if launch.Call(&weftForward, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	forward(m, token, pos, weft.Lend(launch, "logits", logits))
@@ -102,13 +62,18 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/apps", Name: "apps", Files: &weftFiles}
 
+type callOfNeighbours struct {
+	points  []float32
+	queries []float32
+	dim     int
+	k       int
+	found   []Neighbour
+}
+
 // weftNeighbours is neighbours in Weft's IR. Its Compile method does the work of the first call early.
 var weftNeighbours = weft.Kernel{
-	Name:    "neighbours",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "Neighbour distance float32 insert int int32 len neighbours", Hash: "29ca342f1026216c"},
-	},
+	Name: "neighbours", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "Neighbour distance float32 insert int int32 len neighbours", Hash: "29ca342f1026216c"}},
 	Starts: []weft.Start{
 		{Func: "neighbours", File: "neighbours.go", Line: 16},
 		{Func: "distance", File: "neighbours.go", Line: 31},
@@ -249,13 +214,17 @@ func "neighbours" #88 @"neighbours.go":16:6 {
 `,
 }
 
+type callOfForward struct {
+	m      *Model
+	token  int
+	pos    int
+	logits []float32
+}
+
 // weftForward is forward in Weft's IR. Its Compile method does the work of the first call early.
 var weftForward = weft.Kernel{
-	Name:    "forward",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "Group4 Group8 GroupSize Layer Model accumulate attend clear dot exp float32 float64 forward int int32 int8 len make max multiply4 multiply8 normalize quantize rotate softmax sqrt uint8", Hash: "c5fb0c5bbe81440e"},
-	},
+	Name: "forward", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "Group4 Group8 GroupSize Layer Model accumulate attend clear dot exp float32 float64 forward int int32 int8 len make max multiply4 multiply8 normalize quantize rotate softmax sqrt uint8", Hash: "c5fb0c5bbe81440e"}},
 	Starts: []weft.Start{
 		{Func: "forward", File: "transformer.go", Line: 42},
 		{Func: "exp", File: "transformer.go", Line: 82},

@@ -12,15 +12,8 @@ import (
 
 // StepFlat is stepFlat, compiled by Weft.
 func StepFlat(particles []particle, grid []node, n int) {
-	var call struct {
-		particles []particle
-		grid      []node
-		n         int
-	}
-	call.particles = particles
-	call.grid = grid
-	call.n = n
-	if weftStepFlat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfStepFlat{particles: particles, grid: grid, n: n}
+	if weftStepFlat.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	stepFlat(particles, grid, n)
@@ -30,15 +23,8 @@ func StepFlat(particles []particle, grid []node, n int) {
 func StepFlatOn(device *weft.Device, particles weft.Buffer[particle], grid weft.Buffer[node], n int) (err error) {
 	launch := device.Begin("stepFlat")
 	defer launch.End(&err)
-	var call struct {
-		particles []particle
-		grid      []node
-		n         int
-	}
-	call.particles = weft.Lend(launch, "particles", particles)
-	call.grid = weft.Lend(launch, "grid", grid)
-	call.n = n
-	if launch.Call(&weftStepFlat, unsafe.Pointer(&call), nil) {
+	call := &callOfStepFlat{particles: weft.Lend(launch, "particles", particles), grid: weft.Lend(launch, "grid", grid), n: n}
+	if launch.Call(&weftStepFlat, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	stepFlat(weft.Lend(launch, "particles", particles), weft.Lend(launch, "grid", grid), n)
@@ -47,15 +33,8 @@ func StepFlatOn(device *weft.Device, particles weft.Buffer[particle], grid weft.
 
 // StepField is stepField, compiled by Weft.
 func StepField(particles []particle, grid *field.Grid3[node], n int) {
-	var call struct {
-		particles []particle
-		grid      *field.Grid3[node]
-		n         int
-	}
-	call.particles = particles
-	call.grid = grid
-	call.n = n
-	if weftStepField.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfStepField{particles: particles, grid: grid, n: n}
+	if weftStepField.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	stepField(particles, grid, n)
@@ -65,15 +44,8 @@ func StepField(particles []particle, grid *field.Grid3[node], n int) {
 func StepFieldOn(device *weft.Device, particles weft.Buffer[particle], grid *field.Grid3[node], n int) (err error) {
 	launch := device.Begin("stepField")
 	defer launch.End(&err)
-	var call struct {
-		particles []particle
-		grid      *field.Grid3[node]
-		n         int
-	}
-	call.particles = weft.Lend(launch, "particles", particles)
-	call.grid = grid
-	call.n = n
-	if launch.Call(&weftStepField, unsafe.Pointer(&call), nil) {
+	call := &callOfStepField{particles: weft.Lend(launch, "particles", particles), grid: grid, n: n}
+	if launch.Call(&weftStepField, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	stepField(weft.Lend(launch, "particles", particles), grid, n)
@@ -82,12 +54,8 @@ func StepFieldOn(device *weft.Device, particles weft.Buffer[particle], grid *fie
 
 // Energy is energy, compiled by Weft.
 func Energy(particles []particle) (total float64) {
-	var call struct {
-		particles []particle
-		total     float64
-	}
-	call.particles = particles
-	if weftEnergy.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{particles: particles}
+	if weftEnergy.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return energy(particles)
@@ -97,28 +65,19 @@ func Energy(particles []particle) (total float64) {
 func EnergyOn(device *weft.Device, particles weft.Buffer[particle]) (total float64, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call struct {
-		particles []particle
-		total     float64
-	}
-	call.particles = weft.Lend(launch, "particles", particles)
-	if launch.Call(&weftEnergy, unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{particles: weft.Lend(launch, "particles", particles)}
+	if launch.Call(&weftEnergy, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := energy(weft.Lend(launch, "particles", particles))
-	return got0, nil
+	return energy(weft.Lend(launch, "particles", particles)), nil
 }
 
 // Count is count, compiled by Weft.
 func Count[T float32 | node](g *field.Grid3[T]) (cells int) {
 	switch instance, kernel := weftCount.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			g     *field.Grid3[T]
-			cells int
-		}
-		call.g = g
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfCount[T]{g: g}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return call.cells
 		}
 	}
@@ -131,31 +90,19 @@ func CountOn[T float32 | node](device *weft.Device, g *field.Grid3[T]) (cells in
 	defer launch.End(&err)
 	switch instance, kernel := weftCount.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			g     *field.Grid3[T]
-			cells int
-		}
-		call.g = g
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfCount[T]{g: g}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return call.cells, nil
 		}
 	}
 	launch.RequireGo()
-	got0 := count[T](g)
-	return got0, nil
+	return count[T](g), nil
 }
 
 // DiffuseFlat is diffuseFlat, compiled by Weft.
 func DiffuseFlat(out, in []float32, n int) {
-	var call struct {
-		out []float32
-		in  []float32
-		n   int
-	}
-	call.out = out
-	call.in = in
-	call.n = n
-	if weftDiffuseFlat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDiffuseFlat{out: out, in: in, n: n}
+	if weftDiffuseFlat.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	diffuseFlat(out, in, n)
@@ -165,15 +112,8 @@ func DiffuseFlat(out, in []float32, n int) {
 func DiffuseFlatOn(device *weft.Device, out, in weft.Buffer[float32], n int) (err error) {
 	launch := device.Begin("diffuseFlat")
 	defer launch.End(&err)
-	var call struct {
-		out []float32
-		in  []float32
-		n   int
-	}
-	call.out = weft.Lend(launch, "out", out)
-	call.in = weft.Lend(launch, "in", in)
-	call.n = n
-	if launch.Call(&weftDiffuseFlat, unsafe.Pointer(&call), nil) {
+	call := &callOfDiffuseFlat{out: weft.Lend(launch, "out", out), in: weft.Lend(launch, "in", in), n: n}
+	if launch.Call(&weftDiffuseFlat, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	diffuseFlat(weft.Lend(launch, "out", out), weft.Lend(launch, "in", in), n)
@@ -182,15 +122,8 @@ func DiffuseFlatOn(device *weft.Device, out, in weft.Buffer[float32], n int) (er
 
 // DiffuseField is diffuseField, compiled by Weft.
 func DiffuseField(out, in *field.Grid3[float32], n int) {
-	var call struct {
-		out *field.Grid3[float32]
-		in  *field.Grid3[float32]
-		n   int
-	}
-	call.out = out
-	call.in = in
-	call.n = n
-	if weftDiffuseField.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDiffuseField{out: out, in: in, n: n}
+	if weftDiffuseField.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	diffuseField(out, in, n)
@@ -200,15 +133,8 @@ func DiffuseField(out, in *field.Grid3[float32], n int) {
 func DiffuseFieldOn(device *weft.Device, out, in *field.Grid3[float32], n int) (err error) {
 	launch := device.Begin("diffuseField")
 	defer launch.End(&err)
-	var call struct {
-		out *field.Grid3[float32]
-		in  *field.Grid3[float32]
-		n   int
-	}
-	call.out = out
-	call.in = in
-	call.n = n
-	if launch.Call(&weftDiffuseField, unsafe.Pointer(&call), nil) {
+	call := &callOfDiffuseField{out: out, in: in, n: n}
+	if launch.Call(&weftDiffuseField, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	diffuseField(out, in, n)
@@ -217,15 +143,8 @@ func DiffuseFieldOn(device *weft.Device, out, in *field.Grid3[float32], n int) (
 
 // HeatFlat is heatFlat, compiled by Weft.
 func HeatFlat(x []float32, body ball, n int) {
-	var call struct {
-		x    []float32
-		body ball
-		n    int
-	}
-	call.x = x
-	call.body = body
-	call.n = n
-	if weftHeatFlat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHeatFlat{x: x, body: body, n: n}
+	if weftHeatFlat.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	heatFlat(x, body, n)
@@ -235,15 +154,8 @@ func HeatFlat(x []float32, body ball, n int) {
 func HeatFlatOn(device *weft.Device, x weft.Buffer[float32], body ball, n int) (err error) {
 	launch := device.Begin("heatFlat")
 	defer launch.End(&err)
-	var call struct {
-		x    []float32
-		body ball
-		n    int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.body = body
-	call.n = n
-	if launch.Call(&weftHeatFlat, unsafe.Pointer(&call), nil) {
+	call := &callOfHeatFlat{x: weft.Lend(launch, "x", x), body: body, n: n}
+	if launch.Call(&weftHeatFlat, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	heatFlat(weft.Lend(launch, "x", x), body, n)
@@ -252,15 +164,8 @@ func HeatFlatOn(device *weft.Device, x weft.Buffer[float32], body ball, n int) (
 
 // HeatField is heatField, compiled by Weft.
 func HeatField(x *field.Grid3[float32], body ball, n int) {
-	var call struct {
-		x    *field.Grid3[float32]
-		body ball
-		n    int
-	}
-	call.x = x
-	call.body = body
-	call.n = n
-	if weftHeatField.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHeatField{x: x, body: body, n: n}
+	if weftHeatField.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	heatField(x, body, n)
@@ -270,15 +175,8 @@ func HeatField(x *field.Grid3[float32], body ball, n int) {
 func HeatFieldOn(device *weft.Device, x *field.Grid3[float32], body ball, n int) (err error) {
 	launch := device.Begin("heatField")
 	defer launch.End(&err)
-	var call struct {
-		x    *field.Grid3[float32]
-		body ball
-		n    int
-	}
-	call.x = x
-	call.body = body
-	call.n = n
-	if launch.Call(&weftHeatField, unsafe.Pointer(&call), nil) {
+	call := &callOfHeatField{x: x, body: body, n: n}
+	if launch.Call(&weftHeatField, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	heatField(x, body, n)
@@ -287,12 +185,8 @@ func HeatFieldOn(device *weft.Device, x *field.Grid3[float32], body ball, n int)
 
 // SquaresFlat is squaresFlat, compiled by Weft.
 func SquaresFlat(x []float32) (total float64) {
-	var call struct {
-		x     []float32
-		total float64
-	}
-	call.x = x
-	if weftSquaresFlat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSquaresFlat{x: x}
+	if weftSquaresFlat.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return squaresFlat(x)
@@ -302,26 +196,17 @@ func SquaresFlat(x []float32) (total float64) {
 func SquaresFlatOn(device *weft.Device, x weft.Buffer[float32]) (total float64, err error) {
 	launch := device.Begin("squaresFlat")
 	defer launch.End(&err)
-	var call struct {
-		x     []float32
-		total float64
-	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftSquaresFlat, unsafe.Pointer(&call), nil) {
+	call := &callOfSquaresFlat{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftSquaresFlat, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := squaresFlat(weft.Lend(launch, "x", x))
-	return got0, nil
+	return squaresFlat(weft.Lend(launch, "x", x)), nil
 }
 
 // SquaresField is squaresField, compiled by Weft.
 func SquaresField(x *field.Grid3[float32]) (total float64) {
-	var call struct {
-		x     *field.Grid3[float32]
-		total float64
-	}
-	call.x = x
-	if weftSquaresField.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSquaresField{x: x}
+	if weftSquaresField.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return squaresField(x)
@@ -331,16 +216,11 @@ func SquaresField(x *field.Grid3[float32]) (total float64) {
 func SquaresFieldOn(device *weft.Device, x *field.Grid3[float32]) (total float64, err error) {
 	launch := device.Begin("squaresField")
 	defer launch.End(&err)
-	var call struct {
-		x     *field.Grid3[float32]
-		total float64
-	}
-	call.x = x
-	if launch.Call(&weftSquaresField, unsafe.Pointer(&call), nil) {
+	call := &callOfSquaresField{x: x}
+	if launch.Call(&weftSquaresField, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := squaresField(x)
-	return got0, nil
+	return squaresField(x), nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -350,10 +230,15 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/fields", Name: "main", Files: &weftFiles}
 
+type callOfStepFlat struct {
+	particles []particle
+	grid      []node
+	n         int
+}
+
 // weftStepFlat is stepFlat in Weft's IR. Its Compile method does the work of the first call early.
 var weftStepFlat = weft.Kernel{
-	Name:    "stepFlat",
-	Package: &weftPackage,
+	Name: "stepFlat", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "around bool clear float32 int isInside mat.Add mat.AddScaled mat.Det mat.Dot mat.Inverse mat.Mul mat.Scale mat.Sub mat.Transpose node node.Add node.AddScaled node.Det node.Dot node.Inverse node.Mul node.Scale node.Sub node.Transpose node.add node.settle particle particle.Add particle.AddScaled particle.Det particle.Dot particle.Inverse particle.Mul particle.Scale particle.Sub particle.Transpose particle.gather particle.scatter spline stepFlat stiffness vec vec.Add vec.AddScaled vec.Det vec.Dot vec.Inverse vec.Mul vec.Scale vec.Sub vec.Transpose", Hash: "f509df3c71e7536c"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Float.Add Float.AddScaled Float.Det Float.Dot Float.Inverse Float.Mul Float.Scale Float.Sub Float.Transpose Identity3 Mat2 Mat2.Add Mat2.AddScaled Mat2.Det Mat2.Dot Mat2.Inverse Mat2.Mul Mat2.Scale Mat2.Sub Mat2.Transpose Mat3.Add Mat3.AddScaled Mat3.Det Mat3.Dot Mat3.Inverse Mat3.Mul Mat3.MulVec Mat3.Polar Mat3.Scale Mat3.Sub Mat3.Transpose Mat4.Add Mat4.AddScaled Mat4.Det Mat4.Dot Mat4.Inverse Mat4.Mul Mat4.Scale Mat4.Sub Mat4.Transpose Vec2 Vec2.Add Vec2.AddScaled Vec2.Det Vec2.Dot Vec2.Inverse Vec2.Mul Vec2.Scale Vec2.Sub Vec2.Transpose Vec3.Add Vec3.AddScaled Vec3.Cross Vec3.Det Vec3.Diag Vec3.Dot Vec3.Inverse Vec3.Mul Vec3.Scale Vec3.Sub Vec3.Transpose Vec4.Add Vec4.AddScaled Vec4.Det Vec4.Dot Vec4.Inverse Vec4.Mul Vec4.Scale Vec4.Sub Vec4.Transpose abs any averaged bool descending each eachPair float32 float64 identity int int32 isSkewed jacobi len limits longestFirst matrix matrix.Add matrix.AddScaled matrix.Det matrix.Dot matrix.Inverse matrix.Mul matrix.Scale matrix.Sub matrix.Transpose nearestRotation normalized orthogonalizing polar rotate rotation rotation.Add rotation.AddScaled rotation.Det rotation.Dot rotation.Inverse rotation.Mul rotation.Scale rotation.Sub rotation.Transpose sqrt squares stretch towards triangularize vector vector.Add vector.AddScaled vector.Det vector.Dot vector.Inverse vector.Mul vector.Scale vector.Sub vector.Transpose", Hash: "9252393292923888"},
@@ -1762,10 +1647,15 @@ func "stepFlat" #56 @"mpm.go":16:6 {
 `,
 }
 
+type callOfStepField struct {
+	particles []particle
+	grid      *field.Grid3[node]
+	n         int
+}
+
 // weftStepField is stepField in Weft's IR. Its Compile method does the work of the first call early.
 var weftStepField = weft.Kernel{
-	Name:    "stepField",
-	Package: &weftPackage,
+	Name: "stepField", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "around bool float32 int isInside mat.Add mat.AddScaled mat.Clear mat.Det mat.Dot mat.Inverse mat.Mul mat.Scale mat.Sub mat.Transpose node node.Add node.AddScaled node.Clear node.Det node.Dot node.Inverse node.Mul node.Scale node.Sub node.Transpose node.add node.settle particle particle.Add particle.AddScaled particle.Clear particle.Det particle.Dot particle.Inverse particle.Mul particle.Scale particle.Sub particle.Transpose particle.gather particle.scatter spline stepField stiffness vec vec.Add vec.AddScaled vec.Clear vec.Det vec.Dot vec.Inverse vec.Mul vec.Scale vec.Sub vec.Transpose", Hash: "810cb1f703376e3e"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Float.Add Float.AddScaled Float.Clear Float.Det Float.Dot Float.Inverse Float.Mul Float.Scale Float.Sub Float.Transpose Identity3 Mat2 Mat2.Add Mat2.AddScaled Mat2.Clear Mat2.Det Mat2.Dot Mat2.Inverse Mat2.Mul Mat2.Scale Mat2.Sub Mat2.Transpose Mat3.Add Mat3.AddScaled Mat3.Clear Mat3.Det Mat3.Dot Mat3.Inverse Mat3.Mul Mat3.MulVec Mat3.Polar Mat3.Scale Mat3.Sub Mat3.Transpose Mat4.Add Mat4.AddScaled Mat4.Clear Mat4.Det Mat4.Dot Mat4.Inverse Mat4.Mul Mat4.Scale Mat4.Sub Mat4.Transpose Vec2 Vec2.Add Vec2.AddScaled Vec2.Clear Vec2.Det Vec2.Dot Vec2.Inverse Vec2.Mul Vec2.Scale Vec2.Sub Vec2.Transpose Vec3.Add Vec3.AddScaled Vec3.Clear Vec3.Cross Vec3.Det Vec3.Diag Vec3.Dot Vec3.Inverse Vec3.Mul Vec3.Scale Vec3.Sub Vec3.Transpose Vec4.Add Vec4.AddScaled Vec4.Clear Vec4.Det Vec4.Dot Vec4.Inverse Vec4.Mul Vec4.Scale Vec4.Sub Vec4.Transpose abs any averaged bool descending each eachPair float32 float64 identity int int32 isSkewed jacobi len limits longestFirst matrix matrix.Add matrix.AddScaled matrix.Clear matrix.Det matrix.Dot matrix.Inverse matrix.Mul matrix.Scale matrix.Sub matrix.Transpose nearestRotation normalized orthogonalizing polar rotate rotation rotation.Add rotation.AddScaled rotation.Clear rotation.Det rotation.Dot rotation.Inverse rotation.Mul rotation.Scale rotation.Sub rotation.Transpose sqrt squares stretch towards triangularize vector vector.Add vector.AddScaled vector.Clear vector.Det vector.Dot vector.Inverse vector.Mul vector.Scale vector.Sub vector.Transpose", Hash: "9252393292923888"},
@@ -3145,10 +3035,14 @@ func "stepField" #40 @"mpm.go":35:6 {
 `,
 }
 
+type callOfEnergy struct {
+	particles []particle
+	total     float64
+}
+
 // weftEnergy is energy in Weft's IR. Its Compile method does the work of the first call early.
 var weftEnergy = weft.Kernel{
-	Name:    "energy",
-	Package: &weftPackage,
+	Name: "energy", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "energy float32 float64 particle vec", Hash: "e6d24eecbf89c72f"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Mat2 Vec2 Vec3.Dot float32 float64", Hash: "9371267b626bc518"},
@@ -3182,17 +3076,19 @@ func "energy" #32 @"mpm.go":51:6 {
 `,
 }
 
+type callOfCount[T float32 | node] struct {
+	g     *field.Grid3[T]
+	cells int
+}
+
 // weftCount is count in Weft's IR. Its Compile method does the work of the first call early.
 var weftCount = weft.Generic{
-	Name:    "count",
-	Package: &weftPackage,
+	Name: "count", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "count float32 int node vec", Hash: "3fe414d4cf0abece"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Mat2 Vec2 float32 float64", Hash: "9a73530f878dc2da"},
 	},
-	Starts: []weft.Start{
-		{Func: "count", File: "scene.go", Line: 47},
-	},
+	Starts: []weft.Start{{Func: "count", File: "scene.go", Line: 47}},
 	Instances: []weft.Instance{
 		{Types: (*func(float32))(nil), IR: `
 func "count[float32]" #16 @"scene.go":47:6 {
@@ -3229,13 +3125,16 @@ func "count[main.node]" #16 @"scene.go":47:6 {
 	},
 }
 
+type callOfDiffuseFlat struct {
+	out []float32
+	in  []float32
+	n   int
+}
+
 // weftDiffuseFlat is diffuseFlat in Weft's IR. Its Compile method does the work of the first call early.
 var weftDiffuseFlat = weft.Kernel{
-	Name:    "diffuseFlat",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "diffuseFlat diffused float32 int", Hash: "6e30408d22b58600"},
-	},
+	Name: "diffuseFlat", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "diffuseFlat diffused float32 int", Hash: "6e30408d22b58600"}},
 	Starts: []weft.Start{
 		{Func: "diffused", File: "stencil.go", Line: 13},
 		{Func: "diffuseFlat", File: "stencil.go", Line: 22},
@@ -3340,13 +3239,16 @@ func "diffuseFlat" #56 @"stencil.go":22:6 {
 `,
 }
 
+type callOfDiffuseField struct {
+	out *field.Grid3[float32]
+	in  *field.Grid3[float32]
+	n   int
+}
+
 // weftDiffuseField is diffuseField in Weft's IR. Its Compile method does the work of the first call early.
 var weftDiffuseField = weft.Kernel{
-	Name:    "diffuseField",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "bool diffuseField diffused float32 int isInside", Hash: "f3fb006ca3315938"},
-	},
+	Name: "diffuseField", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "bool diffuseField diffused float32 int isInside", Hash: "f3fb006ca3315938"}},
 	Starts: []weft.Start{
 		{Func: "isInside", File: "scene.go", Line: 55},
 		{Func: "diffused", File: "stencil.go", Line: 13},
@@ -3478,10 +3380,15 @@ func "diffuseField" #24 @"stencil.go":33:6 {
 `,
 }
 
+type callOfHeatFlat struct {
+	x    []float32
+	body ball
+	n    int
+}
+
 // weftHeatFlat is heatFlat in Weft's IR. Its Compile method does the work of the first call early.
 var weftHeatFlat = weft.Kernel{
-	Name:    "heatFlat",
-	Package: &weftPackage,
+	Name: "heatFlat", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "ball ball.holds bool float32 heat heatFlat int vec", Hash: "87668af25e4eb0d3"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Mat2 Vec2 Vec3.Dot Vec3.Norm Vec3.Sub float32 float64 sqrt", Hash: "091f8e211201f2c6"},
@@ -3541,10 +3448,15 @@ func "heatFlat" #40 @"stencil.go":57:6 {
 `,
 }
 
+type callOfHeatField struct {
+	x    *field.Grid3[float32]
+	body ball
+	n    int
+}
+
 // weftHeatField is heatField in Weft's IR. Its Compile method does the work of the first call early.
 var weftHeatField = weft.Kernel{
-	Name:    "heatField",
-	Package: &weftPackage,
+	Name: "heatField", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "ball ball.holds bool float32 heat heatField int vec", Hash: "10f5b4dc7aaafe64"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Mat2 Vec2 Vec3.Dot Vec3.Norm Vec3.Sub float32 float64 sqrt", Hash: "091f8e211201f2c6"},
@@ -3603,16 +3515,16 @@ func "heatField" #24 @"stencil.go":62:6 {
 `,
 }
 
+type callOfSquaresFlat struct {
+	x     []float32
+	total float64
+}
+
 // weftSquaresFlat is squaresFlat in Weft's IR. Its Compile method does the work of the first call early.
 var weftSquaresFlat = weft.Kernel{
-	Name:    "squaresFlat",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 float64 squaresFlat", Hash: "e24f46ba7566a992"},
-	},
-	Starts: []weft.Start{
-		{Func: "squaresFlat", File: "stencil.go", Line: 65},
-	},
+	Name: "squaresFlat", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 float64 squaresFlat", Hash: "e24f46ba7566a992"}},
+	Starts: []weft.Start{{Func: "squaresFlat", File: "stencil.go", Line: 65}},
 	IR: `
 func "squaresFlat" #32 @"stencil.go":65:6 {
 	buffer "x" slice 4 #0
@@ -3631,16 +3543,16 @@ func "squaresFlat" #32 @"stencil.go":65:6 {
 `,
 }
 
+type callOfSquaresField struct {
+	x     *field.Grid3[float32]
+	total float64
+}
+
 // weftSquaresField is squaresField in Weft's IR. Its Compile method does the work of the first call early.
 var weftSquaresField = weft.Kernel{
-	Name:    "squaresField",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 float64 squaresField", Hash: "3c8c0ba71af4760c"},
-	},
-	Starts: []weft.Start{
-		{Func: "squaresField", File: "stencil.go", Line: 74},
-	},
+	Name: "squaresField", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 float64 squaresField", Hash: "3c8c0ba71af4760c"}},
+	Starts: []weft.Start{{Func: "squaresField", File: "stencil.go", Line: 74}},
 	IR: `
 func "squaresField" #16 @"stencil.go":74:6 {
 	buffer "x" pointer 40 #0

@@ -11,13 +11,8 @@ import (
 
 // Fill is fill, compiled by Weft.
 func Fill(x []float32, seed int) {
-	var call struct {
-		x    []float32
-		seed int
-	}
-	call.x = x
-	call.seed = seed
-	if weftFill.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFill{x: x, seed: seed}
+	if weftFill.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	fill(x, seed)
@@ -27,13 +22,8 @@ func Fill(x []float32, seed int) {
 func FillOn(device *weft.Device, x weft.Buffer[float32], seed int) (err error) {
 	launch := device.Begin("fill")
 	defer launch.End(&err)
-	var call struct {
-		x    []float32
-		seed int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.seed = seed
-	if launch.Call(&weftFill, unsafe.Pointer(&call), nil) {
+	call := &callOfFill{x: weft.Lend(launch, "x", x), seed: seed}
+	if launch.Call(&weftFill, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	fill(weft.Lend(launch, "x", x), seed)
@@ -42,12 +32,8 @@ func FillOn(device *weft.Device, x weft.Buffer[float32], seed int) (err error) {
 
 // Sum is sum, compiled by Weft.
 func Sum(x []float32) (total float64) {
-	var call struct {
-		x     []float32
-		total float64
-	}
-	call.x = x
-	if weftSum.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSum{x: x}
+	if weftSum.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return sum(x)
@@ -57,27 +43,17 @@ func Sum(x []float32) (total float64) {
 func SumOn(device *weft.Device, x weft.Buffer[float32]) (total float64, err error) {
 	launch := device.Begin("sum")
 	defer launch.End(&err)
-	var call struct {
-		x     []float32
-		total float64
-	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftSum, unsafe.Pointer(&call), nil) {
+	call := &callOfSum{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftSum, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := sum(weft.Lend(launch, "x", x))
-	return got0, nil
+	return sum(weft.Lend(launch, "x", x)), nil
 }
 
 // FillBodies is fillBodies, compiled by Weft.
 func FillBodies(bodies []body, seed int) {
-	var call struct {
-		bodies []body
-		seed   int
-	}
-	call.bodies = bodies
-	call.seed = seed
-	if weftFillBodies.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFillBodies{bodies: bodies, seed: seed}
+	if weftFillBodies.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	fillBodies(bodies, seed)
@@ -87,13 +63,8 @@ func FillBodies(bodies []body, seed int) {
 func FillBodiesOn(device *weft.Device, bodies weft.Buffer[body], seed int) (err error) {
 	launch := device.Begin("fillBodies")
 	defer launch.End(&err)
-	var call struct {
-		bodies []body
-		seed   int
-	}
-	call.bodies = weft.Lend(launch, "bodies", bodies)
-	call.seed = seed
-	if launch.Call(&weftFillBodies, unsafe.Pointer(&call), nil) {
+	call := &callOfFillBodies{bodies: weft.Lend(launch, "bodies", bodies), seed: seed}
+	if launch.Call(&weftFillBodies, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	fillBodies(weft.Lend(launch, "bodies", bodies), seed)
@@ -102,12 +73,8 @@ func FillBodiesOn(device *weft.Device, bodies weft.Buffer[body], seed int) (err 
 
 // SumBodies is sumBodies, compiled by Weft.
 func SumBodies(bodies []body) (total float64) {
-	var call struct {
-		bodies []body
-		total  float64
-	}
-	call.bodies = bodies
-	if weftSumBodies.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSumBodies{bodies: bodies}
+	if weftSumBodies.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return sumBodies(bodies)
@@ -117,30 +84,19 @@ func SumBodies(bodies []body) (total float64) {
 func SumBodiesOn(device *weft.Device, bodies weft.Buffer[body]) (total float64, err error) {
 	launch := device.Begin("sumBodies")
 	defer launch.End(&err)
-	var call struct {
-		bodies []body
-		total  float64
-	}
-	call.bodies = weft.Lend(launch, "bodies", bodies)
-	if launch.Call(&weftSumBodies, unsafe.Pointer(&call), nil) {
+	call := &callOfSumBodies{bodies: weft.Lend(launch, "bodies", bodies)}
+	if launch.Call(&weftSumBodies, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := sumBodies(weft.Lend(launch, "bodies", bodies))
-	return got0, nil
+	return sumBodies(weft.Lend(launch, "bodies", bodies)), nil
 }
 
 // Dot returns the inner product of x and y.
 //
 // It is dot, compiled by Weft.
 func Dot(x, y []float32) float32 {
-	var call struct {
-		x      []float32
-		y      []float32
-		result float32
-	}
-	call.x = x
-	call.y = y
-	if weftDot.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDot{x: x, y: y}
+	if weftDot.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return dot(x, y)
@@ -150,34 +106,21 @@ func Dot(x, y []float32) float32 {
 func DotOn(device *weft.Device, x, y weft.Buffer[float32]) (result float32, err error) {
 	launch := device.Begin("dot")
 	defer launch.End(&err)
-	var call struct {
-		x      []float32
-		y      []float32
-		result float32
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.y = weft.Lend(launch, "y", y)
-	if launch.Call(&weftDot, unsafe.Pointer(&call), nil) {
+	call := &callOfDot{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)}
+	if launch.Call(&weftDot, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := dot(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
-	return got0, nil
+	return dot(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y)), nil
 }
 
 // DotGrad runs dot and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func DotGrad(x, dx, y, dy []float32, seed float32) (result float32) {
-	var call [2]struct {
-		x      []float32
-		y      []float32
-		result float32
+	call := &[2]callOfDot{
+		{x: x, y: y},
+		{x: dx, y: dy, result: seed},
 	}
-	call[0].x = x
-	call[0].y = y
-	call[1].x = dx
-	call[1].y = dy
-	call[1].result = seed
-	if weftDot.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftDot.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -187,17 +130,11 @@ func DotGrad(x, dx, y, dy []float32, seed float32) (result float32) {
 func DotGradOn(device *weft.Device, x, dx, y, dy weft.Buffer[float32], seed float32) (result float32, err error) {
 	launch := device.Begin("dot")
 	defer launch.End(&err)
-	var call [2]struct {
-		x      []float32
-		y      []float32
-		result float32
+	call := &[2]callOfDot{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy), result: seed},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].y = weft.Lend(launch, "y", y)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[1].y = weft.Lend(launch, "dy", dy)
-	call[1].result = seed
-	if launch.Call(weftDot.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDot.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -205,36 +142,26 @@ func DotGradOn(device *weft.Device, x, dx, y, dy weft.Buffer[float32], seed floa
 
 // DotTangent runs dot and
 // carries a tangent along with each value.
-func DotTangent(x, dx, y, dy []float32) (result float32, dresult float32) {
-	var call [2]struct {
-		x      []float32
-		y      []float32
-		result float32
+func DotTangent(x, dx, y, dy []float32) (result, dresult float32) {
+	call := &[2]callOfDot{
+		{x: x, y: y},
+		{x: dx, y: dy},
 	}
-	call[0].x = x
-	call[0].y = y
-	call[1].x = dx
-	call[1].y = dy
-	if weftDot.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftDot.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // DotTangentOn is DotTangent on a given device. It returns an error where that would panic.
-func DotTangentOn(device *weft.Device, x, dx, y, dy weft.Buffer[float32]) (result float32, dresult float32, err error) {
+func DotTangentOn(device *weft.Device, x, dx, y, dy weft.Buffer[float32]) (result, dresult float32, err error) {
 	launch := device.Begin("dot")
 	defer launch.End(&err)
-	var call [2]struct {
-		x      []float32
-		y      []float32
-		result float32
+	call := &[2]callOfDot{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy)},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].y = weft.Lend(launch, "y", y)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[1].y = weft.Lend(launch, "dy", dy)
-	if launch.Call(weftDot.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDot.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -243,21 +170,13 @@ func DotTangentOn(device *weft.Device, x, dx, y, dy weft.Buffer[float32]) (resul
 // DotHessian runs dot and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func DotHessian(x, dx, vx, hx, y, dy, vy, hy []float32, seed float32) (result float32) {
-	var call [4]struct {
-		x      []float32
-		y      []float32
-		result float32
+	call := &[4]callOfDot{
+		{x: x, y: y},
+		{x: dx, y: dy, result: seed},
+		{x: vx, y: vy},
+		{x: hx, y: hy},
 	}
-	call[0].x = x
-	call[0].y = y
-	call[1].x = dx
-	call[2].x = vx
-	call[3].x = hx
-	call[1].y = dy
-	call[2].y = vy
-	call[3].y = hy
-	call[1].result = seed
-	if weftDot.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftDot.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -267,21 +186,13 @@ func DotHessian(x, dx, vx, hx, y, dy, vy, hy []float32, seed float32) (result fl
 func DotHessianOn(device *weft.Device, x, dx, vx, hx, y, dy, vy, hy weft.Buffer[float32], seed float32) (result float32, err error) {
 	launch := device.Begin("dot")
 	defer launch.End(&err)
-	var call [4]struct {
-		x      []float32
-		y      []float32
-		result float32
+	call := &[4]callOfDot{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy), result: seed},
+		{x: weft.Lend(launch, "vx", vx), y: weft.Lend(launch, "vy", vy)},
+		{x: weft.Lend(launch, "hx", hx), y: weft.Lend(launch, "hy", hy)},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].y = weft.Lend(launch, "y", y)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[2].x = weft.Lend(launch, "vx", vx)
-	call[3].x = weft.Lend(launch, "hx", hx)
-	call[1].y = weft.Lend(launch, "dy", dy)
-	call[2].y = weft.Lend(launch, "vy", vy)
-	call[3].y = weft.Lend(launch, "hy", hy)
-	call[1].result = seed
-	if launch.Call(weftDot.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDot.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -291,21 +202,8 @@ func DotHessianOn(device *weft.Device, x, dx, vx, hx, y, dy, vy, hy weft.Buffer[
 //
 // It is gemm, compiled by Weft.
 func Gemm(a, b, c []float32, m, n, k int) {
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = a
-	call.b = b
-	call.c = c
-	call.m = m
-	call.n = n
-	call.k = k
-	if weftGemm.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGemm{a: a, b: b, c: c, m: m, n: n, k: k}
+	if weftGemm.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	gemm(a, b, c, m, n, k)
@@ -315,21 +213,8 @@ func Gemm(a, b, c []float32, m, n, k int) {
 func GemmOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("gemm")
 	defer launch.End(&err)
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.c = weft.Lend(launch, "c", c)
-	call.m = m
-	call.n = n
-	call.k = k
-	if launch.Call(&weftGemm, unsafe.Pointer(&call), nil) {
+	call := &callOfGemm{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k}
+	if launch.Call(&weftGemm, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	gemm(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
@@ -339,24 +224,11 @@ func GemmOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err
 // GemmGrad runs gemm and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func GemmGrad(a, da, b, db, c, dc []float32, m, n, k int) {
-	var call [2]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[2]callOfGemm{
+		{a: a, b: b, c: c, m: m, n: n, k: k},
+		{a: da, b: db, c: dc},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].c = c
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = da
-	call[1].b = db
-	call[1].c = dc
-	if weftGemm.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftGemm.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -366,24 +238,11 @@ func GemmGrad(a, da, b, db, c, dc []float32, m, n, k int) {
 func GemmGradOn(device *weft.Device, a, da, b, db, c, dc weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("gemm")
 	defer launch.End(&err)
-	var call [2]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[2]callOfGemm{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db), c: weft.Lend(launch, "dc", dc)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].c = weft.Lend(launch, "c", c)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	call[1].c = weft.Lend(launch, "dc", dc)
-	if launch.Call(weftGemm.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftGemm.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -392,24 +251,11 @@ func GemmGradOn(device *weft.Device, a, da, b, db, c, dc weft.Buffer[float32], m
 // GemmTangent runs gemm and
 // carries a tangent along with each value.
 func GemmTangent(a, da, b, db, c, dc []float32, m, n, k int) {
-	var call [2]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[2]callOfGemm{
+		{a: a, b: b, c: c, m: m, n: n, k: k},
+		{a: da, b: db, c: dc},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].c = c
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = da
-	call[1].b = db
-	call[1].c = dc
-	if weftGemm.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftGemm.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -419,24 +265,11 @@ func GemmTangent(a, da, b, db, c, dc []float32, m, n, k int) {
 func GemmTangentOn(device *weft.Device, a, da, b, db, c, dc weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("gemm")
 	defer launch.End(&err)
-	var call [2]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[2]callOfGemm{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db), c: weft.Lend(launch, "dc", dc)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].c = weft.Lend(launch, "c", c)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	call[1].c = weft.Lend(launch, "dc", dc)
-	if launch.Call(weftGemm.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftGemm.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -445,30 +278,13 @@ func GemmTangentOn(device *weft.Device, a, da, b, db, c, dc weft.Buffer[float32]
 // GemmHessian runs gemm and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func GemmHessian(a, da, va, ha, b, db, vb, hb, c, dc, vc, hc []float32, m, n, k int) {
-	var call [4]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[4]callOfGemm{
+		{a: a, b: b, c: c, m: m, n: n, k: k},
+		{a: da, b: db, c: dc},
+		{a: va, b: vb, c: vc},
+		{a: ha, b: hb, c: hc},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].c = c
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = da
-	call[2].a = va
-	call[3].a = ha
-	call[1].b = db
-	call[2].b = vb
-	call[3].b = hb
-	call[1].c = dc
-	call[2].c = vc
-	call[3].c = hc
-	if weftGemm.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftGemm.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -478,30 +294,13 @@ func GemmHessian(a, da, va, ha, b, db, vb, hb, c, dc, vc, hc []float32, m, n, k 
 func GemmHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb, c, dc, vc, hc weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("gemm")
 	defer launch.End(&err)
-	var call [4]struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
+	call := &[4]callOfGemm{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db), c: weft.Lend(launch, "dc", dc)},
+		{a: weft.Lend(launch, "va", va), b: weft.Lend(launch, "vb", vb), c: weft.Lend(launch, "vc", vc)},
+		{a: weft.Lend(launch, "ha", ha), b: weft.Lend(launch, "hb", hb), c: weft.Lend(launch, "hc", hc)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].c = weft.Lend(launch, "c", c)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].a = weft.Lend(launch, "da", da)
-	call[2].a = weft.Lend(launch, "va", va)
-	call[3].a = weft.Lend(launch, "ha", ha)
-	call[1].b = weft.Lend(launch, "db", db)
-	call[2].b = weft.Lend(launch, "vb", vb)
-	call[3].b = weft.Lend(launch, "hb", hb)
-	call[1].c = weft.Lend(launch, "dc", dc)
-	call[2].c = weft.Lend(launch, "vc", vc)
-	call[3].c = weft.Lend(launch, "hc", hc)
-	if launch.Call(weftGemm.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftGemm.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -512,25 +311,8 @@ func GemmHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb, c, dc, vc,
 //
 // It is conv2d, compiled by Weft.
 func Conv2d(in, weights, bias, out []float32, cin, cout, w, h int) {
-	var call struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
-	}
-	call.in = in
-	call.weights = weights
-	call.bias = bias
-	call.out = out
-	call.cin = cin
-	call.cout = cout
-	call.w = w
-	call.h = h
-	if weftConv2d.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfConv2d{in: in, weights: weights, bias: bias, out: out, cin: cin, cout: cout, w: w, h: h}
+	if weftConv2d.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	conv2d(in, weights, bias, out, cin, cout, w, h)
@@ -540,25 +322,8 @@ func Conv2d(in, weights, bias, out []float32, cin, cout, w, h int) {
 func Conv2dOn(device *weft.Device, in, weights, bias, out weft.Buffer[float32], cin, cout, w, h int) (err error) {
 	launch := device.Begin("conv2d")
 	defer launch.End(&err)
-	var call struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.weights = weft.Lend(launch, "weights", weights)
-	call.bias = weft.Lend(launch, "bias", bias)
-	call.out = weft.Lend(launch, "out", out)
-	call.cin = cin
-	call.cout = cout
-	call.w = w
-	call.h = h
-	if launch.Call(&weftConv2d, unsafe.Pointer(&call), nil) {
+	call := &callOfConv2d{in: weft.Lend(launch, "in", in), weights: weft.Lend(launch, "weights", weights), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), cin: cin, cout: cout, w: w, h: h}
+	if launch.Call(&weftConv2d, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	conv2d(weft.Lend(launch, "in", in), weft.Lend(launch, "weights", weights), weft.Lend(launch, "bias", bias), weft.Lend(launch, "out", out), cin, cout, w, h)
@@ -568,29 +333,11 @@ func Conv2dOn(device *weft.Device, in, weights, bias, out weft.Buffer[float32], 
 // Conv2dGrad runs conv2d and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func Conv2dGrad(in, din, weights, dweights, bias, dbias, out, dout []float32, cin, cout, w, h int) {
-	var call [2]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[2]callOfConv2d{
+		{in: in, weights: weights, bias: bias, out: out, cin: cin, cout: cout, w: w, h: h},
+		{in: din, weights: dweights, bias: dbias, out: dout},
 	}
-	call[0].in = in
-	call[0].weights = weights
-	call[0].bias = bias
-	call[0].out = out
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = din
-	call[1].weights = dweights
-	call[1].bias = dbias
-	call[1].out = dout
-	if weftConv2d.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftConv2d.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -600,29 +347,11 @@ func Conv2dGrad(in, din, weights, dweights, bias, dbias, out, dout []float32, ci
 func Conv2dGradOn(device *weft.Device, in, din, weights, dweights, bias, dbias, out, dout weft.Buffer[float32], cin, cout, w, h int) (err error) {
 	launch := device.Begin("conv2d")
 	defer launch.End(&err)
-	var call [2]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[2]callOfConv2d{
+		{in: weft.Lend(launch, "in", in), weights: weft.Lend(launch, "weights", weights), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), cin: cin, cout: cout, w: w, h: h},
+		{in: weft.Lend(launch, "din", din), weights: weft.Lend(launch, "dweights", dweights), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftConv2d.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftConv2d.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -631,29 +360,11 @@ func Conv2dGradOn(device *weft.Device, in, din, weights, dweights, bias, dbias, 
 // Conv2dTangent runs conv2d and
 // carries a tangent along with each value.
 func Conv2dTangent(in, din, weights, dweights, bias, dbias, out, dout []float32, cin, cout, w, h int) {
-	var call [2]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[2]callOfConv2d{
+		{in: in, weights: weights, bias: bias, out: out, cin: cin, cout: cout, w: w, h: h},
+		{in: din, weights: dweights, bias: dbias, out: dout},
 	}
-	call[0].in = in
-	call[0].weights = weights
-	call[0].bias = bias
-	call[0].out = out
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = din
-	call[1].weights = dweights
-	call[1].bias = dbias
-	call[1].out = dout
-	if weftConv2d.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftConv2d.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -663,29 +374,11 @@ func Conv2dTangent(in, din, weights, dweights, bias, dbias, out, dout []float32,
 func Conv2dTangentOn(device *weft.Device, in, din, weights, dweights, bias, dbias, out, dout weft.Buffer[float32], cin, cout, w, h int) (err error) {
 	launch := device.Begin("conv2d")
 	defer launch.End(&err)
-	var call [2]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[2]callOfConv2d{
+		{in: weft.Lend(launch, "in", in), weights: weft.Lend(launch, "weights", weights), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), cin: cin, cout: cout, w: w, h: h},
+		{in: weft.Lend(launch, "din", din), weights: weft.Lend(launch, "dweights", dweights), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftConv2d.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftConv2d.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -694,37 +387,13 @@ func Conv2dTangentOn(device *weft.Device, in, din, weights, dweights, bias, dbia
 // Conv2dHessian runs conv2d and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func Conv2dHessian(in, din, vin, hin, weights, dweights, vweights, hweights, bias, dbias, vbias, hbias, out, dout, vout, hout []float32, cin, cout, w, h int) {
-	var call [4]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[4]callOfConv2d{
+		{in: in, weights: weights, bias: bias, out: out, cin: cin, cout: cout, w: w, h: h},
+		{in: din, weights: dweights, bias: dbias, out: dout},
+		{in: vin, weights: vweights, bias: vbias, out: vout},
+		{in: hin, weights: hweights, bias: hbias, out: hout},
 	}
-	call[0].in = in
-	call[0].weights = weights
-	call[0].bias = bias
-	call[0].out = out
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = din
-	call[2].in = vin
-	call[3].in = hin
-	call[1].weights = dweights
-	call[2].weights = vweights
-	call[3].weights = hweights
-	call[1].bias = dbias
-	call[2].bias = vbias
-	call[3].bias = hbias
-	call[1].out = dout
-	call[2].out = vout
-	call[3].out = hout
-	if weftConv2d.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftConv2d.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -734,37 +403,13 @@ func Conv2dHessian(in, din, vin, hin, weights, dweights, vweights, hweights, bia
 func Conv2dHessianOn(device *weft.Device, in, din, vin, hin, weights, dweights, vweights, hweights, bias, dbias, vbias, hbias, out, dout, vout, hout weft.Buffer[float32], cin, cout, w, h int) (err error) {
 	launch := device.Begin("conv2d")
 	defer launch.End(&err)
-	var call [4]struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
+	call := &[4]callOfConv2d{
+		{in: weft.Lend(launch, "in", in), weights: weft.Lend(launch, "weights", weights), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), cin: cin, cout: cout, w: w, h: h},
+		{in: weft.Lend(launch, "din", din), weights: weft.Lend(launch, "dweights", dweights), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
+		{in: weft.Lend(launch, "vin", vin), weights: weft.Lend(launch, "vweights", vweights), bias: weft.Lend(launch, "vbias", vbias), out: weft.Lend(launch, "vout", vout)},
+		{in: weft.Lend(launch, "hin", hin), weights: weft.Lend(launch, "hweights", hweights), bias: weft.Lend(launch, "hbias", hbias), out: weft.Lend(launch, "hout", hout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].cin = cin
-	call[0].cout = cout
-	call[0].w = w
-	call[0].h = h
-	call[1].in = weft.Lend(launch, "din", din)
-	call[2].in = weft.Lend(launch, "vin", vin)
-	call[3].in = weft.Lend(launch, "hin", hin)
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[2].weights = weft.Lend(launch, "vweights", vweights)
-	call[3].weights = weft.Lend(launch, "hweights", hweights)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[2].bias = weft.Lend(launch, "vbias", vbias)
-	call[3].bias = weft.Lend(launch, "hbias", hbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	call[2].out = weft.Lend(launch, "vout", vout)
-	call[3].out = weft.Lend(launch, "hout", hout)
-	if launch.Call(weftConv2d.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftConv2d.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -774,17 +419,8 @@ func Conv2dHessianOn(device *weft.Device, in, din, vin, hin, weights, dweights, 
 //
 // It is softmax, compiled by Weft.
 func Softmax(in, out []float32, rows, cols int) {
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = in
-	call.out = out
-	call.rows = rows
-	call.cols = cols
-	if weftSoftmax.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSoftmax{in: in, out: out, rows: rows, cols: cols}
+	if weftSoftmax.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	softmax(in, out, rows, cols)
@@ -794,17 +430,8 @@ func Softmax(in, out []float32, rows, cols int) {
 func SoftmaxOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("softmax")
 	defer launch.End(&err)
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.rows = rows
-	call.cols = cols
-	if launch.Call(&weftSoftmax, unsafe.Pointer(&call), nil) {
+	call := &callOfSoftmax{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols}
+	if launch.Call(&weftSoftmax, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	softmax(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), rows, cols)
@@ -814,19 +441,11 @@ func SoftmaxOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int
 // SoftmaxGrad runs softmax and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func SoftmaxGrad(in, din, out, dout []float32, rows, cols int) {
-	var call [2]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[2]callOfSoftmax{
+		{in: in, out: out, rows: rows, cols: cols},
+		{in: din, out: dout},
 	}
-	call[0].in = in
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[1].out = dout
-	if weftSoftmax.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftSoftmax.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -836,19 +455,11 @@ func SoftmaxGrad(in, din, out, dout []float32, rows, cols int) {
 func SoftmaxGradOn(device *weft.Device, in, din, out, dout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("softmax")
 	defer launch.End(&err)
-	var call [2]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[2]callOfSoftmax{
+		{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftSoftmax.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSoftmax.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -857,19 +468,11 @@ func SoftmaxGradOn(device *weft.Device, in, din, out, dout weft.Buffer[float32],
 // SoftmaxTangent runs softmax and
 // carries a tangent along with each value.
 func SoftmaxTangent(in, din, out, dout []float32, rows, cols int) {
-	var call [2]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[2]callOfSoftmax{
+		{in: in, out: out, rows: rows, cols: cols},
+		{in: din, out: dout},
 	}
-	call[0].in = in
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[1].out = dout
-	if weftSoftmax.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftSoftmax.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -879,19 +482,11 @@ func SoftmaxTangent(in, din, out, dout []float32, rows, cols int) {
 func SoftmaxTangentOn(device *weft.Device, in, din, out, dout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("softmax")
 	defer launch.End(&err)
-	var call [2]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[2]callOfSoftmax{
+		{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftSoftmax.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSoftmax.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -900,23 +495,13 @@ func SoftmaxTangentOn(device *weft.Device, in, din, out, dout weft.Buffer[float3
 // SoftmaxHessian runs softmax and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func SoftmaxHessian(in, din, vin, hin, out, dout, vout, hout []float32, rows, cols int) {
-	var call [4]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[4]callOfSoftmax{
+		{in: in, out: out, rows: rows, cols: cols},
+		{in: din, out: dout},
+		{in: vin, out: vout},
+		{in: hin, out: hout},
 	}
-	call[0].in = in
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[2].in = vin
-	call[3].in = hin
-	call[1].out = dout
-	call[2].out = vout
-	call[3].out = hout
-	if weftSoftmax.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftSoftmax.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -926,23 +511,13 @@ func SoftmaxHessian(in, din, vin, hin, out, dout, vout, hout []float32, rows, co
 func SoftmaxHessianOn(device *weft.Device, in, din, vin, hin, out, dout, vout, hout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("softmax")
 	defer launch.End(&err)
-	var call [4]struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
+	call := &[4]callOfSoftmax{
+		{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), out: weft.Lend(launch, "dout", dout)},
+		{in: weft.Lend(launch, "vin", vin), out: weft.Lend(launch, "vout", vout)},
+		{in: weft.Lend(launch, "hin", hin), out: weft.Lend(launch, "hout", hout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[2].in = weft.Lend(launch, "vin", vin)
-	call[3].in = weft.Lend(launch, "hin", hin)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	call[2].out = weft.Lend(launch, "vout", vout)
-	call[3].out = weft.Lend(launch, "hout", hout)
-	if launch.Call(weftSoftmax.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSoftmax.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -952,17 +527,8 @@ func SoftmaxHessianOn(device *weft.Device, in, din, vin, hin, out, dout, vout, h
 //
 // It is jacobi2d, compiled by Weft.
 func Jacobi2d(a, b []float32, n, steps int) {
-	var call struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.n = n
-	call.steps = steps
-	if weftJacobi2d.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfJacobi2d{a: a, b: b, n: n, steps: steps}
+	if weftJacobi2d.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	jacobi2d(a, b, n, steps)
@@ -972,17 +538,8 @@ func Jacobi2d(a, b []float32, n, steps int) {
 func Jacobi2dOn(device *weft.Device, a, b weft.Buffer[float32], n, steps int) (err error) {
 	launch := device.Begin("jacobi2d")
 	defer launch.End(&err)
-	var call struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.n = n
-	call.steps = steps
-	if launch.Call(&weftJacobi2d, unsafe.Pointer(&call), nil) {
+	call := &callOfJacobi2d{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps}
+	if launch.Call(&weftJacobi2d, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	jacobi2d(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
@@ -992,19 +549,11 @@ func Jacobi2dOn(device *weft.Device, a, b weft.Buffer[float32], n, steps int) (e
 // Jacobi2dGrad runs jacobi2d and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func Jacobi2dGrad(a, da, b, db []float32, n, steps int) {
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[2]callOfJacobi2d{
+		{a: a, b: b, n: n, steps: steps},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = da
-	call[1].b = db
-	if weftJacobi2d.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftJacobi2d.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1014,19 +563,11 @@ func Jacobi2dGrad(a, da, b, db []float32, n, steps int) {
 func Jacobi2dGradOn(device *weft.Device, a, da, b, db weft.Buffer[float32], n, steps int) (err error) {
 	launch := device.Begin("jacobi2d")
 	defer launch.End(&err)
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[2]callOfJacobi2d{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	if launch.Call(weftJacobi2d.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftJacobi2d.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1035,19 +576,11 @@ func Jacobi2dGradOn(device *weft.Device, a, da, b, db weft.Buffer[float32], n, s
 // Jacobi2dTangent runs jacobi2d and
 // carries a tangent along with each value.
 func Jacobi2dTangent(a, da, b, db []float32, n, steps int) {
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[2]callOfJacobi2d{
+		{a: a, b: b, n: n, steps: steps},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = da
-	call[1].b = db
-	if weftJacobi2d.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftJacobi2d.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1057,19 +590,11 @@ func Jacobi2dTangent(a, da, b, db []float32, n, steps int) {
 func Jacobi2dTangentOn(device *weft.Device, a, da, b, db weft.Buffer[float32], n, steps int) (err error) {
 	launch := device.Begin("jacobi2d")
 	defer launch.End(&err)
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[2]callOfJacobi2d{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	if launch.Call(weftJacobi2d.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftJacobi2d.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1078,23 +603,13 @@ func Jacobi2dTangentOn(device *weft.Device, a, da, b, db weft.Buffer[float32], n
 // Jacobi2dHessian runs jacobi2d and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func Jacobi2dHessian(a, da, va, ha, b, db, vb, hb []float32, n, steps int) {
-	var call [4]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[4]callOfJacobi2d{
+		{a: a, b: b, n: n, steps: steps},
+		{a: da, b: db},
+		{a: va, b: vb},
+		{a: ha, b: hb},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = da
-	call[2].a = va
-	call[3].a = ha
-	call[1].b = db
-	call[2].b = vb
-	call[3].b = hb
-	if weftJacobi2d.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftJacobi2d.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1104,23 +619,13 @@ func Jacobi2dHessian(a, da, va, ha, b, db, vb, hb []float32, n, steps int) {
 func Jacobi2dHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb weft.Buffer[float32], n, steps int) (err error) {
 	launch := device.Begin("jacobi2d")
 	defer launch.End(&err)
-	var call [4]struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
+	call := &[4]callOfJacobi2d{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
+		{a: weft.Lend(launch, "va", va), b: weft.Lend(launch, "vb", vb)},
+		{a: weft.Lend(launch, "ha", ha), b: weft.Lend(launch, "hb", hb)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[2].a = weft.Lend(launch, "va", va)
-	call[3].a = weft.Lend(launch, "ha", ha)
-	call[1].b = weft.Lend(launch, "db", db)
-	call[2].b = weft.Lend(launch, "vb", vb)
-	call[3].b = weft.Lend(launch, "hb", hb)
-	if launch.Call(weftJacobi2d.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftJacobi2d.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1130,13 +635,8 @@ func Jacobi2dHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb weft.Bu
 //
 // It is nbody, compiled by Weft.
 func Nbody(bodies []body, dt float32) {
-	var call struct {
-		bodies []body
-		dt     float32
-	}
-	call.bodies = bodies
-	call.dt = dt
-	if weftNbody.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfNbody{bodies: bodies, dt: dt}
+	if weftNbody.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	nbody(bodies, dt)
@@ -1146,13 +646,8 @@ func Nbody(bodies []body, dt float32) {
 func NbodyOn(device *weft.Device, bodies weft.Buffer[body], dt float32) (err error) {
 	launch := device.Begin("nbody")
 	defer launch.End(&err)
-	var call struct {
-		bodies []body
-		dt     float32
-	}
-	call.bodies = weft.Lend(launch, "bodies", bodies)
-	call.dt = dt
-	if launch.Call(&weftNbody, unsafe.Pointer(&call), nil) {
+	call := &callOfNbody{bodies: weft.Lend(launch, "bodies", bodies), dt: dt}
+	if launch.Call(&weftNbody, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	nbody(weft.Lend(launch, "bodies", bodies), dt)
@@ -1162,14 +657,11 @@ func NbodyOn(device *weft.Device, bodies weft.Buffer[body], dt float32) (err err
 // NbodyGrad runs nbody and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func NbodyGrad(bodies, dbodies []body, dt float32) {
-	var call [2]struct {
-		bodies []body
-		dt     float32
+	call := &[2]callOfNbody{
+		{bodies: bodies, dt: dt},
+		{bodies: dbodies},
 	}
-	call[0].bodies = bodies
-	call[0].dt = dt
-	call[1].bodies = dbodies
-	if weftNbody.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftNbody.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1179,14 +671,11 @@ func NbodyGrad(bodies, dbodies []body, dt float32) {
 func NbodyGradOn(device *weft.Device, bodies, dbodies weft.Buffer[body], dt float32) (err error) {
 	launch := device.Begin("nbody")
 	defer launch.End(&err)
-	var call [2]struct {
-		bodies []body
-		dt     float32
+	call := &[2]callOfNbody{
+		{bodies: weft.Lend(launch, "bodies", bodies), dt: dt},
+		{bodies: weft.Lend(launch, "dbodies", dbodies)},
 	}
-	call[0].bodies = weft.Lend(launch, "bodies", bodies)
-	call[0].dt = dt
-	call[1].bodies = weft.Lend(launch, "dbodies", dbodies)
-	if launch.Call(weftNbody.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftNbody.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1195,14 +684,11 @@ func NbodyGradOn(device *weft.Device, bodies, dbodies weft.Buffer[body], dt floa
 // NbodyTangent runs nbody and
 // carries a tangent along with each value.
 func NbodyTangent(bodies, dbodies []body, dt float32) {
-	var call [2]struct {
-		bodies []body
-		dt     float32
+	call := &[2]callOfNbody{
+		{bodies: bodies, dt: dt},
+		{bodies: dbodies},
 	}
-	call[0].bodies = bodies
-	call[0].dt = dt
-	call[1].bodies = dbodies
-	if weftNbody.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftNbody.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1212,14 +698,11 @@ func NbodyTangent(bodies, dbodies []body, dt float32) {
 func NbodyTangentOn(device *weft.Device, bodies, dbodies weft.Buffer[body], dt float32) (err error) {
 	launch := device.Begin("nbody")
 	defer launch.End(&err)
-	var call [2]struct {
-		bodies []body
-		dt     float32
+	call := &[2]callOfNbody{
+		{bodies: weft.Lend(launch, "bodies", bodies), dt: dt},
+		{bodies: weft.Lend(launch, "dbodies", dbodies)},
 	}
-	call[0].bodies = weft.Lend(launch, "bodies", bodies)
-	call[0].dt = dt
-	call[1].bodies = weft.Lend(launch, "dbodies", dbodies)
-	if launch.Call(weftNbody.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftNbody.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1228,16 +711,13 @@ func NbodyTangentOn(device *weft.Device, bodies, dbodies weft.Buffer[body], dt f
 // NbodyHessian runs nbody and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func NbodyHessian(bodies, dbodies, vbodies, hbodies []body, dt float32) {
-	var call [4]struct {
-		bodies []body
-		dt     float32
+	call := &[4]callOfNbody{
+		{bodies: bodies, dt: dt},
+		{bodies: dbodies},
+		{bodies: vbodies},
+		{bodies: hbodies},
 	}
-	call[0].bodies = bodies
-	call[0].dt = dt
-	call[1].bodies = dbodies
-	call[2].bodies = vbodies
-	call[3].bodies = hbodies
-	if weftNbody.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftNbody.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1247,16 +727,13 @@ func NbodyHessian(bodies, dbodies, vbodies, hbodies []body, dt float32) {
 func NbodyHessianOn(device *weft.Device, bodies, dbodies, vbodies, hbodies weft.Buffer[body], dt float32) (err error) {
 	launch := device.Begin("nbody")
 	defer launch.End(&err)
-	var call [4]struct {
-		bodies []body
-		dt     float32
+	call := &[4]callOfNbody{
+		{bodies: weft.Lend(launch, "bodies", bodies), dt: dt},
+		{bodies: weft.Lend(launch, "dbodies", dbodies)},
+		{bodies: weft.Lend(launch, "vbodies", vbodies)},
+		{bodies: weft.Lend(launch, "hbodies", hbodies)},
 	}
-	call[0].bodies = weft.Lend(launch, "bodies", bodies)
-	call[0].dt = dt
-	call[1].bodies = weft.Lend(launch, "dbodies", dbodies)
-	call[2].bodies = weft.Lend(launch, "vbodies", vbodies)
-	call[3].bodies = weft.Lend(launch, "hbodies", hbodies)
-	if launch.Call(weftNbody.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftNbody.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1266,23 +743,8 @@ func NbodyHessianOn(device *weft.Device, bodies, dbodies, vbodies, hbodies weft.
 //
 // It is blackscholes, compiled by Weft.
 func Blackscholes(spot, strike, years, call, put []float32, rate, vol float32) {
-	var call2 struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
-	}
-	call2.spot = spot
-	call2.strike = strike
-	call2.years = years
-	call2.call = call
-	call2.put = put
-	call2.rate = rate
-	call2.vol = vol
-	if weftBlackscholes.Call(unsafe.Pointer(&call2), nil) {
+	call2 := &callOfBlackscholes{spot: spot, strike: strike, years: years, call: call, put: put, rate: rate, vol: vol}
+	if weftBlackscholes.Call(unsafe.Pointer(call2), nil) {
 		return
 	}
 	blackscholes(spot, strike, years, call, put, rate, vol)
@@ -1292,23 +754,8 @@ func Blackscholes(spot, strike, years, call, put []float32, rate, vol float32) {
 func BlackscholesOn(device *weft.Device, spot, strike, years, call, put weft.Buffer[float32], rate, vol float32) (err error) {
 	launch := device.Begin("blackscholes")
 	defer launch.End(&err)
-	var call2 struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
-	}
-	call2.spot = weft.Lend(launch, "spot", spot)
-	call2.strike = weft.Lend(launch, "strike", strike)
-	call2.years = weft.Lend(launch, "years", years)
-	call2.call = weft.Lend(launch, "call", call)
-	call2.put = weft.Lend(launch, "put", put)
-	call2.rate = rate
-	call2.vol = vol
-	if launch.Call(&weftBlackscholes, unsafe.Pointer(&call2), nil) {
+	call2 := &callOfBlackscholes{spot: weft.Lend(launch, "spot", spot), strike: weft.Lend(launch, "strike", strike), years: weft.Lend(launch, "years", years), call: weft.Lend(launch, "call", call), put: weft.Lend(launch, "put", put), rate: rate, vol: vol}
+	if launch.Call(&weftBlackscholes, unsafe.Pointer(call2), nil) {
 		return nil
 	}
 	blackscholes(weft.Lend(launch, "spot", spot), weft.Lend(launch, "strike", strike), weft.Lend(launch, "years", years), weft.Lend(launch, "call", call), weft.Lend(launch, "put", put), rate, vol)
@@ -1318,28 +765,11 @@ func BlackscholesOn(device *weft.Device, spot, strike, years, call, put weft.Buf
 // BlackscholesGrad runs blackscholes and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func BlackscholesGrad(spot, dspot, strike, dstrike, years, dyears, call, dcall, put, dput []float32, rate, vol float32) {
-	var call2 [2]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[2]callOfBlackscholes{
+		{spot: spot, strike: strike, years: years, call: call, put: put, rate: rate, vol: vol},
+		{spot: dspot, strike: dstrike, years: dyears, call: dcall, put: dput},
 	}
-	call2[0].spot = spot
-	call2[0].strike = strike
-	call2[0].years = years
-	call2[0].call = call
-	call2[0].put = put
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = dspot
-	call2[1].strike = dstrike
-	call2[1].years = dyears
-	call2[1].call = dcall
-	call2[1].put = dput
-	if weftBlackscholes.Grad().Call(unsafe.Pointer(&call2), nil) {
+	if weftBlackscholes.Grad().Call(unsafe.Pointer(call2), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1349,28 +779,11 @@ func BlackscholesGrad(spot, dspot, strike, dstrike, years, dyears, call, dcall, 
 func BlackscholesGradOn(device *weft.Device, spot, dspot, strike, dstrike, years, dyears, call, dcall, put, dput weft.Buffer[float32], rate, vol float32) (err error) {
 	launch := device.Begin("blackscholes")
 	defer launch.End(&err)
-	var call2 [2]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[2]callOfBlackscholes{
+		{spot: weft.Lend(launch, "spot", spot), strike: weft.Lend(launch, "strike", strike), years: weft.Lend(launch, "years", years), call: weft.Lend(launch, "call", call), put: weft.Lend(launch, "put", put), rate: rate, vol: vol},
+		{spot: weft.Lend(launch, "dspot", dspot), strike: weft.Lend(launch, "dstrike", dstrike), years: weft.Lend(launch, "dyears", dyears), call: weft.Lend(launch, "dcall", dcall), put: weft.Lend(launch, "dput", dput)},
 	}
-	call2[0].spot = weft.Lend(launch, "spot", spot)
-	call2[0].strike = weft.Lend(launch, "strike", strike)
-	call2[0].years = weft.Lend(launch, "years", years)
-	call2[0].call = weft.Lend(launch, "call", call)
-	call2[0].put = weft.Lend(launch, "put", put)
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = weft.Lend(launch, "dspot", dspot)
-	call2[1].strike = weft.Lend(launch, "dstrike", dstrike)
-	call2[1].years = weft.Lend(launch, "dyears", dyears)
-	call2[1].call = weft.Lend(launch, "dcall", dcall)
-	call2[1].put = weft.Lend(launch, "dput", dput)
-	if launch.Call(weftBlackscholes.Grad(), unsafe.Pointer(&call2), nil) {
+	if launch.Call(weftBlackscholes.Grad(), unsafe.Pointer(call2), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1379,28 +792,11 @@ func BlackscholesGradOn(device *weft.Device, spot, dspot, strike, dstrike, years
 // BlackscholesTangent runs blackscholes and
 // carries a tangent along with each value.
 func BlackscholesTangent(spot, dspot, strike, dstrike, years, dyears, call, dcall, put, dput []float32, rate, vol float32) {
-	var call2 [2]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[2]callOfBlackscholes{
+		{spot: spot, strike: strike, years: years, call: call, put: put, rate: rate, vol: vol},
+		{spot: dspot, strike: dstrike, years: dyears, call: dcall, put: dput},
 	}
-	call2[0].spot = spot
-	call2[0].strike = strike
-	call2[0].years = years
-	call2[0].call = call
-	call2[0].put = put
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = dspot
-	call2[1].strike = dstrike
-	call2[1].years = dyears
-	call2[1].call = dcall
-	call2[1].put = dput
-	if weftBlackscholes.Tangent().Call(unsafe.Pointer(&call2), nil) {
+	if weftBlackscholes.Tangent().Call(unsafe.Pointer(call2), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1410,28 +806,11 @@ func BlackscholesTangent(spot, dspot, strike, dstrike, years, dyears, call, dcal
 func BlackscholesTangentOn(device *weft.Device, spot, dspot, strike, dstrike, years, dyears, call, dcall, put, dput weft.Buffer[float32], rate, vol float32) (err error) {
 	launch := device.Begin("blackscholes")
 	defer launch.End(&err)
-	var call2 [2]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[2]callOfBlackscholes{
+		{spot: weft.Lend(launch, "spot", spot), strike: weft.Lend(launch, "strike", strike), years: weft.Lend(launch, "years", years), call: weft.Lend(launch, "call", call), put: weft.Lend(launch, "put", put), rate: rate, vol: vol},
+		{spot: weft.Lend(launch, "dspot", dspot), strike: weft.Lend(launch, "dstrike", dstrike), years: weft.Lend(launch, "dyears", dyears), call: weft.Lend(launch, "dcall", dcall), put: weft.Lend(launch, "dput", dput)},
 	}
-	call2[0].spot = weft.Lend(launch, "spot", spot)
-	call2[0].strike = weft.Lend(launch, "strike", strike)
-	call2[0].years = weft.Lend(launch, "years", years)
-	call2[0].call = weft.Lend(launch, "call", call)
-	call2[0].put = weft.Lend(launch, "put", put)
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = weft.Lend(launch, "dspot", dspot)
-	call2[1].strike = weft.Lend(launch, "dstrike", dstrike)
-	call2[1].years = weft.Lend(launch, "dyears", dyears)
-	call2[1].call = weft.Lend(launch, "dcall", dcall)
-	call2[1].put = weft.Lend(launch, "dput", dput)
-	if launch.Call(weftBlackscholes.Tangent(), unsafe.Pointer(&call2), nil) {
+	if launch.Call(weftBlackscholes.Tangent(), unsafe.Pointer(call2), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1440,38 +819,13 @@ func BlackscholesTangentOn(device *weft.Device, spot, dspot, strike, dstrike, ye
 // BlackscholesHessian runs blackscholes and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func BlackscholesHessian(spot, dspot, vspot, hspot, strike, dstrike, vstrike, hstrike, years, dyears, vyears, hyears, call, dcall, vcall, hcall, put, dput, vput, hput []float32, rate, vol float32) {
-	var call2 [4]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[4]callOfBlackscholes{
+		{spot: spot, strike: strike, years: years, call: call, put: put, rate: rate, vol: vol},
+		{spot: dspot, strike: dstrike, years: dyears, call: dcall, put: dput},
+		{spot: vspot, strike: vstrike, years: vyears, call: vcall, put: vput},
+		{spot: hspot, strike: hstrike, years: hyears, call: hcall, put: hput},
 	}
-	call2[0].spot = spot
-	call2[0].strike = strike
-	call2[0].years = years
-	call2[0].call = call
-	call2[0].put = put
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = dspot
-	call2[2].spot = vspot
-	call2[3].spot = hspot
-	call2[1].strike = dstrike
-	call2[2].strike = vstrike
-	call2[3].strike = hstrike
-	call2[1].years = dyears
-	call2[2].years = vyears
-	call2[3].years = hyears
-	call2[1].call = dcall
-	call2[2].call = vcall
-	call2[3].call = hcall
-	call2[1].put = dput
-	call2[2].put = vput
-	call2[3].put = hput
-	if weftBlackscholes.Hessian().Call(unsafe.Pointer(&call2), nil) {
+	if weftBlackscholes.Hessian().Call(unsafe.Pointer(call2), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -1481,38 +835,13 @@ func BlackscholesHessian(spot, dspot, vspot, hspot, strike, dstrike, vstrike, hs
 func BlackscholesHessianOn(device *weft.Device, spot, dspot, vspot, hspot, strike, dstrike, vstrike, hstrike, years, dyears, vyears, hyears, call, dcall, vcall, hcall, put, dput, vput, hput weft.Buffer[float32], rate, vol float32) (err error) {
 	launch := device.Begin("blackscholes")
 	defer launch.End(&err)
-	var call2 [4]struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
+	call2 := &[4]callOfBlackscholes{
+		{spot: weft.Lend(launch, "spot", spot), strike: weft.Lend(launch, "strike", strike), years: weft.Lend(launch, "years", years), call: weft.Lend(launch, "call", call), put: weft.Lend(launch, "put", put), rate: rate, vol: vol},
+		{spot: weft.Lend(launch, "dspot", dspot), strike: weft.Lend(launch, "dstrike", dstrike), years: weft.Lend(launch, "dyears", dyears), call: weft.Lend(launch, "dcall", dcall), put: weft.Lend(launch, "dput", dput)},
+		{spot: weft.Lend(launch, "vspot", vspot), strike: weft.Lend(launch, "vstrike", vstrike), years: weft.Lend(launch, "vyears", vyears), call: weft.Lend(launch, "vcall", vcall), put: weft.Lend(launch, "vput", vput)},
+		{spot: weft.Lend(launch, "hspot", hspot), strike: weft.Lend(launch, "hstrike", hstrike), years: weft.Lend(launch, "hyears", hyears), call: weft.Lend(launch, "hcall", hcall), put: weft.Lend(launch, "hput", hput)},
 	}
-	call2[0].spot = weft.Lend(launch, "spot", spot)
-	call2[0].strike = weft.Lend(launch, "strike", strike)
-	call2[0].years = weft.Lend(launch, "years", years)
-	call2[0].call = weft.Lend(launch, "call", call)
-	call2[0].put = weft.Lend(launch, "put", put)
-	call2[0].rate = rate
-	call2[0].vol = vol
-	call2[1].spot = weft.Lend(launch, "dspot", dspot)
-	call2[2].spot = weft.Lend(launch, "vspot", vspot)
-	call2[3].spot = weft.Lend(launch, "hspot", hspot)
-	call2[1].strike = weft.Lend(launch, "dstrike", dstrike)
-	call2[2].strike = weft.Lend(launch, "vstrike", vstrike)
-	call2[3].strike = weft.Lend(launch, "hstrike", hstrike)
-	call2[1].years = weft.Lend(launch, "dyears", dyears)
-	call2[2].years = weft.Lend(launch, "vyears", vyears)
-	call2[3].years = weft.Lend(launch, "hyears", hyears)
-	call2[1].call = weft.Lend(launch, "dcall", dcall)
-	call2[2].call = weft.Lend(launch, "vcall", vcall)
-	call2[3].call = weft.Lend(launch, "hcall", hcall)
-	call2[1].put = weft.Lend(launch, "dput", dput)
-	call2[2].put = weft.Lend(launch, "vput", vput)
-	call2[3].put = weft.Lend(launch, "hput", hput)
-	if launch.Call(weftBlackscholes.Hessian(), unsafe.Pointer(&call2), nil) {
+	if launch.Call(weftBlackscholes.Hessian(), unsafe.Pointer(call2), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1522,24 +851,8 @@ func BlackscholesHessianOn(device *weft.Device, spot, dspot, vspot, hspot, strik
 //
 // It is mixture, compiled by Weft.
 func Mixture(points, weights, means, scales []float32, n, k, dims int) float32 {
-	var call struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
-	}
-	call.points = points
-	call.weights = weights
-	call.means = means
-	call.scales = scales
-	call.n = n
-	call.k = k
-	call.dims = dims
-	if weftMixture.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMixture{points: points, weights: weights, means: means, scales: scales, n: n, k: k, dims: dims}
+	if weftMixture.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return mixture(points, weights, means, scales, n, k, dims)
@@ -1549,55 +862,21 @@ func Mixture(points, weights, means, scales []float32, n, k, dims int) float32 {
 func MixtureOn(device *weft.Device, points, weights, means, scales weft.Buffer[float32], n, k, dims int) (result float32, err error) {
 	launch := device.Begin("mixture")
 	defer launch.End(&err)
-	var call struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
-	}
-	call.points = weft.Lend(launch, "points", points)
-	call.weights = weft.Lend(launch, "weights", weights)
-	call.means = weft.Lend(launch, "means", means)
-	call.scales = weft.Lend(launch, "scales", scales)
-	call.n = n
-	call.k = k
-	call.dims = dims
-	if launch.Call(&weftMixture, unsafe.Pointer(&call), nil) {
+	call := &callOfMixture{points: weft.Lend(launch, "points", points), weights: weft.Lend(launch, "weights", weights), means: weft.Lend(launch, "means", means), scales: weft.Lend(launch, "scales", scales), n: n, k: k, dims: dims}
+	if launch.Call(&weftMixture, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := mixture(weft.Lend(launch, "points", points), weft.Lend(launch, "weights", weights), weft.Lend(launch, "means", means), weft.Lend(launch, "scales", scales), n, k, dims)
-	return got0, nil
+	return mixture(weft.Lend(launch, "points", points), weft.Lend(launch, "weights", weights), weft.Lend(launch, "means", means), weft.Lend(launch, "scales", scales), n, k, dims), nil
 }
 
 // MixtureGrad runs mixture and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func MixtureGrad(points, weights, dweights, means, dmeans, scales, dscales []float32, n, k, dims int, seed float32) (result float32) {
-	var call [2]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+	call := &[2]callOfMixture{
+		{points: points, weights: weights, means: means, scales: scales, n: n, k: k, dims: dims},
+		{weights: dweights, means: dmeans, scales: dscales, result: seed},
 	}
-	call[0].points = points
-	call[0].weights = weights
-	call[0].means = means
-	call[0].scales = scales
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = dweights
-	call[1].means = dmeans
-	call[1].scales = dscales
-	call[1].result = seed
-	if weftMixture.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftMixture.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -1607,28 +886,11 @@ func MixtureGrad(points, weights, dweights, means, dmeans, scales, dscales []flo
 func MixtureGradOn(device *weft.Device, points, weights, dweights, means, dmeans, scales, dscales weft.Buffer[float32], n, k, dims int, seed float32) (result float32, err error) {
 	launch := device.Begin("mixture")
 	defer launch.End(&err)
-	var call [2]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+	call := &[2]callOfMixture{
+		{points: weft.Lend(launch, "points", points), weights: weft.Lend(launch, "weights", weights), means: weft.Lend(launch, "means", means), scales: weft.Lend(launch, "scales", scales), n: n, k: k, dims: dims},
+		{weights: weft.Lend(launch, "dweights", dweights), means: weft.Lend(launch, "dmeans", dmeans), scales: weft.Lend(launch, "dscales", dscales), result: seed},
 	}
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].means = weft.Lend(launch, "means", means)
-	call[0].scales = weft.Lend(launch, "scales", scales)
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[1].means = weft.Lend(launch, "dmeans", dmeans)
-	call[1].scales = weft.Lend(launch, "dscales", dscales)
-	call[1].result = seed
-	if launch.Call(weftMixture.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMixture.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1636,58 +898,26 @@ func MixtureGradOn(device *weft.Device, points, weights, dweights, means, dmeans
 
 // MixtureTangent runs mixture and
 // carries a tangent along with each value.
-func MixtureTangent(points, weights, dweights, means, dmeans, scales, dscales []float32, n, k, dims int) (result float32, dresult float32) {
-	var call [2]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+func MixtureTangent(points, weights, dweights, means, dmeans, scales, dscales []float32, n, k, dims int) (result, dresult float32) {
+	call := &[2]callOfMixture{
+		{points: points, weights: weights, means: means, scales: scales, n: n, k: k, dims: dims},
+		{weights: dweights, means: dmeans, scales: dscales},
 	}
-	call[0].points = points
-	call[0].weights = weights
-	call[0].means = means
-	call[0].scales = scales
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = dweights
-	call[1].means = dmeans
-	call[1].scales = dscales
-	if weftMixture.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftMixture.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // MixtureTangentOn is MixtureTangent on a given device. It returns an error where that would panic.
-func MixtureTangentOn(device *weft.Device, points, weights, dweights, means, dmeans, scales, dscales weft.Buffer[float32], n, k, dims int) (result float32, dresult float32, err error) {
+func MixtureTangentOn(device *weft.Device, points, weights, dweights, means, dmeans, scales, dscales weft.Buffer[float32], n, k, dims int) (result, dresult float32, err error) {
 	launch := device.Begin("mixture")
 	defer launch.End(&err)
-	var call [2]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+	call := &[2]callOfMixture{
+		{points: weft.Lend(launch, "points", points), weights: weft.Lend(launch, "weights", weights), means: weft.Lend(launch, "means", means), scales: weft.Lend(launch, "scales", scales), n: n, k: k, dims: dims},
+		{weights: weft.Lend(launch, "dweights", dweights), means: weft.Lend(launch, "dmeans", dmeans), scales: weft.Lend(launch, "dscales", dscales)},
 	}
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].means = weft.Lend(launch, "means", means)
-	call[0].scales = weft.Lend(launch, "scales", scales)
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[1].means = weft.Lend(launch, "dmeans", dmeans)
-	call[1].scales = weft.Lend(launch, "dscales", dscales)
-	if launch.Call(weftMixture.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMixture.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1696,34 +926,13 @@ func MixtureTangentOn(device *weft.Device, points, weights, dweights, means, dme
 // MixtureHessian runs mixture and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func MixtureHessian(points, weights, dweights, vweights, hweights, means, dmeans, vmeans, hmeans, scales, dscales, vscales, hscales []float32, n, k, dims int, seed float32) (result float32) {
-	var call [4]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+	call := &[4]callOfMixture{
+		{points: points, weights: weights, means: means, scales: scales, n: n, k: k, dims: dims},
+		{weights: dweights, means: dmeans, scales: dscales, result: seed},
+		{weights: vweights, means: vmeans, scales: vscales},
+		{weights: hweights, means: hmeans, scales: hscales},
 	}
-	call[0].points = points
-	call[0].weights = weights
-	call[0].means = means
-	call[0].scales = scales
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = dweights
-	call[2].weights = vweights
-	call[3].weights = hweights
-	call[1].means = dmeans
-	call[2].means = vmeans
-	call[3].means = hmeans
-	call[1].scales = dscales
-	call[2].scales = vscales
-	call[3].scales = hscales
-	call[1].result = seed
-	if weftMixture.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftMixture.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -1733,34 +942,13 @@ func MixtureHessian(points, weights, dweights, vweights, hweights, means, dmeans
 func MixtureHessianOn(device *weft.Device, points, weights, dweights, vweights, hweights, means, dmeans, vmeans, hmeans, scales, dscales, vscales, hscales weft.Buffer[float32], n, k, dims int, seed float32) (result float32, err error) {
 	launch := device.Begin("mixture")
 	defer launch.End(&err)
-	var call [4]struct {
-		points  []float32
-		weights []float32
-		means   []float32
-		scales  []float32
-		n       int
-		k       int
-		dims    int
-		result  float32
+	call := &[4]callOfMixture{
+		{points: weft.Lend(launch, "points", points), weights: weft.Lend(launch, "weights", weights), means: weft.Lend(launch, "means", means), scales: weft.Lend(launch, "scales", scales), n: n, k: k, dims: dims},
+		{weights: weft.Lend(launch, "dweights", dweights), means: weft.Lend(launch, "dmeans", dmeans), scales: weft.Lend(launch, "dscales", dscales), result: seed},
+		{weights: weft.Lend(launch, "vweights", vweights), means: weft.Lend(launch, "vmeans", vmeans), scales: weft.Lend(launch, "vscales", vscales)},
+		{weights: weft.Lend(launch, "hweights", hweights), means: weft.Lend(launch, "hmeans", hmeans), scales: weft.Lend(launch, "hscales", hscales)},
 	}
-	call[0].points = weft.Lend(launch, "points", points)
-	call[0].weights = weft.Lend(launch, "weights", weights)
-	call[0].means = weft.Lend(launch, "means", means)
-	call[0].scales = weft.Lend(launch, "scales", scales)
-	call[0].n = n
-	call[0].k = k
-	call[0].dims = dims
-	call[1].weights = weft.Lend(launch, "dweights", dweights)
-	call[2].weights = weft.Lend(launch, "vweights", vweights)
-	call[3].weights = weft.Lend(launch, "hweights", hweights)
-	call[1].means = weft.Lend(launch, "dmeans", dmeans)
-	call[2].means = weft.Lend(launch, "vmeans", vmeans)
-	call[3].means = weft.Lend(launch, "hmeans", hmeans)
-	call[1].scales = weft.Lend(launch, "dscales", dscales)
-	call[2].scales = weft.Lend(launch, "vscales", vscales)
-	call[3].scales = weft.Lend(launch, "hscales", hscales)
-	call[1].result = seed
-	if launch.Call(weftMixture.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMixture.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1770,18 +958,8 @@ func MixtureHessianOn(device *weft.Device, points, weights, dweights, vweights, 
 //
 // It is logistic, compiled by Weft.
 func Logistic(x, labels, w []float32, bias float32) float32 {
-	var call struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
-	}
-	call.x = x
-	call.labels = labels
-	call.w = w
-	call.bias = bias
-	if weftLogistic.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfLogistic{x: x, labels: labels, w: w, bias: bias}
+	if weftLogistic.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return logistic(x, labels, w, bias)
@@ -1791,64 +969,35 @@ func Logistic(x, labels, w []float32, bias float32) float32 {
 func LogisticOn(device *weft.Device, x, labels, w weft.Buffer[float32], bias float32) (result float32, err error) {
 	launch := device.Begin("logistic")
 	defer launch.End(&err)
-	var call struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.labels = weft.Lend(launch, "labels", labels)
-	call.w = weft.Lend(launch, "w", w)
-	call.bias = bias
-	if launch.Call(&weftLogistic, unsafe.Pointer(&call), nil) {
+	call := &callOfLogistic{x: weft.Lend(launch, "x", x), labels: weft.Lend(launch, "labels", labels), w: weft.Lend(launch, "w", w), bias: bias}
+	if launch.Call(&weftLogistic, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := logistic(weft.Lend(launch, "x", x), weft.Lend(launch, "labels", labels), weft.Lend(launch, "w", w), bias)
-	return got0, nil
+	return logistic(weft.Lend(launch, "x", x), weft.Lend(launch, "labels", labels), weft.Lend(launch, "w", w), bias), nil
 }
 
 // LogisticGrad runs logistic and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
-func LogisticGrad(x, labels, w, dw []float32, bias, seed float32) (result float32, dbias float32) {
-	var call [2]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+func LogisticGrad(x, labels, w, dw []float32, bias, seed float32) (result, dbias float32) {
+	call := &[2]callOfLogistic{
+		{x: x, labels: labels, w: w, bias: bias},
+		{w: dw, result: seed},
 	}
-	call[0].x = x
-	call[0].labels = labels
-	call[0].w = w
-	call[0].bias = bias
-	call[1].w = dw
-	call[1].result = seed
-	if weftLogistic.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftLogistic.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].bias
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // LogisticGradOn is LogisticGrad on a given device. It returns an error where that would panic.
-func LogisticGradOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32], bias, seed float32) (result float32, dbias float32, err error) {
+func LogisticGradOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32], bias, seed float32) (result, dbias float32, err error) {
 	launch := device.Begin("logistic")
 	defer launch.End(&err)
-	var call [2]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+	call := &[2]callOfLogistic{
+		{x: weft.Lend(launch, "x", x), labels: weft.Lend(launch, "labels", labels), w: weft.Lend(launch, "w", w), bias: bias},
+		{w: weft.Lend(launch, "dw", dw), result: seed},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].labels = weft.Lend(launch, "labels", labels)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = bias
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[1].result = seed
-	if launch.Call(weftLogistic.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLogistic.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].bias, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1856,44 +1005,26 @@ func LogisticGradOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32], 
 
 // LogisticTangent runs logistic and
 // carries a tangent along with each value.
-func LogisticTangent(x, labels, w, dw []float32, bias, dbias float32) (result float32, dresult float32) {
-	var call [2]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+func LogisticTangent(x, labels, w, dw []float32, bias, dbias float32) (result, dresult float32) {
+	call := &[2]callOfLogistic{
+		{x: x, labels: labels, w: w, bias: bias},
+		{w: dw, bias: dbias},
 	}
-	call[0].x = x
-	call[0].labels = labels
-	call[0].w = w
-	call[0].bias = bias
-	call[1].w = dw
-	call[1].bias = dbias
-	if weftLogistic.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftLogistic.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // LogisticTangentOn is LogisticTangent on a given device. It returns an error where that would panic.
-func LogisticTangentOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32], bias, dbias float32) (result float32, dresult float32, err error) {
+func LogisticTangentOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32], bias, dbias float32) (result, dresult float32, err error) {
 	launch := device.Begin("logistic")
 	defer launch.End(&err)
-	var call [2]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+	call := &[2]callOfLogistic{
+		{x: weft.Lend(launch, "x", x), labels: weft.Lend(launch, "labels", labels), w: weft.Lend(launch, "w", w), bias: bias},
+		{w: weft.Lend(launch, "dw", dw), bias: dbias},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].labels = weft.Lend(launch, "labels", labels)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = bias
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[1].bias = dbias
-	if launch.Call(weftLogistic.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLogistic.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1901,50 +1032,30 @@ func LogisticTangentOn(device *weft.Device, x, labels, w, dw weft.Buffer[float32
 
 // LogisticHessian runs logistic and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
-func LogisticHessian(x, labels, w, dw, vw, hw []float32, bias, vbias, seed float32) (result float32, dbias, hbias float32) {
-	var call [4]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+func LogisticHessian(x, labels, w, dw, vw, hw []float32, bias, vbias, seed float32) (result, dbias, hbias float32) {
+	call := &[4]callOfLogistic{
+		{x: x, labels: labels, w: w, bias: bias},
+		{w: dw, result: seed},
+		{w: vw, bias: vbias},
+		{w: hw},
 	}
-	call[0].x = x
-	call[0].labels = labels
-	call[0].w = w
-	call[0].bias = bias
-	call[1].w = dw
-	call[2].w = vw
-	call[3].w = hw
-	call[2].bias = vbias
-	call[1].result = seed
-	if weftLogistic.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftLogistic.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].bias, call[3].bias
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // LogisticHessianOn is LogisticHessian on a given device. It returns an error where that would panic.
-func LogisticHessianOn(device *weft.Device, x, labels, w, dw, vw, hw weft.Buffer[float32], bias, vbias, seed float32) (result float32, dbias, hbias float32, err error) {
+func LogisticHessianOn(device *weft.Device, x, labels, w, dw, vw, hw weft.Buffer[float32], bias, vbias, seed float32) (result, dbias, hbias float32, err error) {
 	launch := device.Begin("logistic")
 	defer launch.End(&err)
-	var call [4]struct {
-		x      []float32
-		labels []float32
-		w      []float32
-		bias   float32
-		result float32
+	call := &[4]callOfLogistic{
+		{x: weft.Lend(launch, "x", x), labels: weft.Lend(launch, "labels", labels), w: weft.Lend(launch, "w", w), bias: bias},
+		{w: weft.Lend(launch, "dw", dw), result: seed},
+		{w: weft.Lend(launch, "vw", vw), bias: vbias},
+		{w: weft.Lend(launch, "hw", hw)},
 	}
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].labels = weft.Lend(launch, "labels", labels)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = bias
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[2].w = weft.Lend(launch, "vw", vw)
-	call[3].w = weft.Lend(launch, "hw", hw)
-	call[2].bias = vbias
-	call[1].result = seed
-	if launch.Call(weftLogistic.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLogistic.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].bias, call[3].bias, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -1954,21 +1065,8 @@ func LogisticHessianOn(device *weft.Device, x, labels, w, dw, vw, hw weft.Buffer
 //
 // It is layernorm, compiled by Weft.
 func Layernorm(in, gain, shift, out []float32, rows, cols int) {
-	var call struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
-	}
-	call.in = in
-	call.gain = gain
-	call.shift = shift
-	call.out = out
-	call.rows = rows
-	call.cols = cols
-	if weftLayernorm.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfLayernorm{in: in, gain: gain, shift: shift, out: out, rows: rows, cols: cols}
+	if weftLayernorm.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	layernorm(in, gain, shift, out, rows, cols)
@@ -1978,21 +1076,8 @@ func Layernorm(in, gain, shift, out []float32, rows, cols int) {
 func LayernormOn(device *weft.Device, in, gain, shift, out weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("layernorm")
 	defer launch.End(&err)
-	var call struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.gain = weft.Lend(launch, "gain", gain)
-	call.shift = weft.Lend(launch, "shift", shift)
-	call.out = weft.Lend(launch, "out", out)
-	call.rows = rows
-	call.cols = cols
-	if launch.Call(&weftLayernorm, unsafe.Pointer(&call), nil) {
+	call := &callOfLayernorm{in: weft.Lend(launch, "in", in), gain: weft.Lend(launch, "gain", gain), shift: weft.Lend(launch, "shift", shift), out: weft.Lend(launch, "out", out), rows: rows, cols: cols}
+	if launch.Call(&weftLayernorm, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	layernorm(weft.Lend(launch, "in", in), weft.Lend(launch, "gain", gain), weft.Lend(launch, "shift", shift), weft.Lend(launch, "out", out), rows, cols)
@@ -2002,25 +1087,11 @@ func LayernormOn(device *weft.Device, in, gain, shift, out weft.Buffer[float32],
 // LayernormGrad runs layernorm and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func LayernormGrad(in, din, gain, dgain, shift, dshift, out, dout []float32, rows, cols int) {
-	var call [2]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[2]callOfLayernorm{
+		{in: in, gain: gain, shift: shift, out: out, rows: rows, cols: cols},
+		{in: din, gain: dgain, shift: dshift, out: dout},
 	}
-	call[0].in = in
-	call[0].gain = gain
-	call[0].shift = shift
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[1].gain = dgain
-	call[1].shift = dshift
-	call[1].out = dout
-	if weftLayernorm.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftLayernorm.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2030,25 +1101,11 @@ func LayernormGrad(in, din, gain, dgain, shift, dshift, out, dout []float32, row
 func LayernormGradOn(device *weft.Device, in, din, gain, dgain, shift, dshift, out, dout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("layernorm")
 	defer launch.End(&err)
-	var call [2]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[2]callOfLayernorm{
+		{in: weft.Lend(launch, "in", in), gain: weft.Lend(launch, "gain", gain), shift: weft.Lend(launch, "shift", shift), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), gain: weft.Lend(launch, "dgain", dgain), shift: weft.Lend(launch, "dshift", dshift), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].gain = weft.Lend(launch, "gain", gain)
-	call[0].shift = weft.Lend(launch, "shift", shift)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].gain = weft.Lend(launch, "dgain", dgain)
-	call[1].shift = weft.Lend(launch, "dshift", dshift)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftLayernorm.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLayernorm.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2057,25 +1114,11 @@ func LayernormGradOn(device *weft.Device, in, din, gain, dgain, shift, dshift, o
 // LayernormTangent runs layernorm and
 // carries a tangent along with each value.
 func LayernormTangent(in, din, gain, dgain, shift, dshift, out, dout []float32, rows, cols int) {
-	var call [2]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[2]callOfLayernorm{
+		{in: in, gain: gain, shift: shift, out: out, rows: rows, cols: cols},
+		{in: din, gain: dgain, shift: dshift, out: dout},
 	}
-	call[0].in = in
-	call[0].gain = gain
-	call[0].shift = shift
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[1].gain = dgain
-	call[1].shift = dshift
-	call[1].out = dout
-	if weftLayernorm.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftLayernorm.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2085,25 +1128,11 @@ func LayernormTangent(in, din, gain, dgain, shift, dshift, out, dout []float32, 
 func LayernormTangentOn(device *weft.Device, in, din, gain, dgain, shift, dshift, out, dout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("layernorm")
 	defer launch.End(&err)
-	var call [2]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[2]callOfLayernorm{
+		{in: weft.Lend(launch, "in", in), gain: weft.Lend(launch, "gain", gain), shift: weft.Lend(launch, "shift", shift), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), gain: weft.Lend(launch, "dgain", dgain), shift: weft.Lend(launch, "dshift", dshift), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].gain = weft.Lend(launch, "gain", gain)
-	call[0].shift = weft.Lend(launch, "shift", shift)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].gain = weft.Lend(launch, "dgain", dgain)
-	call[1].shift = weft.Lend(launch, "dshift", dshift)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftLayernorm.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLayernorm.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2112,33 +1141,13 @@ func LayernormTangentOn(device *weft.Device, in, din, gain, dgain, shift, dshift
 // LayernormHessian runs layernorm and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func LayernormHessian(in, din, vin, hin, gain, dgain, vgain, hgain, shift, dshift, vshift, hshift, out, dout, vout, hout []float32, rows, cols int) {
-	var call [4]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[4]callOfLayernorm{
+		{in: in, gain: gain, shift: shift, out: out, rows: rows, cols: cols},
+		{in: din, gain: dgain, shift: dshift, out: dout},
+		{in: vin, gain: vgain, shift: vshift, out: vout},
+		{in: hin, gain: hgain, shift: hshift, out: hout},
 	}
-	call[0].in = in
-	call[0].gain = gain
-	call[0].shift = shift
-	call[0].out = out
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = din
-	call[2].in = vin
-	call[3].in = hin
-	call[1].gain = dgain
-	call[2].gain = vgain
-	call[3].gain = hgain
-	call[1].shift = dshift
-	call[2].shift = vshift
-	call[3].shift = hshift
-	call[1].out = dout
-	call[2].out = vout
-	call[3].out = hout
-	if weftLayernorm.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftLayernorm.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2148,33 +1157,13 @@ func LayernormHessian(in, din, vin, hin, gain, dgain, vgain, hgain, shift, dshif
 func LayernormHessianOn(device *weft.Device, in, din, vin, hin, gain, dgain, vgain, hgain, shift, dshift, vshift, hshift, out, dout, vout, hout weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("layernorm")
 	defer launch.End(&err)
-	var call [4]struct {
-		in    []float32
-		gain  []float32
-		shift []float32
-		out   []float32
-		rows  int
-		cols  int
+	call := &[4]callOfLayernorm{
+		{in: weft.Lend(launch, "in", in), gain: weft.Lend(launch, "gain", gain), shift: weft.Lend(launch, "shift", shift), out: weft.Lend(launch, "out", out), rows: rows, cols: cols},
+		{in: weft.Lend(launch, "din", din), gain: weft.Lend(launch, "dgain", dgain), shift: weft.Lend(launch, "dshift", dshift), out: weft.Lend(launch, "dout", dout)},
+		{in: weft.Lend(launch, "vin", vin), gain: weft.Lend(launch, "vgain", vgain), shift: weft.Lend(launch, "vshift", vshift), out: weft.Lend(launch, "vout", vout)},
+		{in: weft.Lend(launch, "hin", hin), gain: weft.Lend(launch, "hgain", hgain), shift: weft.Lend(launch, "hshift", hshift), out: weft.Lend(launch, "hout", hout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].gain = weft.Lend(launch, "gain", gain)
-	call[0].shift = weft.Lend(launch, "shift", shift)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].rows = rows
-	call[0].cols = cols
-	call[1].in = weft.Lend(launch, "din", din)
-	call[2].in = weft.Lend(launch, "vin", vin)
-	call[3].in = weft.Lend(launch, "hin", hin)
-	call[1].gain = weft.Lend(launch, "dgain", dgain)
-	call[2].gain = weft.Lend(launch, "vgain", vgain)
-	call[3].gain = weft.Lend(launch, "hgain", hgain)
-	call[1].shift = weft.Lend(launch, "dshift", dshift)
-	call[2].shift = weft.Lend(launch, "vshift", vshift)
-	call[3].shift = weft.Lend(launch, "hshift", hshift)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	call[2].out = weft.Lend(launch, "vout", vout)
-	call[3].out = weft.Lend(launch, "hout", hout)
-	if launch.Call(weftLayernorm.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLayernorm.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2184,23 +1173,8 @@ func LayernormHessianOn(device *weft.Device, in, din, vin, hin, gain, dgain, vga
 //
 // It is dense, compiled by Weft.
 func Dense(in, w, bias, out []float32, m, n, k int) {
-	var call struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
-	}
-	call.in = in
-	call.w = w
-	call.bias = bias
-	call.out = out
-	call.m = m
-	call.n = n
-	call.k = k
-	if weftDense.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDense{in: in, w: w, bias: bias, out: out, m: m, n: n, k: k}
+	if weftDense.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	dense(in, w, bias, out, m, n, k)
@@ -2210,23 +1184,8 @@ func Dense(in, w, bias, out []float32, m, n, k int) {
 func DenseOn(device *weft.Device, in, w, bias, out weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("dense")
 	defer launch.End(&err)
-	var call struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.w = weft.Lend(launch, "w", w)
-	call.bias = weft.Lend(launch, "bias", bias)
-	call.out = weft.Lend(launch, "out", out)
-	call.m = m
-	call.n = n
-	call.k = k
-	if launch.Call(&weftDense, unsafe.Pointer(&call), nil) {
+	call := &callOfDense{in: weft.Lend(launch, "in", in), w: weft.Lend(launch, "w", w), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), m: m, n: n, k: k}
+	if launch.Call(&weftDense, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	dense(weft.Lend(launch, "in", in), weft.Lend(launch, "w", w), weft.Lend(launch, "bias", bias), weft.Lend(launch, "out", out), m, n, k)
@@ -2236,27 +1195,11 @@ func DenseOn(device *weft.Device, in, w, bias, out weft.Buffer[float32], m, n, k
 // DenseGrad runs dense and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func DenseGrad(in, din, w, dw, bias, dbias, out, dout []float32, m, n, k int) {
-	var call [2]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[2]callOfDense{
+		{in: in, w: w, bias: bias, out: out, m: m, n: n, k: k},
+		{in: din, w: dw, bias: dbias, out: dout},
 	}
-	call[0].in = in
-	call[0].w = w
-	call[0].bias = bias
-	call[0].out = out
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = din
-	call[1].w = dw
-	call[1].bias = dbias
-	call[1].out = dout
-	if weftDense.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftDense.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2266,27 +1209,11 @@ func DenseGrad(in, din, w, dw, bias, dbias, out, dout []float32, m, n, k int) {
 func DenseGradOn(device *weft.Device, in, din, w, dw, bias, dbias, out, dout weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("dense")
 	defer launch.End(&err)
-	var call [2]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[2]callOfDense{
+		{in: weft.Lend(launch, "in", in), w: weft.Lend(launch, "w", w), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), m: m, n: n, k: k},
+		{in: weft.Lend(launch, "din", din), w: weft.Lend(launch, "dw", dw), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftDense.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDense.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2295,27 +1222,11 @@ func DenseGradOn(device *weft.Device, in, din, w, dw, bias, dbias, out, dout wef
 // DenseTangent runs dense and
 // carries a tangent along with each value.
 func DenseTangent(in, din, w, dw, bias, dbias, out, dout []float32, m, n, k int) {
-	var call [2]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[2]callOfDense{
+		{in: in, w: w, bias: bias, out: out, m: m, n: n, k: k},
+		{in: din, w: dw, bias: dbias, out: dout},
 	}
-	call[0].in = in
-	call[0].w = w
-	call[0].bias = bias
-	call[0].out = out
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = din
-	call[1].w = dw
-	call[1].bias = dbias
-	call[1].out = dout
-	if weftDense.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftDense.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2325,27 +1236,11 @@ func DenseTangent(in, din, w, dw, bias, dbias, out, dout []float32, m, n, k int)
 func DenseTangentOn(device *weft.Device, in, din, w, dw, bias, dbias, out, dout weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("dense")
 	defer launch.End(&err)
-	var call [2]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[2]callOfDense{
+		{in: weft.Lend(launch, "in", in), w: weft.Lend(launch, "w", w), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), m: m, n: n, k: k},
+		{in: weft.Lend(launch, "din", din), w: weft.Lend(launch, "dw", dw), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = weft.Lend(launch, "din", din)
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftDense.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDense.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2354,35 +1249,13 @@ func DenseTangentOn(device *weft.Device, in, din, w, dw, bias, dbias, out, dout 
 // DenseHessian runs dense and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func DenseHessian(in, din, vin, hin, w, dw, vw, hw, bias, dbias, vbias, hbias, out, dout, vout, hout []float32, m, n, k int) {
-	var call [4]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[4]callOfDense{
+		{in: in, w: w, bias: bias, out: out, m: m, n: n, k: k},
+		{in: din, w: dw, bias: dbias, out: dout},
+		{in: vin, w: vw, bias: vbias, out: vout},
+		{in: hin, w: hw, bias: hbias, out: hout},
 	}
-	call[0].in = in
-	call[0].w = w
-	call[0].bias = bias
-	call[0].out = out
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = din
-	call[2].in = vin
-	call[3].in = hin
-	call[1].w = dw
-	call[2].w = vw
-	call[3].w = hw
-	call[1].bias = dbias
-	call[2].bias = vbias
-	call[3].bias = hbias
-	call[1].out = dout
-	call[2].out = vout
-	call[3].out = hout
-	if weftDense.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftDense.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2392,35 +1265,13 @@ func DenseHessian(in, din, vin, hin, w, dw, vw, hw, bias, dbias, vbias, hbias, o
 func DenseHessianOn(device *weft.Device, in, din, vin, hin, w, dw, vw, hw, bias, dbias, vbias, hbias, out, dout, vout, hout weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("dense")
 	defer launch.End(&err)
-	var call [4]struct {
-		in   []float32
-		w    []float32
-		bias []float32
-		out  []float32
-		m    int
-		n    int
-		k    int
+	call := &[4]callOfDense{
+		{in: weft.Lend(launch, "in", in), w: weft.Lend(launch, "w", w), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), m: m, n: n, k: k},
+		{in: weft.Lend(launch, "din", din), w: weft.Lend(launch, "dw", dw), bias: weft.Lend(launch, "dbias", dbias), out: weft.Lend(launch, "dout", dout)},
+		{in: weft.Lend(launch, "vin", vin), w: weft.Lend(launch, "vw", vw), bias: weft.Lend(launch, "vbias", vbias), out: weft.Lend(launch, "vout", vout)},
+		{in: weft.Lend(launch, "hin", hin), w: weft.Lend(launch, "hw", hw), bias: weft.Lend(launch, "hbias", hbias), out: weft.Lend(launch, "hout", hout)},
 	}
-	call[0].in = weft.Lend(launch, "in", in)
-	call[0].w = weft.Lend(launch, "w", w)
-	call[0].bias = weft.Lend(launch, "bias", bias)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[0].m = m
-	call[0].n = n
-	call[0].k = k
-	call[1].in = weft.Lend(launch, "din", din)
-	call[2].in = weft.Lend(launch, "vin", vin)
-	call[3].in = weft.Lend(launch, "hin", hin)
-	call[1].w = weft.Lend(launch, "dw", dw)
-	call[2].w = weft.Lend(launch, "vw", vw)
-	call[3].w = weft.Lend(launch, "hw", hw)
-	call[1].bias = weft.Lend(launch, "dbias", dbias)
-	call[2].bias = weft.Lend(launch, "vbias", vbias)
-	call[3].bias = weft.Lend(launch, "hbias", hbias)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	call[2].out = weft.Lend(launch, "vout", vout)
-	call[3].out = weft.Lend(launch, "hout", hout)
-	if launch.Call(weftDense.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftDense.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2430,15 +1281,8 @@ func DenseHessianOn(device *weft.Device, in, din, vin, hin, w, dw, vw, hw, bias,
 //
 // It is lookup, compiled by Weft.
 func Lookup(table, x, out []float32) {
-	var call struct {
-		table []float32
-		x     []float32
-		out   []float32
-	}
-	call.table = table
-	call.x = x
-	call.out = out
-	if weftLookup.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfLookup{table: table, x: x, out: out}
+	if weftLookup.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	lookup(table, x, out)
@@ -2448,15 +1292,8 @@ func Lookup(table, x, out []float32) {
 func LookupOn(device *weft.Device, table, x, out weft.Buffer[float32]) (err error) {
 	launch := device.Begin("lookup")
 	defer launch.End(&err)
-	var call struct {
-		table []float32
-		x     []float32
-		out   []float32
-	}
-	call.table = weft.Lend(launch, "table", table)
-	call.x = weft.Lend(launch, "x", x)
-	call.out = weft.Lend(launch, "out", out)
-	if launch.Call(&weftLookup, unsafe.Pointer(&call), nil) {
+	call := &callOfLookup{table: weft.Lend(launch, "table", table), x: weft.Lend(launch, "x", x), out: weft.Lend(launch, "out", out)}
+	if launch.Call(&weftLookup, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	lookup(weft.Lend(launch, "table", table), weft.Lend(launch, "x", x), weft.Lend(launch, "out", out))
@@ -2466,18 +1303,11 @@ func LookupOn(device *weft.Device, table, x, out weft.Buffer[float32]) (err erro
 // LookupGrad runs lookup and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func LookupGrad(table, dtable, x, dx, out, dout []float32) {
-	var call [2]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[2]callOfLookup{
+		{table: table, x: x, out: out},
+		{table: dtable, x: dx, out: dout},
 	}
-	call[0].table = table
-	call[0].x = x
-	call[0].out = out
-	call[1].table = dtable
-	call[1].x = dx
-	call[1].out = dout
-	if weftLookup.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftLookup.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2487,18 +1317,11 @@ func LookupGrad(table, dtable, x, dx, out, dout []float32) {
 func LookupGradOn(device *weft.Device, table, dtable, x, dx, out, dout weft.Buffer[float32]) (err error) {
 	launch := device.Begin("lookup")
 	defer launch.End(&err)
-	var call [2]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[2]callOfLookup{
+		{table: weft.Lend(launch, "table", table), x: weft.Lend(launch, "x", x), out: weft.Lend(launch, "out", out)},
+		{table: weft.Lend(launch, "dtable", dtable), x: weft.Lend(launch, "dx", dx), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].table = weft.Lend(launch, "table", table)
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[1].table = weft.Lend(launch, "dtable", dtable)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftLookup.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLookup.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2507,18 +1330,11 @@ func LookupGradOn(device *weft.Device, table, dtable, x, dx, out, dout weft.Buff
 // LookupTangent runs lookup and
 // carries a tangent along with each value.
 func LookupTangent(table, dtable, x, dx, out, dout []float32) {
-	var call [2]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[2]callOfLookup{
+		{table: table, x: x, out: out},
+		{table: dtable, x: dx, out: dout},
 	}
-	call[0].table = table
-	call[0].x = x
-	call[0].out = out
-	call[1].table = dtable
-	call[1].x = dx
-	call[1].out = dout
-	if weftLookup.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftLookup.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2528,18 +1344,11 @@ func LookupTangent(table, dtable, x, dx, out, dout []float32) {
 func LookupTangentOn(device *weft.Device, table, dtable, x, dx, out, dout weft.Buffer[float32]) (err error) {
 	launch := device.Begin("lookup")
 	defer launch.End(&err)
-	var call [2]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[2]callOfLookup{
+		{table: weft.Lend(launch, "table", table), x: weft.Lend(launch, "x", x), out: weft.Lend(launch, "out", out)},
+		{table: weft.Lend(launch, "dtable", dtable), x: weft.Lend(launch, "dx", dx), out: weft.Lend(launch, "dout", dout)},
 	}
-	call[0].table = weft.Lend(launch, "table", table)
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[1].table = weft.Lend(launch, "dtable", dtable)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	if launch.Call(weftLookup.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLookup.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2548,24 +1357,13 @@ func LookupTangentOn(device *weft.Device, table, dtable, x, dx, out, dout weft.B
 // LookupHessian runs lookup and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func LookupHessian(table, dtable, vtable, htable, x, dx, vx, hx, out, dout, vout, hout []float32) {
-	var call [4]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[4]callOfLookup{
+		{table: table, x: x, out: out},
+		{table: dtable, x: dx, out: dout},
+		{table: vtable, x: vx, out: vout},
+		{table: htable, x: hx, out: hout},
 	}
-	call[0].table = table
-	call[0].x = x
-	call[0].out = out
-	call[1].table = dtable
-	call[2].table = vtable
-	call[3].table = htable
-	call[1].x = dx
-	call[2].x = vx
-	call[3].x = hx
-	call[1].out = dout
-	call[2].out = vout
-	call[3].out = hout
-	if weftLookup.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftLookup.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2575,24 +1373,13 @@ func LookupHessian(table, dtable, vtable, htable, x, dx, vx, hx, out, dout, vout
 func LookupHessianOn(device *weft.Device, table, dtable, vtable, htable, x, dx, vx, hx, out, dout, vout, hout weft.Buffer[float32]) (err error) {
 	launch := device.Begin("lookup")
 	defer launch.End(&err)
-	var call [4]struct {
-		table []float32
-		x     []float32
-		out   []float32
+	call := &[4]callOfLookup{
+		{table: weft.Lend(launch, "table", table), x: weft.Lend(launch, "x", x), out: weft.Lend(launch, "out", out)},
+		{table: weft.Lend(launch, "dtable", dtable), x: weft.Lend(launch, "dx", dx), out: weft.Lend(launch, "dout", dout)},
+		{table: weft.Lend(launch, "vtable", vtable), x: weft.Lend(launch, "vx", vx), out: weft.Lend(launch, "vout", vout)},
+		{table: weft.Lend(launch, "htable", htable), x: weft.Lend(launch, "hx", hx), out: weft.Lend(launch, "hout", hout)},
 	}
-	call[0].table = weft.Lend(launch, "table", table)
-	call[0].x = weft.Lend(launch, "x", x)
-	call[0].out = weft.Lend(launch, "out", out)
-	call[1].table = weft.Lend(launch, "dtable", dtable)
-	call[2].table = weft.Lend(launch, "vtable", vtable)
-	call[3].table = weft.Lend(launch, "htable", htable)
-	call[1].x = weft.Lend(launch, "dx", dx)
-	call[2].x = weft.Lend(launch, "vx", vx)
-	call[3].x = weft.Lend(launch, "hx", hx)
-	call[1].out = weft.Lend(launch, "dout", dout)
-	call[2].out = weft.Lend(launch, "vout", vout)
-	call[3].out = weft.Lend(launch, "hout", hout)
-	if launch.Call(weftLookup.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftLookup.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2602,15 +1389,8 @@ func LookupHessianOn(device *weft.Device, table, dtable, vtable, htable, x, dx, 
 //
 // It is pendulums, compiled by Weft.
 func Pendulums(angle, speed []float32, steps int) {
-	var call struct {
-		angle []float32
-		speed []float32
-		steps int
-	}
-	call.angle = angle
-	call.speed = speed
-	call.steps = steps
-	if weftPendulums.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPendulums{angle: angle, speed: speed, steps: steps}
+	if weftPendulums.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	pendulums(angle, speed, steps)
@@ -2620,15 +1400,8 @@ func Pendulums(angle, speed []float32, steps int) {
 func PendulumsOn(device *weft.Device, angle, speed weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("pendulums")
 	defer launch.End(&err)
-	var call struct {
-		angle []float32
-		speed []float32
-		steps int
-	}
-	call.angle = weft.Lend(launch, "angle", angle)
-	call.speed = weft.Lend(launch, "speed", speed)
-	call.steps = steps
-	if launch.Call(&weftPendulums, unsafe.Pointer(&call), nil) {
+	call := &callOfPendulums{angle: weft.Lend(launch, "angle", angle), speed: weft.Lend(launch, "speed", speed), steps: steps}
+	if launch.Call(&weftPendulums, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	pendulums(weft.Lend(launch, "angle", angle), weft.Lend(launch, "speed", speed), steps)
@@ -2638,17 +1411,11 @@ func PendulumsOn(device *weft.Device, angle, speed weft.Buffer[float32], steps i
 // PendulumsGrad runs pendulums and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func PendulumsGrad(angle, dangle, speed, dspeed []float32, steps int) {
-	var call [2]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[2]callOfPendulums{
+		{angle: angle, speed: speed, steps: steps},
+		{angle: dangle, speed: dspeed},
 	}
-	call[0].angle = angle
-	call[0].speed = speed
-	call[0].steps = steps
-	call[1].angle = dangle
-	call[1].speed = dspeed
-	if weftPendulums.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftPendulums.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2658,17 +1425,11 @@ func PendulumsGrad(angle, dangle, speed, dspeed []float32, steps int) {
 func PendulumsGradOn(device *weft.Device, angle, dangle, speed, dspeed weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("pendulums")
 	defer launch.End(&err)
-	var call [2]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[2]callOfPendulums{
+		{angle: weft.Lend(launch, "angle", angle), speed: weft.Lend(launch, "speed", speed), steps: steps},
+		{angle: weft.Lend(launch, "dangle", dangle), speed: weft.Lend(launch, "dspeed", dspeed)},
 	}
-	call[0].angle = weft.Lend(launch, "angle", angle)
-	call[0].speed = weft.Lend(launch, "speed", speed)
-	call[0].steps = steps
-	call[1].angle = weft.Lend(launch, "dangle", dangle)
-	call[1].speed = weft.Lend(launch, "dspeed", dspeed)
-	if launch.Call(weftPendulums.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftPendulums.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2677,17 +1438,11 @@ func PendulumsGradOn(device *weft.Device, angle, dangle, speed, dspeed weft.Buff
 // PendulumsTangent runs pendulums and
 // carries a tangent along with each value.
 func PendulumsTangent(angle, dangle, speed, dspeed []float32, steps int) {
-	var call [2]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[2]callOfPendulums{
+		{angle: angle, speed: speed, steps: steps},
+		{angle: dangle, speed: dspeed},
 	}
-	call[0].angle = angle
-	call[0].speed = speed
-	call[0].steps = steps
-	call[1].angle = dangle
-	call[1].speed = dspeed
-	if weftPendulums.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftPendulums.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2697,17 +1452,11 @@ func PendulumsTangent(angle, dangle, speed, dspeed []float32, steps int) {
 func PendulumsTangentOn(device *weft.Device, angle, dangle, speed, dspeed weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("pendulums")
 	defer launch.End(&err)
-	var call [2]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[2]callOfPendulums{
+		{angle: weft.Lend(launch, "angle", angle), speed: weft.Lend(launch, "speed", speed), steps: steps},
+		{angle: weft.Lend(launch, "dangle", dangle), speed: weft.Lend(launch, "dspeed", dspeed)},
 	}
-	call[0].angle = weft.Lend(launch, "angle", angle)
-	call[0].speed = weft.Lend(launch, "speed", speed)
-	call[0].steps = steps
-	call[1].angle = weft.Lend(launch, "dangle", dangle)
-	call[1].speed = weft.Lend(launch, "dspeed", dspeed)
-	if launch.Call(weftPendulums.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftPendulums.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2716,21 +1465,13 @@ func PendulumsTangentOn(device *weft.Device, angle, dangle, speed, dspeed weft.B
 // PendulumsHessian runs pendulums and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func PendulumsHessian(angle, dangle, vangle, hangle, speed, dspeed, vspeed, hspeed []float32, steps int) {
-	var call [4]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[4]callOfPendulums{
+		{angle: angle, speed: speed, steps: steps},
+		{angle: dangle, speed: dspeed},
+		{angle: vangle, speed: vspeed},
+		{angle: hangle, speed: hspeed},
 	}
-	call[0].angle = angle
-	call[0].speed = speed
-	call[0].steps = steps
-	call[1].angle = dangle
-	call[2].angle = vangle
-	call[3].angle = hangle
-	call[1].speed = dspeed
-	call[2].speed = vspeed
-	call[3].speed = hspeed
-	if weftPendulums.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftPendulums.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2740,21 +1481,13 @@ func PendulumsHessian(angle, dangle, vangle, hangle, speed, dspeed, vspeed, hspe
 func PendulumsHessianOn(device *weft.Device, angle, dangle, vangle, hangle, speed, dspeed, vspeed, hspeed weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("pendulums")
 	defer launch.End(&err)
-	var call [4]struct {
-		angle []float32
-		speed []float32
-		steps int
+	call := &[4]callOfPendulums{
+		{angle: weft.Lend(launch, "angle", angle), speed: weft.Lend(launch, "speed", speed), steps: steps},
+		{angle: weft.Lend(launch, "dangle", dangle), speed: weft.Lend(launch, "dspeed", dspeed)},
+		{angle: weft.Lend(launch, "vangle", vangle), speed: weft.Lend(launch, "vspeed", vspeed)},
+		{angle: weft.Lend(launch, "hangle", hangle), speed: weft.Lend(launch, "hspeed", hspeed)},
 	}
-	call[0].angle = weft.Lend(launch, "angle", angle)
-	call[0].speed = weft.Lend(launch, "speed", speed)
-	call[0].steps = steps
-	call[1].angle = weft.Lend(launch, "dangle", dangle)
-	call[2].angle = weft.Lend(launch, "vangle", vangle)
-	call[3].angle = weft.Lend(launch, "hangle", hangle)
-	call[1].speed = weft.Lend(launch, "dspeed", dspeed)
-	call[2].speed = weft.Lend(launch, "vspeed", vspeed)
-	call[3].speed = weft.Lend(launch, "hspeed", hspeed)
-	if launch.Call(weftPendulums.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftPendulums.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2764,15 +1497,8 @@ func PendulumsHessianOn(device *weft.Device, angle, dangle, vangle, hangle, spee
 //
 // It is burgers, compiled by Weft.
 func Burgers(a, b []float32, steps int) {
-	var call struct {
-		a     []float32
-		b     []float32
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.steps = steps
-	if weftBurgers.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfBurgers{a: a, b: b, steps: steps}
+	if weftBurgers.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	burgers(a, b, steps)
@@ -2782,15 +1508,8 @@ func Burgers(a, b []float32, steps int) {
 func BurgersOn(device *weft.Device, a, b weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("burgers")
 	defer launch.End(&err)
-	var call struct {
-		a     []float32
-		b     []float32
-		steps int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.steps = steps
-	if launch.Call(&weftBurgers, unsafe.Pointer(&call), nil) {
+	call := &callOfBurgers{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), steps: steps}
+	if launch.Call(&weftBurgers, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	burgers(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), steps)
@@ -2800,17 +1519,11 @@ func BurgersOn(device *weft.Device, a, b weft.Buffer[float32], steps int) (err e
 // BurgersGrad runs burgers and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func BurgersGrad(a, da, b, db []float32, steps int) {
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[2]callOfBurgers{
+		{a: a, b: b, steps: steps},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[1].a = da
-	call[1].b = db
-	if weftBurgers.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftBurgers.Grad().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2820,17 +1533,11 @@ func BurgersGrad(a, da, b, db []float32, steps int) {
 func BurgersGradOn(device *weft.Device, a, da, b, db weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("burgers")
 	defer launch.End(&err)
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[2]callOfBurgers{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	if launch.Call(weftBurgers.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftBurgers.Grad(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2839,17 +1546,11 @@ func BurgersGradOn(device *weft.Device, a, da, b, db weft.Buffer[float32], steps
 // BurgersTangent runs burgers and
 // carries a tangent along with each value.
 func BurgersTangent(a, da, b, db []float32, steps int) {
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[2]callOfBurgers{
+		{a: a, b: b, steps: steps},
+		{a: da, b: db},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[1].a = da
-	call[1].b = db
-	if weftBurgers.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftBurgers.Tangent().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2859,17 +1560,11 @@ func BurgersTangent(a, da, b, db []float32, steps int) {
 func BurgersTangentOn(device *weft.Device, a, da, b, db weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("burgers")
 	defer launch.End(&err)
-	var call [2]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[2]callOfBurgers{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[1].b = weft.Lend(launch, "db", db)
-	if launch.Call(weftBurgers.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftBurgers.Tangent(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2878,21 +1573,13 @@ func BurgersTangentOn(device *weft.Device, a, da, b, db weft.Buffer[float32], st
 // BurgersHessian runs burgers and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func BurgersHessian(a, da, va, ha, b, db, vb, hb []float32, steps int) {
-	var call [4]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[4]callOfBurgers{
+		{a: a, b: b, steps: steps},
+		{a: da, b: db},
+		{a: va, b: vb},
+		{a: ha, b: hb},
 	}
-	call[0].a = a
-	call[0].b = b
-	call[0].steps = steps
-	call[1].a = da
-	call[2].a = va
-	call[3].a = ha
-	call[1].b = db
-	call[2].b = vb
-	call[3].b = hb
-	if weftBurgers.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftBurgers.Hessian().Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	panic(weft.ErrNoDerivative)
@@ -2902,21 +1589,13 @@ func BurgersHessian(a, da, va, ha, b, db, vb, hb []float32, steps int) {
 func BurgersHessianOn(device *weft.Device, a, da, va, ha, b, db, vb, hb weft.Buffer[float32], steps int) (err error) {
 	launch := device.Begin("burgers")
 	defer launch.End(&err)
-	var call [4]struct {
-		a     []float32
-		b     []float32
-		steps int
+	call := &[4]callOfBurgers{
+		{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), steps: steps},
+		{a: weft.Lend(launch, "da", da), b: weft.Lend(launch, "db", db)},
+		{a: weft.Lend(launch, "va", va), b: weft.Lend(launch, "vb", vb)},
+		{a: weft.Lend(launch, "ha", ha), b: weft.Lend(launch, "hb", hb)},
 	}
-	call[0].a = weft.Lend(launch, "a", a)
-	call[0].b = weft.Lend(launch, "b", b)
-	call[0].steps = steps
-	call[1].a = weft.Lend(launch, "da", da)
-	call[2].a = weft.Lend(launch, "va", va)
-	call[3].a = weft.Lend(launch, "ha", ha)
-	call[1].b = weft.Lend(launch, "db", db)
-	call[2].b = weft.Lend(launch, "vb", vb)
-	call[3].b = weft.Lend(launch, "hb", hb)
-	if launch.Call(weftBurgers.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftBurgers.Hessian(), unsafe.Pointer(call), nil) {
 		return nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -2929,13 +1608,15 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/grad", Name: "main", Files: &weftFiles}
 
+type callOfFill struct {
+	x    []float32
+	seed int
+}
+
 // weftFill is fill in Weft's IR. Its Compile method does the work of the first call early.
 var weftFill = weft.Kernel{
-	Name:    "fill",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "fill float32 int int32 noise uint32", Hash: "cd3d27ec87d5f97a"},
-	},
+	Name: "fill", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "fill float32 int int32 noise uint32", Hash: "cd3d27ec87d5f97a"}},
 	Starts: []weft.Start{
 		{Func: "noise", File: "arena.go", Line: 65},
 		{Func: "fill", File: "arena.go", Line: 72},
@@ -2968,13 +1649,15 @@ func "fill" #32 @"arena.go":72:6 {
 `,
 }
 
+type callOfSum struct {
+	x     []float32
+	total float64
+}
+
 // weftSum is sum in Weft's IR. Its Compile method does the work of the first call early.
 var weftSum = weft.Kernel{
-	Name:    "sum",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "abs float32 float64 int int32 noise sum uint32", Hash: "79b137d9c8cf526e"},
-	},
+	Name: "sum", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "abs float32 float64 int int32 noise sum uint32", Hash: "79b137d9c8cf526e"}},
 	Starts: []weft.Start{
 		{Func: "noise", File: "arena.go", Line: 65},
 		{Func: "sum", File: "arena.go", Line: 79},
@@ -3011,13 +1694,15 @@ func "sum" #32 @"arena.go":79:6 {
 `,
 }
 
+type callOfFillBodies struct {
+	bodies []body
+	seed   int
+}
+
 // weftFillBodies is fillBodies in Weft's IR. Its Compile method does the work of the first call early.
 var weftFillBodies = weft.Kernel{
-	Name:    "fillBodies",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "body fillBodies float32 int int32 noise uint32", Hash: "7082ae7063726358"},
-	},
+	Name: "fillBodies", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "body fillBodies float32 int int32 noise uint32", Hash: "7082ae7063726358"}},
 	Starts: []weft.Start{
 		{Func: "noise", File: "arena.go", Line: 65},
 		{Func: "fillBodies", File: "arena.go", Line: 88},
@@ -3093,13 +1778,15 @@ func "fillBodies" #32 @"arena.go":88:6 {
 `,
 }
 
+type callOfSumBodies struct {
+	bodies []body
+	total  float64
+}
+
 // weftSumBodies is sumBodies in Weft's IR. Its Compile method does the work of the first call early.
 var weftSumBodies = weft.Kernel{
-	Name:    "sumBodies",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "abs body float32 float64 int int32 noise sumBodies uint32", Hash: "c61bd9e412f12ce1"},
-	},
+	Name: "sumBodies", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "abs body float32 float64 int int32 noise sumBodies uint32", Hash: "c61bd9e412f12ce1"}},
 	Starts: []weft.Start{
 		{Func: "noise", File: "arena.go", Line: 65},
 		{Func: "sumBodies", File: "arena.go", Line: 95},
@@ -3154,16 +1841,17 @@ func "sumBodies" #32 @"arena.go":95:6 {
 `,
 }
 
+type callOfDot struct {
+	x      []float32
+	y      []float32
+	result float32
+}
+
 // weftDot is dot in Weft's IR. Its Compile method does the work of the first call early.
 var weftDot = weft.Kernel{
-	Name:    "dot",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "dot float32", Hash: "2b542f3586dacbf5"},
-	},
-	Starts: []weft.Start{
-		{Func: "dot", File: "kernels.go", Line: 16},
-	},
+	Name: "dot", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "dot float32", Hash: "2b542f3586dacbf5"}},
+	Starts: []weft.Start{{Func: "dot", File: "kernels.go", Line: 16}},
 	IR: `
 func "dot" #56 @"kernels.go":16:6 {
 	buffer "x" slice 4 #0
@@ -3188,16 +1876,20 @@ func "dot" #56 @"kernels.go":16:6 {
 `,
 }
 
+type callOfGemm struct {
+	a []float32
+	b []float32
+	c []float32
+	m int
+	n int
+	k int
+}
+
 // weftGemm is gemm in Weft's IR. Its Compile method does the work of the first call early.
 var weftGemm = weft.Kernel{
-	Name:    "gemm",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 gemm int", Hash: "c3172fb0b7755738"},
-	},
-	Starts: []weft.Start{
-		{Func: "gemm", File: "kernels.go", Line: 29},
-	},
+	Name: "gemm", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 gemm int", Hash: "c3172fb0b7755738"}},
+	Starts: []weft.Start{{Func: "gemm", File: "kernels.go", Line: 29}},
 	IR: `
 func "gemm" #96 @"kernels.go":29:6 {
 	buffer "a" slice 4 #0
@@ -3240,16 +1932,22 @@ func "gemm" #96 @"kernels.go":29:6 {
 `,
 }
 
+type callOfConv2d struct {
+	in      []float32
+	weights []float32
+	bias    []float32
+	out     []float32
+	cin     int
+	cout    int
+	w       int
+	h       int
+}
+
 // weftConv2d is conv2d in Weft's IR. Its Compile method does the work of the first call early.
 var weftConv2d = weft.Kernel{
-	Name:    "conv2d",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "conv2d float32 int max", Hash: "d0a23d8317d88731"},
-	},
-	Starts: []weft.Start{
-		{Func: "conv2d", File: "kernels.go", Line: 47},
-	},
+	Name: "conv2d", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "conv2d float32 int max", Hash: "d0a23d8317d88731"}},
+	Starts: []weft.Start{{Func: "conv2d", File: "kernels.go", Line: 47}},
 	IR: `
 func "conv2d" #128 @"kernels.go":47:6 {
 	buffer "in" slice 4 #0
@@ -3320,13 +2018,17 @@ func "conv2d" #128 @"kernels.go":47:6 {
 `,
 }
 
+type callOfSoftmax struct {
+	in   []float32
+	out  []float32
+	rows int
+	cols int
+}
+
 // weftSoftmax is softmax in Weft's IR. Its Compile method does the work of the first call early.
 var weftSoftmax = weft.Kernel{
-	Name:    "softmax",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "exp float32 float64 int max softmax", Hash: "6569f02a1d015b57"},
-	},
+	Name: "softmax", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "exp float32 float64 int max softmax", Hash: "6569f02a1d015b57"}},
 	Starts: []weft.Start{
 		{Func: "exp", File: "kernels.go", Line: 7},
 		{Func: "softmax", File: "kernels.go", Line: 70},
@@ -3387,13 +2089,17 @@ func "softmax" #64 @"kernels.go":70:6 {
 `,
 }
 
+type callOfJacobi2d struct {
+	a     []float32
+	b     []float32
+	n     int
+	steps int
+}
+
 // weftJacobi2d is jacobi2d in Weft's IR. Its Compile method does the work of the first call early.
 var weftJacobi2d = weft.Kernel{
-	Name:    "jacobi2d",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int jacobi2d relax", Hash: "e959c06718bcefa2"},
-	},
+	Name: "jacobi2d", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int jacobi2d relax", Hash: "e959c06718bcefa2"}},
 	Starts: []weft.Start{
 		{Func: "relax", File: "kernels.go", Line: 93},
 		{Func: "jacobi2d", File: "kernels.go", Line: 106},
@@ -3505,13 +2211,15 @@ func "jacobi2d" #64 @"kernels.go":106:6 {
 `,
 }
 
+type callOfNbody struct {
+	bodies []body
+	dt     float32
+}
+
 // weftNbody is nbody in Weft's IR. Its Compile method does the work of the first call early.
 var weftNbody = weft.Kernel{
-	Name:    "nbody",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "body float32 float64 nbody sqrt", Hash: "83dcca5429bc53bb"},
-	},
+	Name: "nbody", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "body float32 float64 nbody sqrt", Hash: "83dcca5429bc53bb"}},
 	Starts: []weft.Start{
 		{Func: "sqrt", File: "kernels.go", Line: 9},
 		{Func: "nbody", File: "kernels.go", Line: 123},
@@ -3594,13 +2302,20 @@ func "nbody" #32 @"kernels.go":123:6 {
 `,
 }
 
+type callOfBlackscholes struct {
+	spot   []float32
+	strike []float32
+	years  []float32
+	call   []float32
+	put    []float32
+	rate   float32
+	vol    float32
+}
+
 // weftBlackscholes is blackscholes in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlackscholes = weft.Kernel{
-	Name:    "blackscholes",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "abs blackscholes exp float32 float64 log normalCDF sqrt", Hash: "1010f40266973feb"},
-	},
+	Name: "blackscholes", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "abs blackscholes exp float32 float64 log normalCDF sqrt", Hash: "1010f40266973feb"}},
 	Starts: []weft.Start{
 		{Func: "exp", File: "kernels.go", Line: 7},
 		{Func: "log", File: "kernels.go", Line: 8},
@@ -3718,13 +2433,21 @@ func "blackscholes" #128 @"kernels.go":166:6 {
 `,
 }
 
+type callOfMixture struct {
+	points  []float32
+	weights []float32
+	means   []float32
+	scales  []float32
+	n       int
+	k       int
+	dims    int
+	result  float32
+}
+
 // weftMixture is mixture in Weft's IR. Its Compile method does the work of the first call early.
 var weftMixture = weft.Kernel{
-	Name:    "mixture",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "exp float32 float64 int log make max mixture", Hash: "3596f9d2b18ee420"},
-	},
+	Name: "mixture", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "exp float32 float64 int log make max mixture", Hash: "3596f9d2b18ee420"}},
 	Starts: []weft.Start{
 		{Func: "exp", File: "kernels.go", Line: 7},
 		{Func: "log", File: "kernels.go", Line: 8},
@@ -3813,13 +2536,18 @@ func "mixture" #128 @"kernels.go":183:6 {
 `,
 }
 
+type callOfLogistic struct {
+	x      []float32
+	labels []float32
+	w      []float32
+	bias   float32
+	result float32
+}
+
 // weftLogistic is logistic in Weft's IR. Its Compile method does the work of the first call early.
 var weftLogistic = weft.Kernel{
-	Name:    "logistic",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "exp float32 float64 len log logistic", Hash: "dfc0866b7197c285"},
-	},
+	Name: "logistic", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "exp float32 float64 len log logistic", Hash: "dfc0866b7197c285"}},
 	Starts: []weft.Start{
 		{Func: "exp", File: "kernels.go", Line: 7},
 		{Func: "log", File: "kernels.go", Line: 8},
@@ -3869,13 +2597,19 @@ func "logistic" #80 @"more.go":14:6 {
 `,
 }
 
+type callOfLayernorm struct {
+	in    []float32
+	gain  []float32
+	shift []float32
+	out   []float32
+	rows  int
+	cols  int
+}
+
 // weftLayernorm is layernorm in Weft's IR. Its Compile method does the work of the first call early.
 var weftLayernorm = weft.Kernel{
-	Name:    "layernorm",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 float64 int layernorm sqrt", Hash: "27698ee44d236cdf"},
-	},
+	Name: "layernorm", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 float64 int layernorm sqrt", Hash: "27698ee44d236cdf"}},
 	Starts: []weft.Start{
 		{Func: "sqrt", File: "kernels.go", Line: 9},
 		{Func: "layernorm", File: "more.go", Line: 33},
@@ -3956,13 +2690,20 @@ func "layernorm" #112 @"more.go":33:6 {
 `,
 }
 
+type callOfDense struct {
+	in   []float32
+	w    []float32
+	bias []float32
+	out  []float32
+	m    int
+	n    int
+	k    int
+}
+
 // weftDense is dense in Weft's IR. Its Compile method does the work of the first call early.
 var weftDense = weft.Kernel{
-	Name:    "dense",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "dense float32 float64 int tanh", Hash: "61ce9ee3b005d8a0"},
-	},
+	Name: "dense", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "dense float32 float64 int tanh", Hash: "61ce9ee3b005d8a0"}},
 	Starts: []weft.Start{
 		{Func: "tanh", File: "more.go", Line: 7},
 		{Func: "dense", File: "more.go", Line: 58},
@@ -4019,16 +2760,17 @@ func "dense" #120 @"more.go":58:6 {
 `,
 }
 
+type callOfLookup struct {
+	table []float32
+	x     []float32
+	out   []float32
+}
+
 // weftLookup is lookup in Weft's IR. Its Compile method does the work of the first call early.
 var weftLookup = weft.Kernel{
-	Name:    "lookup",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int len lookup", Hash: "5e218faeb806cc98"},
-	},
-	Starts: []weft.Start{
-		{Func: "lookup", File: "more.go", Line: 75},
-	},
+	Name: "lookup", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int len lookup", Hash: "5e218faeb806cc98"}},
+	Starts: []weft.Start{{Func: "lookup", File: "more.go", Line: 75}},
 	IR: `
 func "lookup" #72 @"more.go":75:6 {
 	buffer "table" slice 4 #0
@@ -4068,13 +2810,16 @@ func "lookup" #72 @"more.go":75:6 {
 `,
 }
 
+type callOfPendulums struct {
+	angle []float32
+	speed []float32
+	steps int
+}
+
 // weftPendulums is pendulums in Weft's IR. Its Compile method does the work of the first call early.
 var weftPendulums = weft.Kernel{
-	Name:    "pendulums",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 float64 int pendulums sin", Hash: "8cf6913fc3d3cdf5"},
-	},
+	Name: "pendulums", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 float64 int pendulums sin", Hash: "8cf6913fc3d3cdf5"}},
 	Starts: []weft.Start{
 		{Func: "sin", File: "more.go", Line: 8},
 		{Func: "pendulums", File: "more.go", Line: 89},
@@ -4113,13 +2858,16 @@ func "pendulums" #56 @"more.go":89:6 {
 `,
 }
 
+type callOfBurgers struct {
+	a     []float32
+	b     []float32
+	steps int
+}
+
 // weftBurgers is burgers in Weft's IR. Its Compile method does the work of the first call early.
 var weftBurgers = weft.Kernel{
-	Name:    "burgers",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "advect burgers float32 int len", Hash: "aa158783f32da3e9"},
-	},
+	Name: "burgers", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "advect burgers float32 int len", Hash: "aa158783f32da3e9"}},
 	Starts: []weft.Start{
 		{Func: "advect", File: "more.go", Line: 101},
 		{Func: "burgers", File: "more.go", Line: 112},

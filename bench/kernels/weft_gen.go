@@ -13,23 +13,8 @@ import (
 //
 // It is blackscholes, compiled by Weft.
 func Blackscholes(spot, strike, years, call, put []float32, rate, vol float32) {
-	var call2 struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
-	}
-	call2.spot = spot
-	call2.strike = strike
-	call2.years = years
-	call2.call = call
-	call2.put = put
-	call2.rate = rate
-	call2.vol = vol
-	if weftBlackscholes.Call(unsafe.Pointer(&call2), nil) {
+	call2 := &callOfBlackscholes{spot: spot, strike: strike, years: years, call: call, put: put, rate: rate, vol: vol}
+	if weftBlackscholes.Call(unsafe.Pointer(call2), nil) {
 		return
 	}
 	blackscholes(spot, strike, years, call, put, rate, vol)
@@ -39,23 +24,8 @@ func Blackscholes(spot, strike, years, call, put []float32, rate, vol float32) {
 func BlackscholesOn(device *weft.Device, spot, strike, years, call, put weft.Buffer[float32], rate, vol float32) (err error) {
 	launch := device.Begin("blackscholes")
 	defer launch.End(&err)
-	var call2 struct {
-		spot   []float32
-		strike []float32
-		years  []float32
-		call   []float32
-		put    []float32
-		rate   float32
-		vol    float32
-	}
-	call2.spot = weft.Lend(launch, "spot", spot)
-	call2.strike = weft.Lend(launch, "strike", strike)
-	call2.years = weft.Lend(launch, "years", years)
-	call2.call = weft.Lend(launch, "call", call)
-	call2.put = weft.Lend(launch, "put", put)
-	call2.rate = rate
-	call2.vol = vol
-	if launch.Call(&weftBlackscholes, unsafe.Pointer(&call2), nil) {
+	call2 := &callOfBlackscholes{spot: weft.Lend(launch, "spot", spot), strike: weft.Lend(launch, "strike", strike), years: weft.Lend(launch, "years", years), call: weft.Lend(launch, "call", call), put: weft.Lend(launch, "put", put), rate: rate, vol: vol}
+	if launch.Call(&weftBlackscholes, unsafe.Pointer(call2), nil) {
 		return nil
 	}
 	blackscholes(weft.Lend(launch, "spot", spot), weft.Lend(launch, "strike", strike), weft.Lend(launch, "years", years), weft.Lend(launch, "call", call), weft.Lend(launch, "put", put), rate, vol)
@@ -67,17 +37,8 @@ func BlackscholesOn(device *weft.Device, spot, strike, years, call, put weft.Buf
 //
 // It is blur, compiled by Weft.
 func Blur(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftBlur.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: in, out: out, w: w, h: h}
+	if weftBlur.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	blur(in, out, w, h)
@@ -87,17 +48,8 @@ func Blur(in, out []uint8, w, h int) {
 func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("blur")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftBlur, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	blur(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -109,25 +61,8 @@ func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err erro
 //
 // It is conv2d, compiled by Weft.
 func Conv2d(in, weights, bias, out []float32, cin, cout, w, h int) {
-	var call struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
-	}
-	call.in = in
-	call.weights = weights
-	call.bias = bias
-	call.out = out
-	call.cin = cin
-	call.cout = cout
-	call.w = w
-	call.h = h
-	if weftConv2d.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfConv2d{in: in, weights: weights, bias: bias, out: out, cin: cin, cout: cout, w: w, h: h}
+	if weftConv2d.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	conv2d(in, weights, bias, out, cin, cout, w, h)
@@ -137,25 +72,8 @@ func Conv2d(in, weights, bias, out []float32, cin, cout, w, h int) {
 func Conv2dOn(device *weft.Device, in, weights, bias, out weft.Buffer[float32], cin, cout, w, h int) (err error) {
 	launch := device.Begin("conv2d")
 	defer launch.End(&err)
-	var call struct {
-		in      []float32
-		weights []float32
-		bias    []float32
-		out     []float32
-		cin     int
-		cout    int
-		w       int
-		h       int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.weights = weft.Lend(launch, "weights", weights)
-	call.bias = weft.Lend(launch, "bias", bias)
-	call.out = weft.Lend(launch, "out", out)
-	call.cin = cin
-	call.cout = cout
-	call.w = w
-	call.h = h
-	if launch.Call(&weftConv2d, unsafe.Pointer(&call), nil) {
+	call := &callOfConv2d{in: weft.Lend(launch, "in", in), weights: weft.Lend(launch, "weights", weights), bias: weft.Lend(launch, "bias", bias), out: weft.Lend(launch, "out", out), cin: cin, cout: cout, w: w, h: h}
+	if launch.Call(&weftConv2d, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	conv2d(weft.Lend(launch, "in", in), weft.Lend(launch, "weights", weights), weft.Lend(launch, "bias", bias), weft.Lend(launch, "out", out), cin, cout, w, h)
@@ -166,14 +84,8 @@ func Conv2dOn(device *weft.Device, in, weights, bias, out weft.Buffer[float32], 
 //
 // It is dot, compiled by Weft.
 func Dot(x, y []float32) float32 {
-	var call struct {
-		x      []float32
-		y      []float32
-		result float32
-	}
-	call.x = x
-	call.y = y
-	if weftDot.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDot{x: x, y: y}
+	if weftDot.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return dot(x, y)
@@ -183,39 +95,19 @@ func Dot(x, y []float32) float32 {
 func DotOn(device *weft.Device, x, y weft.Buffer[float32]) (result float32, err error) {
 	launch := device.Begin("dot")
 	defer launch.End(&err)
-	var call struct {
-		x      []float32
-		y      []float32
-		result float32
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.y = weft.Lend(launch, "y", y)
-	if launch.Call(&weftDot, unsafe.Pointer(&call), nil) {
+	call := &callOfDot{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)}
+	if launch.Call(&weftDot, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := dot(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
-	return got0, nil
+	return dot(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y)), nil
 }
 
 // Gemm sets the m by n matrix c to the product of a (m by k) and b (k by n).
 //
 // It is gemm, compiled by Weft.
 func Gemm(a, b, c []float32, m, n, k int) {
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = a
-	call.b = b
-	call.c = c
-	call.m = m
-	call.n = n
-	call.k = k
-	if weftGemm.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGemm{a: a, b: b, c: c, m: m, n: n, k: k}
+	if weftGemm.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	gemm(a, b, c, m, n, k)
@@ -225,21 +117,8 @@ func Gemm(a, b, c []float32, m, n, k int) {
 func GemmOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("gemm")
 	defer launch.End(&err)
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.c = weft.Lend(launch, "c", c)
-	call.m = m
-	call.n = n
-	call.k = k
-	if launch.Call(&weftGemm, unsafe.Pointer(&call), nil) {
+	call := &callOfGemm{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k}
+	if launch.Call(&weftGemm, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	gemm(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
@@ -251,17 +130,8 @@ func GemmOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err
 //
 // It is harris, compiled by Weft.
 func Harris(in, out []float32, w, h int) {
-	var call struct {
-		in  []float32
-		out []float32
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftHarris.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHarris{in: in, out: out, w: w, h: h}
+	if weftHarris.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	harris(in, out, w, h)
@@ -271,17 +141,8 @@ func Harris(in, out []float32, w, h int) {
 func HarrisOn(device *weft.Device, in, out weft.Buffer[float32], w, h int) (err error) {
 	launch := device.Begin("harris")
 	defer launch.End(&err)
-	var call struct {
-		in  []float32
-		out []float32
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftHarris, unsafe.Pointer(&call), nil) {
+	call := &callOfHarris{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftHarris, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	harris(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -292,13 +153,8 @@ func HarrisOn(device *weft.Device, in, out weft.Buffer[float32], w, h int) (err 
 //
 // It is histogram, compiled by Weft.
 func Histogram(pixels []uint8, bins []int32) {
-	var call struct {
-		pixels []uint8
-		bins   []int32
-	}
-	call.pixels = pixels
-	call.bins = bins
-	if weftHistogram.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHistogram{pixels: pixels, bins: bins}
+	if weftHistogram.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	histogram(pixels, bins)
@@ -308,13 +164,8 @@ func Histogram(pixels []uint8, bins []int32) {
 func HistogramOn(device *weft.Device, pixels weft.Buffer[uint8], bins weft.Buffer[int32]) (err error) {
 	launch := device.Begin("histogram")
 	defer launch.End(&err)
-	var call struct {
-		pixels []uint8
-		bins   []int32
-	}
-	call.pixels = weft.Lend(launch, "pixels", pixels)
-	call.bins = weft.Lend(launch, "bins", bins)
-	if launch.Call(&weftHistogram, unsafe.Pointer(&call), nil) {
+	call := &callOfHistogram{pixels: weft.Lend(launch, "pixels", pixels), bins: weft.Lend(launch, "bins", bins)}
+	if launch.Call(&weftHistogram, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	histogram(weft.Lend(launch, "pixels", pixels), weft.Lend(launch, "bins", bins))
@@ -325,17 +176,8 @@ func HistogramOn(device *weft.Device, pixels weft.Buffer[uint8], bins weft.Buffe
 //
 // It is jacobi2d, compiled by Weft.
 func Jacobi2d(a, b []float32, n, steps int) {
-	var call struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.n = n
-	call.steps = steps
-	if weftJacobi2d.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfJacobi2d{a: a, b: b, n: n, steps: steps}
+	if weftJacobi2d.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	jacobi2d(a, b, n, steps)
@@ -345,17 +187,8 @@ func Jacobi2d(a, b []float32, n, steps int) {
 func Jacobi2dOn(device *weft.Device, a, b weft.Buffer[float32], n, steps int) (err error) {
 	launch := device.Begin("jacobi2d")
 	defer launch.End(&err)
-	var call struct {
-		a     []float32
-		b     []float32
-		n     int
-		steps int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.n = n
-	call.steps = steps
-	if launch.Call(&weftJacobi2d, unsafe.Pointer(&call), nil) {
+	call := &callOfJacobi2d{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps}
+	if launch.Call(&weftJacobi2d, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	jacobi2d(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
@@ -366,25 +199,8 @@ func Jacobi2dOn(device *weft.Device, a, b weft.Buffer[float32], n, steps int) (e
 //
 // It is mandelbrot, compiled by Weft.
 func Mandelbrot(out []int32, w, h int, x0, y0, dx, dy float32, limit int32) {
-	var call struct {
-		out   []int32
-		w     int
-		h     int
-		x0    float32
-		y0    float32
-		dx    float32
-		dy    float32
-		limit int32
-	}
-	call.out = out
-	call.w = w
-	call.h = h
-	call.x0 = x0
-	call.y0 = y0
-	call.dx = dx
-	call.dy = dy
-	call.limit = limit
-	if weftMandelbrot.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMandelbrot{out: out, w: w, h: h, x0: x0, y0: y0, dx: dx, dy: dy, limit: limit}
+	if weftMandelbrot.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	mandelbrot(out, w, h, x0, y0, dx, dy, limit)
@@ -394,25 +210,8 @@ func Mandelbrot(out []int32, w, h int, x0, y0, dx, dy float32, limit int32) {
 func MandelbrotOn(device *weft.Device, out weft.Buffer[int32], w, h int, x0, y0, dx, dy float32, limit int32) (err error) {
 	launch := device.Begin("mandelbrot")
 	defer launch.End(&err)
-	var call struct {
-		out   []int32
-		w     int
-		h     int
-		x0    float32
-		y0    float32
-		dx    float32
-		dy    float32
-		limit int32
-	}
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	call.x0 = x0
-	call.y0 = y0
-	call.dx = dx
-	call.dy = dy
-	call.limit = limit
-	if launch.Call(&weftMandelbrot, unsafe.Pointer(&call), nil) {
+	call := &callOfMandelbrot{out: weft.Lend(launch, "out", out), w: w, h: h, x0: x0, y0: y0, dx: dx, dy: dy, limit: limit}
+	if launch.Call(&weftMandelbrot, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	mandelbrot(weft.Lend(launch, "out", out), w, h, x0, y0, dx, dy, limit)
@@ -423,13 +222,8 @@ func MandelbrotOn(device *weft.Device, out weft.Buffer[int32], w, h int, x0, y0,
 //
 // It is nbody, compiled by Weft.
 func Nbody(bodies []body, dt float32) {
-	var call struct {
-		bodies []body
-		dt     float32
-	}
-	call.bodies = bodies
-	call.dt = dt
-	if weftNbody.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfNbody{bodies: bodies, dt: dt}
+	if weftNbody.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	nbody(bodies, dt)
@@ -439,13 +233,8 @@ func Nbody(bodies []body, dt float32) {
 func NbodyOn(device *weft.Device, bodies weft.Buffer[body], dt float32) (err error) {
 	launch := device.Begin("nbody")
 	defer launch.End(&err)
-	var call struct {
-		bodies []body
-		dt     float32
-	}
-	call.bodies = weft.Lend(launch, "bodies", bodies)
-	call.dt = dt
-	if launch.Call(&weftNbody, unsafe.Pointer(&call), nil) {
+	call := &callOfNbody{bodies: weft.Lend(launch, "bodies", bodies), dt: dt}
+	if launch.Call(&weftNbody, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	nbody(weft.Lend(launch, "bodies", bodies), dt)
@@ -457,19 +246,8 @@ func NbodyOn(device *weft.Device, bodies weft.Buffer[body], dt float32) (err err
 //
 // It is p2g, compiled by Weft.
 func P2g(particles []particle, grid []node, n int, mass, stiffness float32) {
-	var call struct {
-		particles []particle
-		grid      []node
-		n         int
-		mass      float32
-		stiffness float32
-	}
-	call.particles = particles
-	call.grid = grid
-	call.n = n
-	call.mass = mass
-	call.stiffness = stiffness
-	if weftP2g.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfP2g{particles: particles, grid: grid, n: n, mass: mass, stiffness: stiffness}
+	if weftP2g.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	p2g(particles, grid, n, mass, stiffness)
@@ -479,19 +257,8 @@ func P2g(particles []particle, grid []node, n int, mass, stiffness float32) {
 func P2gOn(device *weft.Device, particles weft.Buffer[particle], grid weft.Buffer[node], n int, mass, stiffness float32) (err error) {
 	launch := device.Begin("p2g")
 	defer launch.End(&err)
-	var call struct {
-		particles []particle
-		grid      []node
-		n         int
-		mass      float32
-		stiffness float32
-	}
-	call.particles = weft.Lend(launch, "particles", particles)
-	call.grid = weft.Lend(launch, "grid", grid)
-	call.n = n
-	call.mass = mass
-	call.stiffness = stiffness
-	if launch.Call(&weftP2g, unsafe.Pointer(&call), nil) {
+	call := &callOfP2g{particles: weft.Lend(launch, "particles", particles), grid: weft.Lend(launch, "grid", grid), n: n, mass: mass, stiffness: stiffness}
+	if launch.Call(&weftP2g, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	p2g(weft.Lend(launch, "particles", particles), weft.Lend(launch, "grid", grid), n, mass, stiffness)
@@ -502,15 +269,8 @@ func P2gOn(device *weft.Device, particles weft.Buffer[particle], grid weft.Buffe
 //
 // It is saxpy, compiled by Weft.
 func Saxpy(a float32, x, y []float32) {
-	var call struct {
-		a float32
-		x []float32
-		y []float32
-	}
-	call.a = a
-	call.x = x
-	call.y = y
-	if weftSaxpy.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSaxpy{a: a, x: x, y: y}
+	if weftSaxpy.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	saxpy(a, x, y)
@@ -520,15 +280,8 @@ func Saxpy(a float32, x, y []float32) {
 func SaxpyOn(device *weft.Device, a float32, x, y weft.Buffer[float32]) (err error) {
 	launch := device.Begin("saxpy")
 	defer launch.End(&err)
-	var call struct {
-		a float32
-		x []float32
-		y []float32
-	}
-	call.a = a
-	call.x = weft.Lend(launch, "x", x)
-	call.y = weft.Lend(launch, "y", y)
-	if launch.Call(&weftSaxpy, unsafe.Pointer(&call), nil) {
+	call := &callOfSaxpy{a: a, x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)}
+	if launch.Call(&weftSaxpy, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	saxpy(a, weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
@@ -539,13 +292,8 @@ func SaxpyOn(device *weft.Device, a float32, x, y weft.Buffer[float32]) (err err
 //
 // It is scan, compiled by Weft.
 func Scan(in, out []int32) {
-	var call struct {
-		in  []int32
-		out []int32
-	}
-	call.in = in
-	call.out = out
-	if weftScan.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfScan{in: in, out: out}
+	if weftScan.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	scan(in, out)
@@ -555,13 +303,8 @@ func Scan(in, out []int32) {
 func ScanOn(device *weft.Device, in, out weft.Buffer[int32]) (err error) {
 	launch := device.Begin("scan")
 	defer launch.End(&err)
-	var call struct {
-		in  []int32
-		out []int32
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	if launch.Call(&weftScan, unsafe.Pointer(&call), nil) {
+	call := &callOfScan{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out)}
+	if launch.Call(&weftScan, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	scan(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out))
@@ -572,17 +315,8 @@ func ScanOn(device *weft.Device, in, out weft.Buffer[int32]) (err error) {
 //
 // It is softmax, compiled by Weft.
 func Softmax(in, out []float32, rows, cols int) {
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = in
-	call.out = out
-	call.rows = rows
-	call.cols = cols
-	if weftSoftmax.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSoftmax{in: in, out: out, rows: rows, cols: cols}
+	if weftSoftmax.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	softmax(in, out, rows, cols)
@@ -592,17 +326,8 @@ func Softmax(in, out []float32, rows, cols int) {
 func SoftmaxOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("softmax")
 	defer launch.End(&err)
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.rows = rows
-	call.cols = cols
-	if launch.Call(&weftSoftmax, unsafe.Pointer(&call), nil) {
+	call := &callOfSoftmax{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols}
+	if launch.Call(&weftSoftmax, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	softmax(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), rows, cols)
@@ -613,19 +338,8 @@ func SoftmaxOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int
 //
 // It is spmv, compiled by Weft.
 func Spmv(y []float32, rowStart, col []int32, val, x []float32) {
-	var call struct {
-		y        []float32
-		rowStart []int32
-		col      []int32
-		val      []float32
-		x        []float32
-	}
-	call.y = y
-	call.rowStart = rowStart
-	call.col = col
-	call.val = val
-	call.x = x
-	if weftSpmv.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSpmv{y: y, rowStart: rowStart, col: col, val: val, x: x}
+	if weftSpmv.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	spmv(y, rowStart, col, val, x)
@@ -635,19 +349,8 @@ func Spmv(y []float32, rowStart, col []int32, val, x []float32) {
 func SpmvOn(device *weft.Device, y weft.Buffer[float32], rowStart, col weft.Buffer[int32], val, x weft.Buffer[float32]) (err error) {
 	launch := device.Begin("spmv")
 	defer launch.End(&err)
-	var call struct {
-		y        []float32
-		rowStart []int32
-		col      []int32
-		val      []float32
-		x        []float32
-	}
-	call.y = weft.Lend(launch, "y", y)
-	call.rowStart = weft.Lend(launch, "rowStart", rowStart)
-	call.col = weft.Lend(launch, "col", col)
-	call.val = weft.Lend(launch, "val", val)
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftSpmv, unsafe.Pointer(&call), nil) {
+	call := &callOfSpmv{y: weft.Lend(launch, "y", y), rowStart: weft.Lend(launch, "rowStart", rowStart), col: weft.Lend(launch, "col", col), val: weft.Lend(launch, "val", val), x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftSpmv, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	spmv(weft.Lend(launch, "y", y), weft.Lend(launch, "rowStart", rowStart), weft.Lend(launch, "col", col), weft.Lend(launch, "val", val), weft.Lend(launch, "x", x))
@@ -658,17 +361,8 @@ func SpmvOn(device *weft.Device, y weft.Buffer[float32], rowStart, col weft.Buff
 //
 // It is transpose, compiled by Weft.
 func Transpose(in, out []float32, rows, cols int) {
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = in
-	call.out = out
-	call.rows = rows
-	call.cols = cols
-	if weftTranspose.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTranspose{in: in, out: out, rows: rows, cols: cols}
+	if weftTranspose.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	transpose(in, out, rows, cols)
@@ -678,17 +372,8 @@ func Transpose(in, out []float32, rows, cols int) {
 func TransposeOn(device *weft.Device, in, out weft.Buffer[float32], rows, cols int) (err error) {
 	launch := device.Begin("transpose")
 	defer launch.End(&err)
-	var call struct {
-		in   []float32
-		out  []float32
-		rows int
-		cols int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.rows = rows
-	call.cols = cols
-	if launch.Call(&weftTranspose, unsafe.Pointer(&call), nil) {
+	call := &callOfTranspose{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), rows: rows, cols: cols}
+	if launch.Call(&weftTranspose, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	transpose(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), rows, cols)
@@ -702,13 +387,20 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/kernels", Name: "kernels", Files: &weftFiles}
 
+type callOfBlackscholes struct {
+	spot   []float32
+	strike []float32
+	years  []float32
+	call   []float32
+	put    []float32
+	rate   float32
+	vol    float32
+}
+
 // weftBlackscholes is blackscholes in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlackscholes = weft.Kernel{
-	Name:    "blackscholes",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "abs blackscholes exp float32 float64 log normalCDF sqrt", Hash: "89bae685f28f0c1f"},
-	},
+	Name: "blackscholes", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "abs blackscholes exp float32 float64 log normalCDF sqrt", Hash: "89bae685f28f0c1f"}},
 	Starts: []weft.Start{
 		{Func: "normalCDF", File: "blackscholes.go", Line: 4},
 		{Func: "blackscholes", File: "blackscholes.go", Line: 17},
@@ -825,13 +517,17 @@ func "blackscholes" #128 @"blackscholes.go":17:6 {
 `,
 }
 
+type callOfBlur struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftBlur is blur in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlur = weft.Kernel{
-	Name:    "blur",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make mean3 uint8", Hash: "8f586adb769e60ce"},
-	},
+	Name: "blur", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "blur int make mean3 uint8", Hash: "8f586adb769e60ce"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 3},
 		{Func: "blur", File: "blur.go", Line: 11},
@@ -922,16 +618,22 @@ func "blur" #64 @"blur.go":11:6 {
 `,
 }
 
+type callOfConv2d struct {
+	in      []float32
+	weights []float32
+	bias    []float32
+	out     []float32
+	cin     int
+	cout    int
+	w       int
+	h       int
+}
+
 // weftConv2d is conv2d in Weft's IR. Its Compile method does the work of the first call early.
 var weftConv2d = weft.Kernel{
-	Name:    "conv2d",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "conv2d float32 int max", Hash: "c6f65af710a934f2"},
-	},
-	Starts: []weft.Start{
-		{Func: "conv2d", File: "conv2d.go", Line: 7},
-	},
+	Name: "conv2d", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "conv2d float32 int max", Hash: "c6f65af710a934f2"}},
+	Starts: []weft.Start{{Func: "conv2d", File: "conv2d.go", Line: 7}},
 	IR: `
 func "conv2d" #128 @"conv2d.go":7:6 {
 	buffer "in" slice 4 #0
@@ -1001,16 +703,17 @@ func "conv2d" #128 @"conv2d.go":7:6 {
 `,
 }
 
+type callOfDot struct {
+	x      []float32
+	y      []float32
+	result float32
+}
+
 // weftDot is dot in Weft's IR. Its Compile method does the work of the first call early.
 var weftDot = weft.Kernel{
-	Name:    "dot",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "dot float32", Hash: "8e3b2ac293e62644"},
-	},
-	Starts: []weft.Start{
-		{Func: "dot", File: "dot.go", Line: 6},
-	},
+	Name: "dot", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "dot float32", Hash: "8e3b2ac293e62644"}},
+	Starts: []weft.Start{{Func: "dot", File: "dot.go", Line: 6}},
 	IR: `
 func "dot" #56 @"dot.go":6:6 {
 	buffer "x" slice 4 #0
@@ -1034,16 +737,20 @@ func "dot" #56 @"dot.go":6:6 {
 `,
 }
 
+type callOfGemm struct {
+	a []float32
+	b []float32
+	c []float32
+	m int
+	n int
+	k int
+}
+
 // weftGemm is gemm in Weft's IR. Its Compile method does the work of the first call early.
 var weftGemm = weft.Kernel{
-	Name:    "gemm",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 gemm int", Hash: "5fe296666fa6812a"},
-	},
-	Starts: []weft.Start{
-		{Func: "gemm", File: "gemm.go", Line: 6},
-	},
+	Name: "gemm", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 gemm int", Hash: "5fe296666fa6812a"}},
+	Starts: []weft.Start{{Func: "gemm", File: "gemm.go", Line: 6}},
 	IR: `
 func "gemm" #96 @"gemm.go":6:6 {
 	buffer "a" slice 4 #0
@@ -1085,13 +792,17 @@ func "gemm" #96 @"gemm.go":6:6 {
 `,
 }
 
+type callOfHarris struct {
+	in  []float32
+	out []float32
+	w   int
+	h   int
+}
+
 // weftHarris is harris in Weft's IR. Its Compile method does the work of the first call early.
 var weftHarris = weft.Kernel{
-	Name:    "harris",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 harris int make sum3x3", Hash: "2e0b8789ce0de2ea"},
-	},
+	Name: "harris", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 harris int make sum3x3", Hash: "2e0b8789ce0de2ea"}},
 	Starts: []weft.Start{
 		{Func: "sum3x3", File: "harris.go", Line: 4},
 		{Func: "harris", File: "harris.go", Line: 18},
@@ -1321,16 +1032,16 @@ func "harris" #64 @"harris.go":18:6 {
 `,
 }
 
+type callOfHistogram struct {
+	pixels []uint8
+	bins   []int32
+}
+
 // weftHistogram is histogram in Weft's IR. Its Compile method does the work of the first call early.
 var weftHistogram = weft.Kernel{
-	Name:    "histogram",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "histogram int32 uint8", Hash: "fb78a5524b04b84d"},
-	},
-	Starts: []weft.Start{
-		{Func: "histogram", File: "histogram.go", Line: 6},
-	},
+	Name: "histogram", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "histogram int32 uint8", Hash: "fb78a5524b04b84d"}},
+	Starts: []weft.Start{{Func: "histogram", File: "histogram.go", Line: 6}},
 	IR: `
 func "histogram" #48 @"histogram.go":6:6 {
 	buffer "pixels" slice 1 #0
@@ -1357,13 +1068,17 @@ func "histogram" #48 @"histogram.go":6:6 {
 `,
 }
 
+type callOfJacobi2d struct {
+	a     []float32
+	b     []float32
+	n     int
+	steps int
+}
+
 // weftJacobi2d is jacobi2d in Weft's IR. Its Compile method does the work of the first call early.
 var weftJacobi2d = weft.Kernel{
-	Name:    "jacobi2d",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int jacobi2d relax", Hash: "85a39b7073c68920"},
-	},
+	Name: "jacobi2d", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int jacobi2d relax", Hash: "85a39b7073c68920"}},
 	Starts: []weft.Start{
 		{Func: "relax", File: "jacobi2d.go", Line: 4},
 		{Func: "jacobi2d", File: "jacobi2d.go", Line: 16},
@@ -1474,13 +1189,21 @@ func "jacobi2d" #64 @"jacobi2d.go":16:6 {
 `,
 }
 
+type callOfMandelbrot struct {
+	out   []int32
+	w     int
+	h     int
+	x0    float32
+	y0    float32
+	dx    float32
+	dy    float32
+	limit int32
+}
+
 // weftMandelbrot is mandelbrot in Weft's IR. Its Compile method does the work of the first call early.
 var weftMandelbrot = weft.Kernel{
-	Name:    "mandelbrot",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "escape float32 int int32 mandelbrot", Hash: "6e4303c800f1cd5c"},
-	},
+	Name: "mandelbrot", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "escape float32 int int32 mandelbrot", Hash: "6e4303c800f1cd5c"}},
 	Starts: []weft.Start{
 		{Func: "escape", File: "mandelbrot.go", Line: 4},
 		{Func: "mandelbrot", File: "mandelbrot.go", Line: 18},
@@ -1535,13 +1258,15 @@ func "mandelbrot" #64 @"mandelbrot.go":18:6 {
 `,
 }
 
+type callOfNbody struct {
+	bodies []body
+	dt     float32
+}
+
 // weftNbody is nbody in Weft's IR. Its Compile method does the work of the first call early.
 var weftNbody = weft.Kernel{
-	Name:    "nbody",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "body float32 float64 nbody sqrt", Hash: "f4e2a18724d036bc"},
-	},
+	Name: "nbody", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "body float32 float64 nbody sqrt", Hash: "f4e2a18724d036bc"}},
 	Starts: []weft.Start{
 		{Func: "sqrt", File: "math.go", Line: 11},
 		{Func: "nbody", File: "nbody.go", Line: 12},
@@ -1623,13 +1348,18 @@ func "nbody" #32 @"nbody.go":12:6 {
 `,
 }
 
+type callOfP2g struct {
+	particles []particle
+	grid      []node
+	n         int
+	mass      float32
+	stiffness float32
+}
+
 // weftP2g is p2g in Weft's IR. Its Compile method does the work of the first call early.
 var weftP2g = weft.Kernel{
-	Name:    "p2g",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int node p2g particle spline", Hash: "3ac2c651691c4d9a"},
-	},
+	Name: "p2g", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int node p2g particle spline", Hash: "3ac2c651691c4d9a"}},
 	Starts: []weft.Start{
 		{Func: "spline", File: "p2g.go", Line: 14},
 		{Func: "p2g", File: "p2g.go", Line: 22},
@@ -1763,16 +1493,17 @@ func "p2g" #64 @"p2g.go":22:6 {
 `,
 }
 
+type callOfSaxpy struct {
+	a float32
+	x []float32
+	y []float32
+}
+
 // weftSaxpy is saxpy in Weft's IR. Its Compile method does the work of the first call early.
 var weftSaxpy = weft.Kernel{
-	Name:    "saxpy",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 saxpy", Hash: "7120ba4c7ba1b753"},
-	},
-	Starts: []weft.Start{
-		{Func: "saxpy", File: "saxpy.go", Line: 6},
-	},
+	Name: "saxpy", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 saxpy", Hash: "7120ba4c7ba1b753"}},
+	Starts: []weft.Start{{Func: "saxpy", File: "saxpy.go", Line: 6}},
 	IR: `
 func "saxpy" #56 @"saxpy.go":6:6 {
 	buffer "x" slice 4 #8
@@ -1796,16 +1527,16 @@ func "saxpy" #56 @"saxpy.go":6:6 {
 `,
 }
 
+type callOfScan struct {
+	in  []int32
+	out []int32
+}
+
 // weftScan is scan in Weft's IR. Its Compile method does the work of the first call early.
 var weftScan = weft.Kernel{
-	Name:    "scan",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "int32 scan", Hash: "8c3a82d5648c4d44"},
-	},
-	Starts: []weft.Start{
-		{Func: "scan", File: "scan.go", Line: 6},
-	},
+	Name: "scan", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "int32 scan", Hash: "8c3a82d5648c4d44"}},
+	Starts: []weft.Start{{Func: "scan", File: "scan.go", Line: 6}},
 	IR: `
 func "scan" #48 @"scan.go":6:6 {
 	buffer "in" slice 4 #0
@@ -1827,13 +1558,17 @@ func "scan" #48 @"scan.go":6:6 {
 `,
 }
 
+type callOfSoftmax struct {
+	in   []float32
+	out  []float32
+	rows int
+	cols int
+}
+
 // weftSoftmax is softmax in Weft's IR. Its Compile method does the work of the first call early.
 var weftSoftmax = weft.Kernel{
-	Name:    "softmax",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "exp float32 float64 int max softmax", Hash: "b45d94dd5b51f70e"},
-	},
+	Name: "softmax", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "exp float32 float64 int max softmax", Hash: "b45d94dd5b51f70e"}},
 	Starts: []weft.Start{
 		{Func: "exp", File: "math.go", Line: 9},
 		{Func: "softmax", File: "softmax.go", Line: 6},
@@ -1893,16 +1628,19 @@ func "softmax" #64 @"softmax.go":6:6 {
 `,
 }
 
+type callOfSpmv struct {
+	y        []float32
+	rowStart []int32
+	col      []int32
+	val      []float32
+	x        []float32
+}
+
 // weftSpmv is spmv in Weft's IR. Its Compile method does the work of the first call early.
 var weftSpmv = weft.Kernel{
-	Name:    "spmv",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int32 spmv", Hash: "815a3064643644b9"},
-	},
-	Starts: []weft.Start{
-		{Func: "spmv", File: "spmv.go", Line: 6},
-	},
+	Name: "spmv", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int32 spmv", Hash: "815a3064643644b9"}},
+	Starts: []weft.Start{{Func: "spmv", File: "spmv.go", Line: 6}},
 	IR: `
 func "spmv" #120 @"spmv.go":6:6 {
 	buffer "y" slice 4 #0
@@ -1955,16 +1693,18 @@ func "spmv" #120 @"spmv.go":6:6 {
 `,
 }
 
+type callOfTranspose struct {
+	in   []float32
+	out  []float32
+	rows int
+	cols int
+}
+
 // weftTranspose is transpose in Weft's IR. Its Compile method does the work of the first call early.
 var weftTranspose = weft.Kernel{
-	Name:    "transpose",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int transpose", Hash: "4c85ffb94bf21a7f"},
-	},
-	Starts: []weft.Start{
-		{Func: "transpose", File: "transpose.go", Line: 6},
-	},
+	Name: "transpose", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int transpose", Hash: "4c85ffb94bf21a7f"}},
+	Starts: []weft.Start{{Func: "transpose", File: "transpose.go", Line: 6}},
 	IR: `
 func "transpose" #64 @"transpose.go":6:6 {
 	buffer "in" slice 4 #0

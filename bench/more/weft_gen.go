@@ -13,19 +13,8 @@ import (
 //
 // It is atax, compiled by Weft.
 func Atax(a, x, y []float64, m, n int) {
-	var call struct {
-		a []float64
-		x []float64
-		y []float64
-		m int
-		n int
-	}
-	call.a = a
-	call.x = x
-	call.y = y
-	call.m = m
-	call.n = n
-	if weftAtax.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfAtax{a: a, x: x, y: y, m: m, n: n}
+	if weftAtax.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	atax(a, x, y, m, n)
@@ -35,19 +24,8 @@ func Atax(a, x, y []float64, m, n int) {
 func AtaxOn(device *weft.Device, a, x, y weft.Buffer[float64], m, n int) (err error) {
 	launch := device.Begin("atax")
 	defer launch.End(&err)
-	var call struct {
-		a []float64
-		x []float64
-		y []float64
-		m int
-		n int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.x = weft.Lend(launch, "x", x)
-	call.y = weft.Lend(launch, "y", y)
-	call.m = m
-	call.n = n
-	if launch.Call(&weftAtax, unsafe.Pointer(&call), nil) {
+	call := &callOfAtax{a: weft.Lend(launch, "a", a), x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y), m: m, n: n}
+	if launch.Call(&weftAtax, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	atax(weft.Lend(launch, "a", a), weft.Lend(launch, "x", x), weft.Lend(launch, "y", y), m, n)
@@ -58,17 +36,8 @@ func AtaxOn(device *weft.Device, a, x, y weft.Buffer[float64], m, n int) (err er
 //
 // It is covariance, compiled by Weft.
 func Covariance(data, cov []float64, n, m int) {
-	var call struct {
-		data []float64
-		cov  []float64
-		n    int
-		m    int
-	}
-	call.data = data
-	call.cov = cov
-	call.n = n
-	call.m = m
-	if weftCovariance.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfCovariance{data: data, cov: cov, n: n, m: m}
+	if weftCovariance.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	covariance(data, cov, n, m)
@@ -78,17 +47,8 @@ func Covariance(data, cov []float64, n, m int) {
 func CovarianceOn(device *weft.Device, data, cov weft.Buffer[float64], n, m int) (err error) {
 	launch := device.Begin("covariance")
 	defer launch.End(&err)
-	var call struct {
-		data []float64
-		cov  []float64
-		n    int
-		m    int
-	}
-	call.data = weft.Lend(launch, "data", data)
-	call.cov = weft.Lend(launch, "cov", cov)
-	call.n = n
-	call.m = m
-	if launch.Call(&weftCovariance, unsafe.Pointer(&call), nil) {
+	call := &callOfCovariance{data: weft.Lend(launch, "data", data), cov: weft.Lend(launch, "cov", cov), n: n, m: m}
+	if launch.Call(&weftCovariance, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	covariance(weft.Lend(launch, "data", data), weft.Lend(launch, "cov", cov), n, m)
@@ -99,21 +59,8 @@ func CovarianceOn(device *weft.Device, data, cov weft.Buffer[float64], n, m int)
 //
 // It is doitgen, compiled by Weft.
 func Doitgen(a, c, out []float64, nr, nq, np int) {
-	var call struct {
-		a   []float64
-		c   []float64
-		out []float64
-		nr  int
-		nq  int
-		np  int
-	}
-	call.a = a
-	call.c = c
-	call.out = out
-	call.nr = nr
-	call.nq = nq
-	call.np = np
-	if weftDoitgen.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDoitgen{a: a, c: c, out: out, nr: nr, nq: nq, np: np}
+	if weftDoitgen.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	doitgen(a, c, out, nr, nq, np)
@@ -123,21 +70,8 @@ func Doitgen(a, c, out []float64, nr, nq, np int) {
 func DoitgenOn(device *weft.Device, a, c, out weft.Buffer[float64], nr, nq, np int) (err error) {
 	launch := device.Begin("doitgen")
 	defer launch.End(&err)
-	var call struct {
-		a   []float64
-		c   []float64
-		out []float64
-		nr  int
-		nq  int
-		np  int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.c = weft.Lend(launch, "c", c)
-	call.out = weft.Lend(launch, "out", out)
-	call.nr = nr
-	call.nq = nq
-	call.np = np
-	if launch.Call(&weftDoitgen, unsafe.Pointer(&call), nil) {
+	call := &callOfDoitgen{a: weft.Lend(launch, "a", a), c: weft.Lend(launch, "c", c), out: weft.Lend(launch, "out", out), nr: nr, nq: nq, np: np}
+	if launch.Call(&weftDoitgen, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	doitgen(weft.Lend(launch, "a", a), weft.Lend(launch, "c", c), weft.Lend(launch, "out", out), nr, nq, np)
@@ -148,19 +82,8 @@ func DoitgenOn(device *weft.Device, a, c, out weft.Buffer[float64], nr, nq, np i
 //
 // It is editdistance, compiled by Weft.
 func Editdistance(a, b []uint8, d []int32, n, m int) {
-	var call struct {
-		a []uint8
-		b []uint8
-		d []int32
-		n int
-		m int
-	}
-	call.a = a
-	call.b = b
-	call.d = d
-	call.n = n
-	call.m = m
-	if weftEditdistance.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfEditdistance{a: a, b: b, d: d, n: n, m: m}
+	if weftEditdistance.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	editdistance(a, b, d, n, m)
@@ -170,19 +93,8 @@ func Editdistance(a, b []uint8, d []int32, n, m int) {
 func EditdistanceOn(device *weft.Device, a, b weft.Buffer[uint8], d weft.Buffer[int32], n, m int) (err error) {
 	launch := device.Begin("editdistance")
 	defer launch.End(&err)
-	var call struct {
-		a []uint8
-		b []uint8
-		d []int32
-		n int
-		m int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.d = weft.Lend(launch, "d", d)
-	call.n = n
-	call.m = m
-	if launch.Call(&weftEditdistance, unsafe.Pointer(&call), nil) {
+	call := &callOfEditdistance{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), d: weft.Lend(launch, "d", d), n: n, m: m}
+	if launch.Call(&weftEditdistance, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	editdistance(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "d", d), n, m)
@@ -193,21 +105,8 @@ func EditdistanceOn(device *weft.Device, a, b weft.Buffer[uint8], d weft.Buffer[
 //
 // It is fdtd, compiled by Weft.
 func Fdtd(ex, ey, hz []float64, w, h, steps int) {
-	var call struct {
-		ex    []float64
-		ey    []float64
-		hz    []float64
-		w     int
-		h     int
-		steps int
-	}
-	call.ex = ex
-	call.ey = ey
-	call.hz = hz
-	call.w = w
-	call.h = h
-	call.steps = steps
-	if weftFdtd.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFdtd{ex: ex, ey: ey, hz: hz, w: w, h: h, steps: steps}
+	if weftFdtd.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	fdtd(ex, ey, hz, w, h, steps)
@@ -217,21 +116,8 @@ func Fdtd(ex, ey, hz []float64, w, h, steps int) {
 func FdtdOn(device *weft.Device, ex, ey, hz weft.Buffer[float64], w, h, steps int) (err error) {
 	launch := device.Begin("fdtd")
 	defer launch.End(&err)
-	var call struct {
-		ex    []float64
-		ey    []float64
-		hz    []float64
-		w     int
-		h     int
-		steps int
-	}
-	call.ex = weft.Lend(launch, "ex", ex)
-	call.ey = weft.Lend(launch, "ey", ey)
-	call.hz = weft.Lend(launch, "hz", hz)
-	call.w = w
-	call.h = h
-	call.steps = steps
-	if launch.Call(&weftFdtd, unsafe.Pointer(&call), nil) {
+	call := &callOfFdtd{ex: weft.Lend(launch, "ex", ex), ey: weft.Lend(launch, "ey", ey), hz: weft.Lend(launch, "hz", hz), w: w, h: h, steps: steps}
+	if launch.Call(&weftFdtd, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	fdtd(weft.Lend(launch, "ex", ex), weft.Lend(launch, "ey", ey), weft.Lend(launch, "hz", hz), w, h, steps)
@@ -242,19 +128,8 @@ func FdtdOn(device *weft.Device, ex, ey, hz weft.Buffer[float64], w, h, steps in
 //
 // It is fir, compiled by Weft.
 func Fir(x, h, y []float32, n, taps int) {
-	var call struct {
-		x    []float32
-		h    []float32
-		y    []float32
-		n    int
-		taps int
-	}
-	call.x = x
-	call.h = h
-	call.y = y
-	call.n = n
-	call.taps = taps
-	if weftFir.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFir{x: x, h: h, y: y, n: n, taps: taps}
+	if weftFir.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	fir(x, h, y, n, taps)
@@ -264,19 +139,8 @@ func Fir(x, h, y []float32, n, taps int) {
 func FirOn(device *weft.Device, x, h, y weft.Buffer[float32], n, taps int) (err error) {
 	launch := device.Begin("fir")
 	defer launch.End(&err)
-	var call struct {
-		x    []float32
-		h    []float32
-		y    []float32
-		n    int
-		taps int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.h = weft.Lend(launch, "h", h)
-	call.y = weft.Lend(launch, "y", y)
-	call.n = n
-	call.taps = taps
-	if launch.Call(&weftFir, unsafe.Pointer(&call), nil) {
+	call := &callOfFir{x: weft.Lend(launch, "x", x), h: weft.Lend(launch, "h", h), y: weft.Lend(launch, "y", y), n: n, taps: taps}
+	if launch.Call(&weftFir, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	fir(weft.Lend(launch, "x", x), weft.Lend(launch, "h", h), weft.Lend(launch, "y", y), n, taps)
@@ -287,15 +151,8 @@ func FirOn(device *weft.Device, x, h, y weft.Buffer[float32], n, taps int) (err 
 //
 // It is floyd, compiled by Weft.
 func Floyd(edges, dist []int32, n int) {
-	var call struct {
-		edges []int32
-		dist  []int32
-		n     int
-	}
-	call.edges = edges
-	call.dist = dist
-	call.n = n
-	if weftFloyd.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfFloyd{edges: edges, dist: dist, n: n}
+	if weftFloyd.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	floyd(edges, dist, n)
@@ -305,15 +162,8 @@ func Floyd(edges, dist []int32, n int) {
 func FloydOn(device *weft.Device, edges, dist weft.Buffer[int32], n int) (err error) {
 	launch := device.Begin("floyd")
 	defer launch.End(&err)
-	var call struct {
-		edges []int32
-		dist  []int32
-		n     int
-	}
-	call.edges = weft.Lend(launch, "edges", edges)
-	call.dist = weft.Lend(launch, "dist", dist)
-	call.n = n
-	if launch.Call(&weftFloyd, unsafe.Pointer(&call), nil) {
+	call := &callOfFloyd{edges: weft.Lend(launch, "edges", edges), dist: weft.Lend(launch, "dist", dist), n: n}
+	if launch.Call(&weftFloyd, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	floyd(weft.Lend(launch, "edges", edges), weft.Lend(launch, "dist", dist), n)
@@ -324,15 +174,8 @@ func FloydOn(device *weft.Device, edges, dist weft.Buffer[int32], n int) (err er
 //
 // It is grey, compiled by Weft.
 func Grey(rgb, out []uint8, n int) {
-	var call struct {
-		rgb []uint8
-		out []uint8
-		n   int
-	}
-	call.rgb = rgb
-	call.out = out
-	call.n = n
-	if weftGrey.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGrey{rgb: rgb, out: out, n: n}
+	if weftGrey.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	grey(rgb, out, n)
@@ -342,15 +185,8 @@ func Grey(rgb, out []uint8, n int) {
 func GreyOn(device *weft.Device, rgb, out weft.Buffer[uint8], n int) (err error) {
 	launch := device.Begin("grey")
 	defer launch.End(&err)
-	var call struct {
-		rgb []uint8
-		out []uint8
-		n   int
-	}
-	call.rgb = weft.Lend(launch, "rgb", rgb)
-	call.out = weft.Lend(launch, "out", out)
-	call.n = n
-	if launch.Call(&weftGrey, unsafe.Pointer(&call), nil) {
+	call := &callOfGrey{rgb: weft.Lend(launch, "rgb", rgb), out: weft.Lend(launch, "out", out), n: n}
+	if launch.Call(&weftGrey, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	grey(weft.Lend(launch, "rgb", rgb), weft.Lend(launch, "out", out), n)
@@ -361,17 +197,8 @@ func GreyOn(device *weft.Device, rgb, out weft.Buffer[uint8], n int) (err error)
 //
 // It is heat3d, compiled by Weft.
 func Heat3d(a, b []float64, n, steps int) {
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.n = n
-	call.steps = steps
-	if weftHeat3d.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHeat3d{a: a, b: b, n: n, steps: steps}
+	if weftHeat3d.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	heat3d(a, b, n, steps)
@@ -381,17 +208,8 @@ func Heat3d(a, b []float64, n, steps int) {
 func Heat3dOn(device *weft.Device, a, b weft.Buffer[float64], n, steps int) (err error) {
 	launch := device.Begin("heat3d")
 	defer launch.End(&err)
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		steps int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.n = n
-	call.steps = steps
-	if launch.Call(&weftHeat3d, unsafe.Pointer(&call), nil) {
+	call := &callOfHeat3d{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps}
+	if launch.Call(&weftHeat3d, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	heat3d(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
@@ -402,15 +220,8 @@ func Heat3dOn(device *weft.Device, a, b weft.Buffer[float64], n, steps int) (err
 //
 // It is lu, compiled by Weft.
 func Lu(in, a []float64, n int) {
-	var call struct {
-		in []float64
-		a  []float64
-		n  int
-	}
-	call.in = in
-	call.a = a
-	call.n = n
-	if weftLu.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfLu{in: in, a: a, n: n}
+	if weftLu.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	lu(in, a, n)
@@ -420,15 +231,8 @@ func Lu(in, a []float64, n int) {
 func LuOn(device *weft.Device, in, a weft.Buffer[float64], n int) (err error) {
 	launch := device.Begin("lu")
 	defer launch.End(&err)
-	var call struct {
-		in []float64
-		a  []float64
-		n  int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.a = weft.Lend(launch, "a", a)
-	call.n = n
-	if launch.Call(&weftLu, unsafe.Pointer(&call), nil) {
+	call := &callOfLu{in: weft.Lend(launch, "in", in), a: weft.Lend(launch, "a", a), n: n}
+	if launch.Call(&weftLu, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	lu(weft.Lend(launch, "in", in), weft.Lend(launch, "a", a), n)
@@ -439,21 +243,8 @@ func LuOn(device *weft.Device, in, a weft.Buffer[float64], n int) (err error) {
 //
 // It is mvt, compiled by Weft.
 func Mvt(a, x1, x2, y1, y2 []float64, n int) {
-	var call struct {
-		a  []float64
-		x1 []float64
-		x2 []float64
-		y1 []float64
-		y2 []float64
-		n  int
-	}
-	call.a = a
-	call.x1 = x1
-	call.x2 = x2
-	call.y1 = y1
-	call.y2 = y2
-	call.n = n
-	if weftMvt.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMvt{a: a, x1: x1, x2: x2, y1: y1, y2: y2, n: n}
+	if weftMvt.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	mvt(a, x1, x2, y1, y2, n)
@@ -463,21 +254,8 @@ func Mvt(a, x1, x2, y1, y2 []float64, n int) {
 func MvtOn(device *weft.Device, a, x1, x2, y1, y2 weft.Buffer[float64], n int) (err error) {
 	launch := device.Begin("mvt")
 	defer launch.End(&err)
-	var call struct {
-		a  []float64
-		x1 []float64
-		x2 []float64
-		y1 []float64
-		y2 []float64
-		n  int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.x1 = weft.Lend(launch, "x1", x1)
-	call.x2 = weft.Lend(launch, "x2", x2)
-	call.y1 = weft.Lend(launch, "y1", y1)
-	call.y2 = weft.Lend(launch, "y2", y2)
-	call.n = n
-	if launch.Call(&weftMvt, unsafe.Pointer(&call), nil) {
+	call := &callOfMvt{a: weft.Lend(launch, "a", a), x1: weft.Lend(launch, "x1", x1), x2: weft.Lend(launch, "x2", x2), y1: weft.Lend(launch, "y1", y1), y2: weft.Lend(launch, "y2", y2), n: n}
+	if launch.Call(&weftMvt, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	mvt(weft.Lend(launch, "a", a), weft.Lend(launch, "x1", x1), weft.Lend(launch, "x2", x2), weft.Lend(launch, "y1", y1), weft.Lend(launch, "y2", y2), n)
@@ -488,21 +266,8 @@ func MvtOn(device *weft.Device, a, x1, x2, y1, y2 weft.Buffer[float64], n int) (
 //
 // It is nearest, compiled by Weft.
 func Nearest(points, centres []float32, label []int32, n, k, dim int) {
-	var call struct {
-		points  []float32
-		centres []float32
-		label   []int32
-		n       int
-		k       int
-		dim     int
-	}
-	call.points = points
-	call.centres = centres
-	call.label = label
-	call.n = n
-	call.k = k
-	call.dim = dim
-	if weftNearest.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfNearest{points: points, centres: centres, label: label, n: n, k: k, dim: dim}
+	if weftNearest.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	nearest(points, centres, label, n, k, dim)
@@ -512,21 +277,8 @@ func Nearest(points, centres []float32, label []int32, n, k, dim int) {
 func NearestOn(device *weft.Device, points, centres weft.Buffer[float32], label weft.Buffer[int32], n, k, dim int) (err error) {
 	launch := device.Begin("nearest")
 	defer launch.End(&err)
-	var call struct {
-		points  []float32
-		centres []float32
-		label   []int32
-		n       int
-		k       int
-		dim     int
-	}
-	call.points = weft.Lend(launch, "points", points)
-	call.centres = weft.Lend(launch, "centres", centres)
-	call.label = weft.Lend(launch, "label", label)
-	call.n = n
-	call.k = k
-	call.dim = dim
-	if launch.Call(&weftNearest, unsafe.Pointer(&call), nil) {
+	call := &callOfNearest{points: weft.Lend(launch, "points", points), centres: weft.Lend(launch, "centres", centres), label: weft.Lend(launch, "label", label), n: n, k: k, dim: dim}
+	if launch.Call(&weftNearest, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	nearest(weft.Lend(launch, "points", points), weft.Lend(launch, "centres", centres), weft.Lend(launch, "label", label), n, k, dim)
@@ -537,21 +289,8 @@ func NearestOn(device *weft.Device, points, centres weft.Buffer[float32], label 
 //
 // It is quantized, compiled by Weft.
 func Quantized(a, b []uint8, c []int32, m, n, k int) {
-	var call struct {
-		a []uint8
-		b []uint8
-		c []int32
-		m int
-		n int
-		k int
-	}
-	call.a = a
-	call.b = b
-	call.c = c
-	call.m = m
-	call.n = n
-	call.k = k
-	if weftQuantized.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfQuantized{a: a, b: b, c: c, m: m, n: n, k: k}
+	if weftQuantized.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	quantized(a, b, c, m, n, k)
@@ -561,21 +300,8 @@ func Quantized(a, b []uint8, c []int32, m, n, k int) {
 func QuantizedOn(device *weft.Device, a, b weft.Buffer[uint8], c weft.Buffer[int32], m, n, k int) (err error) {
 	launch := device.Begin("quantized")
 	defer launch.End(&err)
-	var call struct {
-		a []uint8
-		b []uint8
-		c []int32
-		m int
-		n int
-		k int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.c = weft.Lend(launch, "c", c)
-	call.m = m
-	call.n = n
-	call.k = k
-	if launch.Call(&weftQuantized, unsafe.Pointer(&call), nil) {
+	call := &callOfQuantized{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k}
+	if launch.Call(&weftQuantized, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	quantized(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
@@ -586,17 +312,8 @@ func QuantizedOn(device *weft.Device, a, b weft.Buffer[uint8], c weft.Buffer[int
 //
 // It is sobel, compiled by Weft.
 func Sobel(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftSobel.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSobel{in: in, out: out, w: w, h: h}
+	if weftSobel.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	sobel(in, out, w, h)
@@ -606,17 +323,8 @@ func Sobel(in, out []uint8, w, h int) {
 func SobelOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("sobel")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftSobel, unsafe.Pointer(&call), nil) {
+	call := &callOfSobel{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftSobel, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	sobel(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -627,17 +335,8 @@ func SobelOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err err
 //
 // It is syrk, compiled by Weft.
 func Syrk(a, c []float64, n, k int) {
-	var call struct {
-		a []float64
-		c []float64
-		n int
-		k int
-	}
-	call.a = a
-	call.c = c
-	call.n = n
-	call.k = k
-	if weftSyrk.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSyrk{a: a, c: c, n: n, k: k}
+	if weftSyrk.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	syrk(a, c, n, k)
@@ -647,17 +346,8 @@ func Syrk(a, c []float64, n, k int) {
 func SyrkOn(device *weft.Device, a, c weft.Buffer[float64], n, k int) (err error) {
 	launch := device.Begin("syrk")
 	defer launch.End(&err)
-	var call struct {
-		a []float64
-		c []float64
-		n int
-		k int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.c = weft.Lend(launch, "c", c)
-	call.n = n
-	call.k = k
-	if launch.Call(&weftSyrk, unsafe.Pointer(&call), nil) {
+	call := &callOfSyrk{a: weft.Lend(launch, "a", a), c: weft.Lend(launch, "c", c), n: n, k: k}
+	if launch.Call(&weftSyrk, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	syrk(weft.Lend(launch, "a", a), weft.Lend(launch, "c", c), n, k)
@@ -671,16 +361,19 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/more", Name: "more", Files: &weftFiles}
 
+type callOfAtax struct {
+	a []float64
+	x []float64
+	y []float64
+	m int
+	n int
+}
+
 // weftAtax is atax in Weft's IR. Its Compile method does the work of the first call early.
 var weftAtax = weft.Kernel{
-	Name:    "atax",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "atax clear float64 int", Hash: "c6d709154fb3e173"},
-	},
-	Starts: []weft.Start{
-		{Func: "atax", File: "atax.go", Line: 6},
-	},
+	Name: "atax", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "atax clear float64 int", Hash: "c6d709154fb3e173"}},
+	Starts: []weft.Start{{Func: "atax", File: "atax.go", Line: 6}},
 	IR: `
 func "atax" #88 @"atax.go":6:6 {
 	buffer "a" slice 8 #0
@@ -728,16 +421,18 @@ func "atax" #88 @"atax.go":6:6 {
 `,
 }
 
+type callOfCovariance struct {
+	data []float64
+	cov  []float64
+	n    int
+	m    int
+}
+
 // weftCovariance is covariance in Weft's IR. Its Compile method does the work of the first call early.
 var weftCovariance = weft.Kernel{
-	Name:    "covariance",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "covariance float64 int make", Hash: "ee47fc1581bedc99"},
-	},
-	Starts: []weft.Start{
-		{Func: "covariance", File: "covariance.go", Line: 6},
-	},
+	Name: "covariance", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "covariance float64 int make", Hash: "ee47fc1581bedc99"}},
+	Starts: []weft.Start{{Func: "covariance", File: "covariance.go", Line: 6}},
 	IR: `
 func "covariance" #64 @"covariance.go":6:6 {
 	buffer "data" slice 8 #0
@@ -815,16 +510,20 @@ func "covariance" #64 @"covariance.go":6:6 {
 `,
 }
 
+type callOfDoitgen struct {
+	a   []float64
+	c   []float64
+	out []float64
+	nr  int
+	nq  int
+	np  int
+}
+
 // weftDoitgen is doitgen in Weft's IR. Its Compile method does the work of the first call early.
 var weftDoitgen = weft.Kernel{
-	Name:    "doitgen",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "doitgen float64 int", Hash: "ea5bafdbdc384f2e"},
-	},
-	Starts: []weft.Start{
-		{Func: "doitgen", File: "doitgen.go", Line: 6},
-	},
+	Name: "doitgen", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "doitgen float64 int", Hash: "ea5bafdbdc384f2e"}},
+	Starts: []weft.Start{{Func: "doitgen", File: "doitgen.go", Line: 6}},
 	IR: `
 func "doitgen" #96 @"doitgen.go":6:6 {
 	buffer "a" slice 8 #0
@@ -872,16 +571,19 @@ func "doitgen" #96 @"doitgen.go":6:6 {
 `,
 }
 
+type callOfEditdistance struct {
+	a []uint8
+	b []uint8
+	d []int32
+	n int
+	m int
+}
+
 // weftEditdistance is editdistance in Weft's IR. Its Compile method does the work of the first call early.
 var weftEditdistance = weft.Kernel{
-	Name:    "editdistance",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "editdistance int int32 min uint8", Hash: "ba108c041cc20c13"},
-	},
-	Starts: []weft.Start{
-		{Func: "editdistance", File: "editdistance.go", Line: 6},
-	},
+	Name: "editdistance", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "editdistance int int32 min uint8", Hash: "ba108c041cc20c13"}},
+	Starts: []weft.Start{{Func: "editdistance", File: "editdistance.go", Line: 6}},
 	IR: `
 func "editdistance" #88 @"editdistance.go":6:6 {
 	buffer "a" slice 1 #0
@@ -965,16 +667,20 @@ func "editdistance" #88 @"editdistance.go":6:6 {
 `,
 }
 
+type callOfFdtd struct {
+	ex    []float64
+	ey    []float64
+	hz    []float64
+	w     int
+	h     int
+	steps int
+}
+
 // weftFdtd is fdtd in Weft's IR. Its Compile method does the work of the first call early.
 var weftFdtd = weft.Kernel{
-	Name:    "fdtd",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "fdtd float64 int", Hash: "a9972f71cb36bca5"},
-	},
-	Starts: []weft.Start{
-		{Func: "fdtd", File: "fdtd.go", Line: 6},
-	},
+	Name: "fdtd", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "fdtd float64 int", Hash: "a9972f71cb36bca5"}},
+	Starts: []weft.Start{{Func: "fdtd", File: "fdtd.go", Line: 6}},
 	IR: `
 func "fdtd" #96 @"fdtd.go":6:6 {
 	buffer "ex" slice 8 #0
@@ -1075,16 +781,19 @@ func "fdtd" #96 @"fdtd.go":6:6 {
 `,
 }
 
+type callOfFir struct {
+	x    []float32
+	h    []float32
+	y    []float32
+	n    int
+	taps int
+}
+
 // weftFir is fir in Weft's IR. Its Compile method does the work of the first call early.
 var weftFir = weft.Kernel{
-	Name:    "fir",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "fir float32 int", Hash: "c557fcfd7d60de2b"},
-	},
-	Starts: []weft.Start{
-		{Func: "fir", File: "fir.go", Line: 6},
-	},
+	Name: "fir", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "fir float32 int", Hash: "c557fcfd7d60de2b"}},
+	Starts: []weft.Start{{Func: "fir", File: "fir.go", Line: 6}},
 	IR: `
 func "fir" #88 @"fir.go":6:6 {
 	buffer "x" slice 4 #0
@@ -1118,16 +827,17 @@ func "fir" #88 @"fir.go":6:6 {
 `,
 }
 
+type callOfFloyd struct {
+	edges []int32
+	dist  []int32
+	n     int
+}
+
 // weftFloyd is floyd in Weft's IR. Its Compile method does the work of the first call early.
 var weftFloyd = weft.Kernel{
-	Name:    "floyd",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "copy floyd int int32 min", Hash: "3cad851faf3065ae"},
-	},
-	Starts: []weft.Start{
-		{Func: "floyd", File: "floyd.go", Line: 6},
-	},
+	Name: "floyd", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "copy floyd int int32 min", Hash: "3cad851faf3065ae"}},
+	Starts: []weft.Start{{Func: "floyd", File: "floyd.go", Line: 6}},
 	IR: `
 func "floyd" #56 @"floyd.go":6:6 {
 	buffer "edges" slice 4 #0
@@ -1192,16 +902,17 @@ func "floyd" #56 @"floyd.go":6:6 {
 `,
 }
 
+type callOfGrey struct {
+	rgb []uint8
+	out []uint8
+	n   int
+}
+
 // weftGrey is grey in Weft's IR. Its Compile method does the work of the first call early.
 var weftGrey = weft.Kernel{
-	Name:    "grey",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "grey int uint8", Hash: "5766be91b721d75d"},
-	},
-	Starts: []weft.Start{
-		{Func: "grey", File: "grey.go", Line: 6},
-	},
+	Name: "grey", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "grey int uint8", Hash: "5766be91b721d75d"}},
+	Starts: []weft.Start{{Func: "grey", File: "grey.go", Line: 6}},
 	IR: `
 func "grey" #56 @"grey.go":6:6 {
 	buffer "rgb" slice 1 #0
@@ -1241,13 +952,17 @@ func "grey" #56 @"grey.go":6:6 {
 `,
 }
 
+type callOfHeat3d struct {
+	a     []float64
+	b     []float64
+	n     int
+	steps int
+}
+
 // weftHeat3d is heat3d in Weft's IR. Its Compile method does the work of the first call early.
 var weftHeat3d = weft.Kernel{
-	Name:    "heat3d",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "diffuse float64 heat3d int", Hash: "8c2b16140ce2c09f"},
-	},
+	Name: "heat3d", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "diffuse float64 heat3d int", Hash: "8c2b16140ce2c09f"}},
 	Starts: []weft.Start{
 		{Func: "diffuse", File: "heat3d.go", Line: 3},
 		{Func: "heat3d", File: "heat3d.go", Line: 18},
@@ -1372,16 +1087,17 @@ func "heat3d" #64 @"heat3d.go":18:6 {
 `,
 }
 
+type callOfLu struct {
+	in []float64
+	a  []float64
+	n  int
+}
+
 // weftLu is lu in Weft's IR. Its Compile method does the work of the first call early.
 var weftLu = weft.Kernel{
-	Name:    "lu",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "copy float64 int lu", Hash: "efba7cfb54990def"},
-	},
-	Starts: []weft.Start{
-		{Func: "lu", File: "lu.go", Line: 6},
-	},
+	Name: "lu", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "copy float64 int lu", Hash: "efba7cfb54990def"}},
+	Starts: []weft.Start{{Func: "lu", File: "lu.go", Line: 6}},
 	IR: `
 func "lu" #56 @"lu.go":6:6 {
 	buffer "in" slice 8 #0
@@ -1455,16 +1171,20 @@ func "lu" #56 @"lu.go":6:6 {
 `,
 }
 
+type callOfMvt struct {
+	a  []float64
+	x1 []float64
+	x2 []float64
+	y1 []float64
+	y2 []float64
+	n  int
+}
+
 // weftMvt is mvt in Weft's IR. Its Compile method does the work of the first call early.
 var weftMvt = weft.Kernel{
-	Name:    "mvt",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float64 int mvt", Hash: "5e45fddda20b81d9"},
-	},
-	Starts: []weft.Start{
-		{Func: "mvt", File: "mvt.go", Line: 6},
-	},
+	Name: "mvt", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float64 int mvt", Hash: "5e45fddda20b81d9"}},
+	Starts: []weft.Start{{Func: "mvt", File: "mvt.go", Line: 6}},
 	IR: `
 func "mvt" #128 @"mvt.go":6:6 {
 	buffer "a" slice 8 #0
@@ -1521,16 +1241,20 @@ func "mvt" #128 @"mvt.go":6:6 {
 `,
 }
 
+type callOfNearest struct {
+	points  []float32
+	centres []float32
+	label   []int32
+	n       int
+	k       int
+	dim     int
+}
+
 // weftNearest is nearest in Weft's IR. Its Compile method does the work of the first call early.
 var weftNearest = weft.Kernel{
-	Name:    "nearest",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int int32 nearest", Hash: "64781212e9a9d633"},
-	},
-	Starts: []weft.Start{
-		{Func: "nearest", File: "nearest.go", Line: 6},
-	},
+	Name: "nearest", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int int32 nearest", Hash: "64781212e9a9d633"}},
+	Starts: []weft.Start{{Func: "nearest", File: "nearest.go", Line: 6}},
 	IR: `
 func "nearest" #96 @"nearest.go":6:6 {
 	buffer "points" slice 4 #0
@@ -1579,16 +1303,20 @@ func "nearest" #96 @"nearest.go":6:6 {
 `,
 }
 
+type callOfQuantized struct {
+	a []uint8
+	b []uint8
+	c []int32
+	m int
+	n int
+	k int
+}
+
 // weftQuantized is quantized in Weft's IR. Its Compile method does the work of the first call early.
 var weftQuantized = weft.Kernel{
-	Name:    "quantized",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 int8 quantized uint8", Hash: "24568b485ed40d61"},
-	},
-	Starts: []weft.Start{
-		{Func: "quantized", File: "quantized.go", Line: 6},
-	},
+	Name: "quantized", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "int int32 int8 quantized uint8", Hash: "24568b485ed40d61"}},
+	Starts: []weft.Start{{Func: "quantized", File: "quantized.go", Line: 6}},
 	IR: `
 func "quantized" #96 @"quantized.go":6:6 {
 	buffer "a" slice 1 #0
@@ -1632,13 +1360,17 @@ func "quantized" #96 @"quantized.go":6:6 {
 `,
 }
 
+type callOfSobel struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftSobel is sobel in Weft's IR. Its Compile method does the work of the first call early.
 var weftSobel = weft.Kernel{
-	Name:    "sobel",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "int magnitude max min sobel uint8", Hash: "977f533f5f74aa46"},
-	},
+	Name: "sobel", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "int magnitude max min sobel uint8", Hash: "977f533f5f74aa46"}},
 	Starts: []weft.Start{
 		{Func: "magnitude", File: "sobel.go", Line: 3},
 		{Func: "sobel", File: "sobel.go", Line: 8},
@@ -1772,16 +1504,18 @@ func "sobel" #64 @"sobel.go":8:6 {
 `,
 }
 
+type callOfSyrk struct {
+	a []float64
+	c []float64
+	n int
+	k int
+}
+
 // weftSyrk is syrk in Weft's IR. Its Compile method does the work of the first call early.
 var weftSyrk = weft.Kernel{
-	Name:    "syrk",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float64 int syrk", Hash: "edbee5d133900558"},
-	},
-	Starts: []weft.Start{
-		{Func: "syrk", File: "syrk.go", Line: 6},
-	},
+	Name: "syrk", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float64 int syrk", Hash: "edbee5d133900558"}},
+	Starts: []weft.Start{{Func: "syrk", File: "syrk.go", Line: 6}},
 	IR: `
 func "syrk" #64 @"syrk.go":6:6 {
 	buffer "a" slice 8 #0

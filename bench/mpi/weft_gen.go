@@ -13,17 +13,8 @@ import (
 //
 // It is heat, compiled by Weft.
 func Heat(a, b []float64, n, steps int) {
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		steps int
-	}
-	call.a = a
-	call.b = b
-	call.n = n
-	call.steps = steps
-	if weftHeat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHeat{a: a, b: b, n: n, steps: steps}
+	if weftHeat.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	heat(a, b, n, steps)
@@ -33,17 +24,8 @@ func Heat(a, b []float64, n, steps int) {
 func HeatOn(device *weft.Device, a, b weft.Buffer[float64], n, steps int) (err error) {
 	launch := device.Begin("heat")
 	defer launch.End(&err)
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		steps int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.n = n
-	call.steps = steps
-	if launch.Call(&weftHeat, unsafe.Pointer(&call), nil) {
+	call := &callOfHeat{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, steps: steps}
+	if launch.Call(&weftHeat, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	heat(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, steps)
@@ -54,12 +36,8 @@ func HeatOn(device *weft.Device, a, b weft.Buffer[float64], n, steps int) (err e
 //
 // It is energy, compiled by Weft.
 func Energy(grid []float64) (sum float64) {
-	var call struct {
-		grid []float64
-		sum  float64
-	}
-	call.grid = grid
-	if weftEnergy.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{grid: grid}
+	if weftEnergy.Call(unsafe.Pointer(call), nil) {
 		return call.sum
 	}
 	return energy(grid)
@@ -69,16 +47,11 @@ func Energy(grid []float64) (sum float64) {
 func EnergyOn(device *weft.Device, grid weft.Buffer[float64]) (sum float64, err error) {
 	launch := device.Begin("energy")
 	defer launch.End(&err)
-	var call struct {
-		grid []float64
-		sum  float64
-	}
-	call.grid = weft.Lend(launch, "grid", grid)
-	if launch.Call(&weftEnergy, unsafe.Pointer(&call), nil) {
+	call := &callOfEnergy{grid: weft.Lend(launch, "grid", grid)}
+	if launch.Call(&weftEnergy, unsafe.Pointer(call), nil) {
 		return call.sum, nil
 	}
-	got0 := energy(weft.Lend(launch, "grid", grid))
-	return got0, nil
+	return energy(weft.Lend(launch, "grid", grid)), nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -88,16 +61,18 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/bench/mpi", Name: "main", Files: &weftFiles}
 
+type callOfHeat struct {
+	a     []float64
+	b     []float64
+	n     int
+	steps int
+}
+
 // weftHeat is heat in Weft's IR. Its Compile method does the work of the first call early.
 var weftHeat = weft.Kernel{
-	Name:    "heat",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float64 heat int", Hash: "ae7daaa73b05b480"},
-	},
-	Starts: []weft.Start{
-		{Func: "heat", File: "heat.go", Line: 9},
-	},
+	Name: "heat", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float64 heat int", Hash: "ae7daaa73b05b480"}},
+	Starts: []weft.Start{{Func: "heat", File: "heat.go", Line: 9}},
 	IR: `
 func "heat" #64 @"heat.go":9:6 {
 	buffer "a" slice 8 #0
@@ -220,16 +195,16 @@ func "heat" #64 @"heat.go":9:6 {
 `,
 }
 
+type callOfEnergy struct {
+	grid []float64
+	sum  float64
+}
+
 // weftEnergy is energy in Weft's IR. Its Compile method does the work of the first call early.
 var weftEnergy = weft.Kernel{
-	Name:    "energy",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "energy float64", Hash: "56212b1e8a0776a4"},
-	},
-	Starts: []weft.Start{
-		{Func: "energy", File: "heat.go", Line: 31},
-	},
+	Name: "energy", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "energy float64", Hash: "56212b1e8a0776a4"}},
+	Starts: []weft.Start{{Func: "energy", File: "heat.go", Line: 31}},
 	IR: `
 func "energy" #32 @"heat.go":31:6 {
 	buffer "grid" slice 8 #0

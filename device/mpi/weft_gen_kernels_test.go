@@ -13,17 +13,8 @@ import (
 //
 // It is blur, compiled by Weft.
 func Blur(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftBlur.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: in, out: out, w: w, h: h}
+	if weftBlur.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	blur(in, out, w, h)
@@ -33,17 +24,8 @@ func Blur(in, out []uint8, w, h int) {
 func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("blur")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftBlur, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	blur(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -54,21 +36,8 @@ func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err erro
 //
 // It is product, compiled by Weft.
 func Product(a, b, c []float32, m, n, k int) {
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = a
-	call.b = b
-	call.c = c
-	call.m = m
-	call.n = n
-	call.k = k
-	if weftProduct.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfProduct{a: a, b: b, c: c, m: m, n: n, k: k}
+	if weftProduct.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	product(a, b, c, m, n, k)
@@ -78,21 +47,8 @@ func Product(a, b, c []float32, m, n, k int) {
 func ProductOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (err error) {
 	launch := device.Begin("product")
 	defer launch.End(&err)
-	var call struct {
-		a []float32
-		b []float32
-		c []float32
-		m int
-		n int
-		k int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.c = weft.Lend(launch, "c", c)
-	call.m = m
-	call.n = n
-	call.k = k
-	if launch.Call(&weftProduct, unsafe.Pointer(&call), nil) {
+	call := &callOfProduct{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), c: weft.Lend(launch, "c", c), m: m, n: n, k: k}
+	if launch.Call(&weftProduct, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	product(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), weft.Lend(launch, "c", c), m, n, k)
@@ -103,14 +59,8 @@ func ProductOn(device *weft.Device, a, b, c weft.Buffer[float32], m, n, k int) (
 func Dot[T float32 | float64](x, y []T) (sum T) {
 	switch instance, kernel := weftDot.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			x   []T
-			y   []T
-			sum T
-		}
-		call.x = x
-		call.y = y
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfDot[T]{x: x, y: y}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return call.sum
 		}
 	}
@@ -123,33 +73,19 @@ func DotOn[T float32 | float64](device *weft.Device, x, y weft.Buffer[T]) (sum T
 	defer launch.End(&err)
 	switch instance, kernel := weftDot.Find((*func(T))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			x   []T
-			y   []T
-			sum T
-		}
-		call.x = weft.Lend(launch, "x", x)
-		call.y = weft.Lend(launch, "y", y)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfDot[T]{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return call.sum, nil
 		}
 	}
 	launch.RequireGo()
-	got0 := dot[T](weft.Lend(launch, "x", x), weft.Lend(launch, "y", y))
-	return got0, nil
+	return dot[T](weft.Lend(launch, "x", x), weft.Lend(launch, "y", y)), nil
 }
 
 // LookUp is lookUp, compiled by Weft.
 func LookUp(out []uint8, at []int, table []uint8) {
-	var call struct {
-		out   []uint8
-		at    []int
-		table []uint8
-	}
-	call.out = out
-	call.at = at
-	call.table = table
-	if weftLookUp.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfLookUp{out: out, at: at, table: table}
+	if weftLookUp.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	lookUp(out, at, table)
@@ -159,15 +95,8 @@ func LookUp(out []uint8, at []int, table []uint8) {
 func LookUpOn(device *weft.Device, out weft.Buffer[uint8], at weft.Buffer[int], table weft.Buffer[uint8]) (err error) {
 	launch := device.Begin("lookUp")
 	defer launch.End(&err)
-	var call struct {
-		out   []uint8
-		at    []int
-		table []uint8
-	}
-	call.out = weft.Lend(launch, "out", out)
-	call.at = weft.Lend(launch, "at", at)
-	call.table = weft.Lend(launch, "table", table)
-	if launch.Call(&weftLookUp, unsafe.Pointer(&call), nil) {
+	call := &callOfLookUp{out: weft.Lend(launch, "out", out), at: weft.Lend(launch, "at", at), table: weft.Lend(launch, "table", table)}
+	if launch.Call(&weftLookUp, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	lookUp(weft.Lend(launch, "out", out), weft.Lend(launch, "at", at), weft.Lend(launch, "table", table))
@@ -176,11 +105,8 @@ func LookUpOn(device *weft.Device, out weft.Buffer[uint8], at weft.Buffer[int], 
 
 // Undistributed is undistributed, compiled by Weft.
 func Undistributed(x []uint8) {
-	var call struct {
-		x []uint8
-	}
-	call.x = x
-	if weftUndistributed.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfUndistributed{x: x}
+	if weftUndistributed.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	undistributed(x)
@@ -190,11 +116,8 @@ func Undistributed(x []uint8) {
 func UndistributedOn(device *weft.Device, x weft.Buffer[uint8]) (err error) {
 	launch := device.Begin("undistributed")
 	defer launch.End(&err)
-	var call struct {
-		x []uint8
-	}
-	call.x = weft.Lend(launch, "x", x)
-	if launch.Call(&weftUndistributed, unsafe.Pointer(&call), nil) {
+	call := &callOfUndistributed{x: weft.Lend(launch, "x", x)}
+	if launch.Call(&weftUndistributed, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	undistributed(weft.Lend(launch, "x", x))
@@ -208,16 +131,18 @@ var weftFilesOfKernels_test embed.FS
 
 var weftPackageOfKernels_test = weft.Package{Format: 1, Path: "github.com/weft-go/weft/device/mpi_test", Name: "mpi_test", Tests: true, Files: &weftFilesOfKernels_test}
 
+type callOfBlur struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftBlur is blur in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlur = weft.Kernel{
-	Name:    "blur",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make uint16 uint8", Hash: "98d0ea44a8dc08e3"},
-	},
-	Starts: []weft.Start{
-		{Func: "blur", File: "kernels_test.go", Line: 9},
-	},
+	Name: "blur", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "blur int make uint16 uint8", Hash: "98d0ea44a8dc08e3"}},
+	Starts: []weft.Start{{Func: "blur", File: "kernels_test.go", Line: 9}},
 	IR: `
 func "blur" #64 @"kernels_test.go":9:6 {
 	buffer "in" slice 1 #0
@@ -292,16 +217,20 @@ func "blur" #64 @"kernels_test.go":9:6 {
 `,
 }
 
+type callOfProduct struct {
+	a []float32
+	b []float32
+	c []float32
+	m int
+	n int
+	k int
+}
+
 // weftProduct is product in Weft's IR. Its Compile method does the work of the first call early.
 var weftProduct = weft.Kernel{
-	Name:    "product",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int product", Hash: "5a70117aae4b118d"},
-	},
-	Starts: []weft.Start{
-		{Func: "product", File: "kernels_test.go", Line: 29},
-	},
+	Name: "product", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "float32 int product", Hash: "5a70117aae4b118d"}},
+	Starts: []weft.Start{{Func: "product", File: "kernels_test.go", Line: 29}},
 	IR: `
 func "product" #96 @"kernels_test.go":29:6 {
 	buffer "a" slice 4 #0
@@ -344,16 +273,17 @@ func "product" #96 @"kernels_test.go":29:6 {
 `,
 }
 
+type callOfDot[T float32 | float64] struct {
+	x   []T
+	y   []T
+	sum T
+}
+
 // weftDot is dot in Weft's IR. Its Compile method does the work of the first call early.
 var weftDot = weft.Generic{
-	Name:    "dot",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "dot float32 float64", Hash: "13825ff1d04ef542"},
-	},
-	Starts: []weft.Start{
-		{Func: "dot", File: "kernels_test.go", Line: 43},
-	},
+	Name: "dot", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "dot float32 float64", Hash: "13825ff1d04ef542"}},
+	Starts: []weft.Start{{Func: "dot", File: "kernels_test.go", Line: 43}},
 	Instances: []weft.Instance{
 		{Types: (*func(float32))(nil), IR: `
 func "dot[float32]" #56 @"kernels_test.go":43:6 {
@@ -402,16 +332,17 @@ func "dot[float64]" #56 @"kernels_test.go":43:6 {
 	},
 }
 
+type callOfLookUp struct {
+	out   []uint8
+	at    []int
+	table []uint8
+}
+
 // weftLookUp is lookUp in Weft's IR. Its Compile method does the work of the first call early.
 var weftLookUp = weft.Kernel{
-	Name:    "lookUp",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int lookUp uint8", Hash: "9b5cac4023271171"},
-	},
-	Starts: []weft.Start{
-		{Func: "lookUp", File: "kernels_test.go", Line: 53},
-	},
+	Name: "lookUp", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "int lookUp uint8", Hash: "9b5cac4023271171"}},
+	Starts: []weft.Start{{Func: "lookUp", File: "kernels_test.go", Line: 53}},
 	IR: `
 func "lookUp" #72 @"kernels_test.go":53:6 {
 	buffer "out" slice 1 #0
@@ -437,16 +368,15 @@ func "lookUp" #72 @"kernels_test.go":53:6 {
 `,
 }
 
+type callOfUndistributed struct {
+	x []uint8
+}
+
 // weftUndistributed is undistributed in Weft's IR. Its Compile method does the work of the first call early.
 var weftUndistributed = weft.Kernel{
-	Name:    "undistributed",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "clear uint8 undistributed", Hash: "907554c9f8e6d87b"},
-	},
-	Starts: []weft.Start{
-		{Func: "undistributed", File: "kernels_test.go", Line: 60},
-	},
+	Name: "undistributed", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "clear uint8 undistributed", Hash: "907554c9f8e6d87b"}},
+	Starts: []weft.Start{{Func: "undistributed", File: "kernels_test.go", Line: 60}},
 	IR: `
 func "undistributed" #24 @"kernels_test.go":60:6 {
 	buffer "x" slice 1 #0

@@ -11,17 +11,8 @@ import (
 
 // TwoPasses is twoPasses, compiled by Weft.
 func TwoPasses(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftTwoPasses.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTwoPasses{in: in, out: out, w: w, h: h}
+	if weftTwoPasses.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	twoPasses(in, out, w, h)
@@ -31,17 +22,8 @@ func TwoPasses(in, out []uint8, w, h int) {
 func TwoPassesOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("twoPasses")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftTwoPasses, unsafe.Pointer(&call), nil) {
+	call := &callOfTwoPasses{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftTwoPasses, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	twoPasses(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -50,17 +32,8 @@ func TwoPassesOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err
 
 // Tiled is tiled, compiled by Weft.
 func Tiled(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftTiled.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfTiled{in: in, out: out, w: w, h: h}
+	if weftTiled.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	tiled(in, out, w, h)
@@ -70,17 +43,8 @@ func Tiled(in, out []uint8, w, h int) {
 func TiledOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("tiled")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftTiled, unsafe.Pointer(&call), nil) {
+	call := &callOfTiled{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftTiled, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	tiled(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -89,17 +53,8 @@ func TiledOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err err
 
 // PerTile is perTile, compiled by Weft.
 func PerTile(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftPerTile.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPerTile{in: in, out: out, w: w, h: h}
+	if weftPerTile.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	perTile(in, out, w, h)
@@ -109,17 +64,8 @@ func PerTile(in, out []uint8, w, h int) {
 func PerTileOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("perTile")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftPerTile, unsafe.Pointer(&call), nil) {
+	call := &callOfPerTile{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftPerTile, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	perTile(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -128,17 +74,8 @@ func PerTileOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err e
 
 // Sliding is sliding, compiled by Weft.
 func Sliding(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftSliding.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSliding{in: in, out: out, w: w, h: h}
+	if weftSliding.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	sliding(in, out, w, h)
@@ -148,17 +85,8 @@ func Sliding(in, out []uint8, w, h int) {
 func SlidingOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("sliding")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftSliding, unsafe.Pointer(&call), nil) {
+	call := &callOfSliding{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftSliding, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	sliding(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -167,17 +95,8 @@ func SlidingOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err e
 
 // Automatic is automatic, compiled by Weft.
 func Automatic(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftAutomatic.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfAutomatic{in: in, out: out, w: w, h: h}
+	if weftAutomatic.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	automatic(in, out, w, h)
@@ -187,17 +106,8 @@ func Automatic(in, out []uint8, w, h int) {
 func AutomaticOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("automatic")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftAutomatic, unsafe.Pointer(&call), nil) {
+	call := &callOfAutomatic{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftAutomatic, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	automatic(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -211,13 +121,17 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/docs/tutorial", Name: "tutorial", Files: &weftFiles}
 
+type callOfTwoPasses struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftTwoPasses is twoPasses in Weft's IR. Its Compile method does the work of the first call early.
 var weftTwoPasses = weft.Kernel{
-	Name:    "twoPasses",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make mean3 twoPasses uint8", Hash: "90439355b595ebb8"},
-	},
+	Name: "twoPasses", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "blur int make mean3 twoPasses uint8", Hash: "90439355b595ebb8"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 6},
 		{Func: "blur", File: "blur.go", Line: 9},
@@ -310,13 +224,17 @@ func "twoPasses" #64 @"blur.go":31:6 {
 `,
 }
 
+type callOfTiled struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftTiled is tiled in Weft's IR. Its Compile method does the work of the first call early.
 var weftTiled = weft.Kernel{
-	Name:    "tiled",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make mean3 tiled uint8", Hash: "adaaa4b55ac07dbb"},
-	},
+	Name: "tiled", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "blur int make mean3 tiled uint8", Hash: "adaaa4b55ac07dbb"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 6},
 		{Func: "blur", File: "blur.go", Line: 9},
@@ -410,13 +328,17 @@ func "tiled" #64 @"blur.go":36:6 {
 `,
 }
 
+type callOfPerTile struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftPerTile is perTile in Weft's IR. Its Compile method does the work of the first call early.
 var weftPerTile = weft.Kernel{
-	Name:    "perTile",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make mean3 perTile uint8", Hash: "d2a8cc465def7ee7"},
-	},
+	Name: "perTile", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "blur int make mean3 perTile uint8", Hash: "d2a8cc465def7ee7"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 6},
 		{Func: "blur", File: "blur.go", Line: 9},
@@ -510,13 +432,17 @@ func "perTile" #64 @"blur.go":41:6 {
 `,
 }
 
+type callOfSliding struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftSliding is sliding in Weft's IR. Its Compile method does the work of the first call early.
 var weftSliding = weft.Kernel{
-	Name:    "sliding",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "blur int make mean3 sliding uint8", Hash: "40f85467867d2980"},
-	},
+	Name: "sliding", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "blur int make mean3 sliding uint8", Hash: "40f85467867d2980"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 6},
 		{Func: "blur", File: "blur.go", Line: 9},
@@ -610,13 +536,17 @@ func "sliding" #64 @"blur.go":46:6 {
 `,
 }
 
+type callOfAutomatic struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftAutomatic is automatic in Weft's IR. Its Compile method does the work of the first call early.
 var weftAutomatic = weft.Kernel{
-	Name:    "automatic",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "automatic blur int make mean3 uint8", Hash: "fdc4a175f4e62d25"},
-	},
+	Name: "automatic", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "automatic blur int make mean3 uint8", Hash: "fdc4a175f4e62d25"}},
 	Starts: []weft.Start{
 		{Func: "mean3", File: "blur.go", Line: 6},
 		{Func: "blur", File: "blur.go", Line: 9},

@@ -14,17 +14,8 @@ import (
 //
 // It is blur, compiled by Weft.
 func Blur(in, out []uint8, w, h int) {
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = in
-	call.out = out
-	call.w = w
-	call.h = h
-	if weftBlur.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: in, out: out, w: w, h: h}
+	if weftBlur.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	blur(in, out, w, h)
@@ -34,17 +25,8 @@ func Blur(in, out []uint8, w, h int) {
 func BlurOn(device *weft.Device, in, out weft.Buffer[uint8], w, h int) (err error) {
 	launch := device.Begin("blur")
 	defer launch.End(&err)
-	var call struct {
-		in  []uint8
-		out []uint8
-		w   int
-		h   int
-	}
-	call.in = weft.Lend(launch, "in", in)
-	call.out = weft.Lend(launch, "out", out)
-	call.w = w
-	call.h = h
-	if launch.Call(&weftBlur, unsafe.Pointer(&call), nil) {
+	call := &callOfBlur{in: weft.Lend(launch, "in", in), out: weft.Lend(launch, "out", out), w: w, h: h}
+	if launch.Call(&weftBlur, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	blur(weft.Lend(launch, "in", in), weft.Lend(launch, "out", out), w, h)
@@ -58,13 +40,17 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/blur", Name: "main", Files: &weftFiles}
 
+type callOfBlur struct {
+	in  []uint8
+	out []uint8
+	w   int
+	h   int
+}
+
 // weftBlur is blur in Weft's IR. Its Compile method does the work of the first call early.
 var weftBlur = weft.Kernel{
-	Name:    "blur",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "binomial blur int make radius uint8", Hash: "161d180f7d1a9d5e"},
-	},
+	Name: "blur", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "binomial blur int make radius uint8", Hash: "161d180f7d1a9d5e"}},
 	Starts: []weft.Start{
 		{Func: "binomial", File: "blur.go", Line: 10},
 		{Func: "blur", File: "blur.go", Line: 21},

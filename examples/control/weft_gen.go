@@ -14,18 +14,8 @@ import (
 //
 // It is miss, compiled by Weft.
 func Miss(height, target []float32, n, steps int) float32 {
-	var call struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
-	}
-	call.height = height
-	call.target = target
-	call.n = n
-	call.steps = steps
-	if weftMiss.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMiss{height: height, target: target, n: n, steps: steps}
+	if weftMiss.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return miss(height, target, n, steps)
@@ -35,41 +25,21 @@ func Miss(height, target []float32, n, steps int) float32 {
 func MissOn(device *weft.Device, height, target weft.Buffer[float32], n, steps int) (result float32, err error) {
 	launch := device.Begin("miss")
 	defer launch.End(&err)
-	var call struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
-	}
-	call.height = weft.Lend(launch, "height", height)
-	call.target = weft.Lend(launch, "target", target)
-	call.n = n
-	call.steps = steps
-	if launch.Call(&weftMiss, unsafe.Pointer(&call), nil) {
+	call := &callOfMiss{height: weft.Lend(launch, "height", height), target: weft.Lend(launch, "target", target), n: n, steps: steps}
+	if launch.Call(&weftMiss, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := miss(weft.Lend(launch, "height", height), weft.Lend(launch, "target", target), n, steps)
-	return got0, nil
+	return miss(weft.Lend(launch, "height", height), weft.Lend(launch, "target", target), n, steps), nil
 }
 
 // MissGrad runs miss and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func MissGrad(height, dheight, target []float32, n, steps int, seed float32) (result float32) {
-	var call [2]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+	call := &[2]callOfMiss{
+		{height: height, target: target, n: n, steps: steps},
+		{height: dheight, result: seed},
 	}
-	call[0].height = height
-	call[0].target = target
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = dheight
-	call[1].result = seed
-	if weftMiss.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftMiss.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -79,20 +49,11 @@ func MissGrad(height, dheight, target []float32, n, steps int, seed float32) (re
 func MissGradOn(device *weft.Device, height, dheight, target weft.Buffer[float32], n, steps int, seed float32) (result float32, err error) {
 	launch := device.Begin("miss")
 	defer launch.End(&err)
-	var call [2]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+	call := &[2]callOfMiss{
+		{height: weft.Lend(launch, "height", height), target: weft.Lend(launch, "target", target), n: n, steps: steps},
+		{height: weft.Lend(launch, "dheight", dheight), result: seed},
 	}
-	call[0].height = weft.Lend(launch, "height", height)
-	call[0].target = weft.Lend(launch, "target", target)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = weft.Lend(launch, "dheight", dheight)
-	call[1].result = seed
-	if launch.Call(weftMiss.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMiss.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -100,42 +61,26 @@ func MissGradOn(device *weft.Device, height, dheight, target weft.Buffer[float32
 
 // MissTangent runs miss and
 // carries a tangent along with each value.
-func MissTangent(height, dheight, target []float32, n, steps int) (result float32, dresult float32) {
-	var call [2]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+func MissTangent(height, dheight, target []float32, n, steps int) (result, dresult float32) {
+	call := &[2]callOfMiss{
+		{height: height, target: target, n: n, steps: steps},
+		{height: dheight},
 	}
-	call[0].height = height
-	call[0].target = target
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = dheight
-	if weftMiss.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftMiss.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // MissTangentOn is MissTangent on a given device. It returns an error where that would panic.
-func MissTangentOn(device *weft.Device, height, dheight, target weft.Buffer[float32], n, steps int) (result float32, dresult float32, err error) {
+func MissTangentOn(device *weft.Device, height, dheight, target weft.Buffer[float32], n, steps int) (result, dresult float32, err error) {
 	launch := device.Begin("miss")
 	defer launch.End(&err)
-	var call [2]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+	call := &[2]callOfMiss{
+		{height: weft.Lend(launch, "height", height), target: weft.Lend(launch, "target", target), n: n, steps: steps},
+		{height: weft.Lend(launch, "dheight", dheight)},
 	}
-	call[0].height = weft.Lend(launch, "height", height)
-	call[0].target = weft.Lend(launch, "target", target)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = weft.Lend(launch, "dheight", dheight)
-	if launch.Call(weftMiss.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMiss.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -144,22 +89,13 @@ func MissTangentOn(device *weft.Device, height, dheight, target weft.Buffer[floa
 // MissHessian runs miss and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func MissHessian(height, dheight, vheight, hheight, target []float32, n, steps int, seed float32) (result float32) {
-	var call [4]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+	call := &[4]callOfMiss{
+		{height: height, target: target, n: n, steps: steps},
+		{height: dheight, result: seed},
+		{height: vheight},
+		{height: hheight},
 	}
-	call[0].height = height
-	call[0].target = target
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = dheight
-	call[2].height = vheight
-	call[3].height = hheight
-	call[1].result = seed
-	if weftMiss.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftMiss.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -169,22 +105,13 @@ func MissHessian(height, dheight, vheight, hheight, target []float32, n, steps i
 func MissHessianOn(device *weft.Device, height, dheight, vheight, hheight, target weft.Buffer[float32], n, steps int, seed float32) (result float32, err error) {
 	launch := device.Begin("miss")
 	defer launch.End(&err)
-	var call [4]struct {
-		height []float32
-		target []float32
-		n      int
-		steps  int
-		result float32
+	call := &[4]callOfMiss{
+		{height: weft.Lend(launch, "height", height), target: weft.Lend(launch, "target", target), n: n, steps: steps},
+		{height: weft.Lend(launch, "dheight", dheight), result: seed},
+		{height: weft.Lend(launch, "vheight", vheight)},
+		{height: weft.Lend(launch, "hheight", hheight)},
 	}
-	call[0].height = weft.Lend(launch, "height", height)
-	call[0].target = weft.Lend(launch, "target", target)
-	call[0].n = n
-	call[0].steps = steps
-	call[1].height = weft.Lend(launch, "dheight", dheight)
-	call[2].height = weft.Lend(launch, "vheight", vheight)
-	call[3].height = weft.Lend(launch, "hheight", hheight)
-	call[1].result = seed
-	if launch.Call(weftMiss.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftMiss.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -197,16 +124,19 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/control", Name: "main", Files: &weftFiles}
 
+type callOfMiss struct {
+	height []float32
+	target []float32
+	n      int
+	steps  int
+	result float32
+}
+
 // weftMiss is miss in Weft's IR. Its Compile method does the work of the first call early.
 var weftMiss = weft.Kernel{
-	Name:    "miss",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float32 int len make miss", Hash: "b9c7c650e44f3e6d"},
-	},
-	Starts: []weft.Start{
-		{Func: "miss", File: "wave.go", Line: 10},
-	},
+	Name: "miss", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int len make miss", Hash: "b9c7c650e44f3e6d"}},
+	Starts: []weft.Start{{Func: "miss", File: "wave.go", Line: 10}},
 	IR: `
 func "miss" #72 @"wave.go":10:6 {
 	buffer "height" slice 4 #0

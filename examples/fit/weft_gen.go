@@ -13,14 +13,8 @@ import (
 //
 // It is surprise, compiled by Weft.
 func Surprise(mixture []float64, points []point) float64 {
-	var call struct {
-		mixture []float64
-		points  []point
-		result  float64
-	}
-	call.mixture = mixture
-	call.points = points
-	if weftSurprise.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSurprise{mixture: mixture, points: points}
+	if weftSurprise.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return surprise(mixture, points)
@@ -30,33 +24,21 @@ func Surprise(mixture []float64, points []point) float64 {
 func SurpriseOn(device *weft.Device, mixture weft.Buffer[float64], points weft.Buffer[point]) (result float64, err error) {
 	launch := device.Begin("surprise")
 	defer launch.End(&err)
-	var call struct {
-		mixture []float64
-		points  []point
-		result  float64
-	}
-	call.mixture = weft.Lend(launch, "mixture", mixture)
-	call.points = weft.Lend(launch, "points", points)
-	if launch.Call(&weftSurprise, unsafe.Pointer(&call), nil) {
+	call := &callOfSurprise{mixture: weft.Lend(launch, "mixture", mixture), points: weft.Lend(launch, "points", points)}
+	if launch.Call(&weftSurprise, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := surprise(weft.Lend(launch, "mixture", mixture), weft.Lend(launch, "points", points))
-	return got0, nil
+	return surprise(weft.Lend(launch, "mixture", mixture), weft.Lend(launch, "points", points)), nil
 }
 
 // SurpriseGrad runs surprise and
 // turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
 func SurpriseGrad(mixture, dmixture []float64, points []point, seed float64) (result float64) {
-	var call [2]struct {
-		mixture []float64
-		points  []point
-		result  float64
+	call := &[2]callOfSurprise{
+		{mixture: mixture, points: points},
+		{mixture: dmixture, result: seed},
 	}
-	call[0].mixture = mixture
-	call[0].points = points
-	call[1].mixture = dmixture
-	call[1].result = seed
-	if weftSurprise.Grad().Call(unsafe.Pointer(&call), nil) {
+	if weftSurprise.Grad().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -66,16 +48,11 @@ func SurpriseGrad(mixture, dmixture []float64, points []point, seed float64) (re
 func SurpriseGradOn(device *weft.Device, mixture, dmixture weft.Buffer[float64], points weft.Buffer[point], seed float64) (result float64, err error) {
 	launch := device.Begin("surprise")
 	defer launch.End(&err)
-	var call [2]struct {
-		mixture []float64
-		points  []point
-		result  float64
+	call := &[2]callOfSurprise{
+		{mixture: weft.Lend(launch, "mixture", mixture), points: weft.Lend(launch, "points", points)},
+		{mixture: weft.Lend(launch, "dmixture", dmixture), result: seed},
 	}
-	call[0].mixture = weft.Lend(launch, "mixture", mixture)
-	call[0].points = weft.Lend(launch, "points", points)
-	call[1].mixture = weft.Lend(launch, "dmixture", dmixture)
-	call[1].result = seed
-	if launch.Call(weftSurprise.Grad(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSurprise.Grad(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -83,34 +60,26 @@ func SurpriseGradOn(device *weft.Device, mixture, dmixture weft.Buffer[float64],
 
 // SurpriseTangent runs surprise and
 // carries a tangent along with each value.
-func SurpriseTangent(mixture, dmixture []float64, points []point) (result float64, dresult float64) {
-	var call [2]struct {
-		mixture []float64
-		points  []point
-		result  float64
+func SurpriseTangent(mixture, dmixture []float64, points []point) (result, dresult float64) {
+	call := &[2]callOfSurprise{
+		{mixture: mixture, points: points},
+		{mixture: dmixture},
 	}
-	call[0].mixture = mixture
-	call[0].points = points
-	call[1].mixture = dmixture
-	if weftSurprise.Tangent().Call(unsafe.Pointer(&call), nil) {
+	if weftSurprise.Tangent().Call(unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result
 	}
 	panic(weft.ErrNoDerivative)
 }
 
 // SurpriseTangentOn is SurpriseTangent on a given device. It returns an error where that would panic.
-func SurpriseTangentOn(device *weft.Device, mixture, dmixture weft.Buffer[float64], points weft.Buffer[point]) (result float64, dresult float64, err error) {
+func SurpriseTangentOn(device *weft.Device, mixture, dmixture weft.Buffer[float64], points weft.Buffer[point]) (result, dresult float64, err error) {
 	launch := device.Begin("surprise")
 	defer launch.End(&err)
-	var call [2]struct {
-		mixture []float64
-		points  []point
-		result  float64
+	call := &[2]callOfSurprise{
+		{mixture: weft.Lend(launch, "mixture", mixture), points: weft.Lend(launch, "points", points)},
+		{mixture: weft.Lend(launch, "dmixture", dmixture)},
 	}
-	call[0].mixture = weft.Lend(launch, "mixture", mixture)
-	call[0].points = weft.Lend(launch, "points", points)
-	call[1].mixture = weft.Lend(launch, "dmixture", dmixture)
-	if launch.Call(weftSurprise.Tangent(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSurprise.Tangent(), unsafe.Pointer(call), nil) {
 		return call[0].result, call[1].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -119,18 +88,13 @@ func SurpriseTangentOn(device *weft.Device, mixture, dmixture weft.Buffer[float6
 // SurpriseHessian runs surprise and
 // its gradient, and adds the product of its Hessian and the vs to the hs.
 func SurpriseHessian(mixture, dmixture, vmixture, hmixture []float64, points []point, seed float64) (result float64) {
-	var call [4]struct {
-		mixture []float64
-		points  []point
-		result  float64
+	call := &[4]callOfSurprise{
+		{mixture: mixture, points: points},
+		{mixture: dmixture, result: seed},
+		{mixture: vmixture},
+		{mixture: hmixture},
 	}
-	call[0].mixture = mixture
-	call[0].points = points
-	call[1].mixture = dmixture
-	call[2].mixture = vmixture
-	call[3].mixture = hmixture
-	call[1].result = seed
-	if weftSurprise.Hessian().Call(unsafe.Pointer(&call), nil) {
+	if weftSurprise.Hessian().Call(unsafe.Pointer(call), nil) {
 		return call[0].result
 	}
 	panic(weft.ErrNoDerivative)
@@ -140,18 +104,13 @@ func SurpriseHessian(mixture, dmixture, vmixture, hmixture []float64, points []p
 func SurpriseHessianOn(device *weft.Device, mixture, dmixture, vmixture, hmixture weft.Buffer[float64], points weft.Buffer[point], seed float64) (result float64, err error) {
 	launch := device.Begin("surprise")
 	defer launch.End(&err)
-	var call [4]struct {
-		mixture []float64
-		points  []point
-		result  float64
+	call := &[4]callOfSurprise{
+		{mixture: weft.Lend(launch, "mixture", mixture), points: weft.Lend(launch, "points", points)},
+		{mixture: weft.Lend(launch, "dmixture", dmixture), result: seed},
+		{mixture: weft.Lend(launch, "vmixture", vmixture)},
+		{mixture: weft.Lend(launch, "hmixture", hmixture)},
 	}
-	call[0].mixture = weft.Lend(launch, "mixture", mixture)
-	call[0].points = weft.Lend(launch, "points", points)
-	call[1].mixture = weft.Lend(launch, "dmixture", dmixture)
-	call[2].mixture = weft.Lend(launch, "vmixture", vmixture)
-	call[3].mixture = weft.Lend(launch, "hmixture", hmixture)
-	call[1].result = seed
-	if launch.Call(weftSurprise.Hessian(), unsafe.Pointer(&call), nil) {
+	if launch.Call(weftSurprise.Hessian(), unsafe.Pointer(call), nil) {
 		return call[0].result, nil
 	}
 	panic(weft.ErrNoDerivative)
@@ -164,13 +123,16 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/fit", Name: "main", Files: &weftFiles}
 
+type callOfSurprise struct {
+	mixture []float64
+	points  []point
+	result  float64
+}
+
 // weftSurprise is surprise in Weft's IR. Its Compile method does the work of the first call early.
 var weftSurprise = weft.Kernel{
-	Name:    "surprise",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float64 iota len logWeight point surprise weighted", Hash: "6afa4bebd4018415"},
-	},
+	Name: "surprise", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float64 iota len logWeight point surprise weighted", Hash: "6afa4bebd4018415"}},
 	Starts: []weft.Start{
 		{Func: "weighted", File: "mixture.go", Line: 21},
 		{Func: "surprise", File: "mixture.go", Line: 31},

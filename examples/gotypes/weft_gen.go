@@ -15,13 +15,8 @@ import (
 //
 // It is grey, compiled by Weft.
 func Grey(dst *image.Gray, src *image.RGBA) {
-	var call struct {
-		dst *image.Gray
-		src *image.RGBA
-	}
-	call.dst = dst
-	call.src = src
-	if weftGrey.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGrey{dst: dst, src: src}
+	if weftGrey.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	grey(dst, src)
@@ -31,13 +26,8 @@ func Grey(dst *image.Gray, src *image.RGBA) {
 func GreyOn(device *weft.Device, dst *image.Gray, src *image.RGBA) (err error) {
 	launch := device.Begin("grey")
 	defer launch.End(&err)
-	var call struct {
-		dst *image.Gray
-		src *image.RGBA
-	}
-	call.dst = dst
-	call.src = src
-	if launch.Call(&weftGrey, unsafe.Pointer(&call), nil) {
+	call := &callOfGrey{dst: dst, src: src}
+	if launch.Call(&weftGrey, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	grey(dst, src)
@@ -48,15 +38,8 @@ func GreyOn(device *weft.Device, dst *image.Gray, src *image.RGBA) (err error) {
 //
 // It is multiply, compiled by Weft.
 func Multiply(c, a, b blas64.General) {
-	var call struct {
-		c blas64.General
-		a blas64.General
-		b blas64.General
-	}
-	call.c = c
-	call.a = a
-	call.b = b
-	if weftMultiply.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMultiply{c: c, a: a, b: b}
+	if weftMultiply.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	multiply(c, a, b)
@@ -66,15 +49,8 @@ func Multiply(c, a, b blas64.General) {
 func MultiplyOn(device *weft.Device, c, a, b blas64.General) (err error) {
 	launch := device.Begin("multiply")
 	defer launch.End(&err)
-	var call struct {
-		c blas64.General
-		a blas64.General
-		b blas64.General
-	}
-	call.c = c
-	call.a = a
-	call.b = b
-	if launch.Call(&weftMultiply, unsafe.Pointer(&call), nil) {
+	call := &callOfMultiply{c: c, a: a, b: b}
+	if launch.Call(&weftMultiply, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	multiply(c, a, b)
@@ -88,17 +64,19 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/gotypes", Name: "main", Files: &weftFiles}
 
+type callOfGrey struct {
+	dst *image.Gray
+	src *image.RGBA
+}
+
 // weftGrey is grey in Weft's IR. Its Compile method does the work of the first call early.
 var weftGrey = weft.Kernel{
-	Name:    "grey",
-	Package: &weftPackage,
+	Name: "grey", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "grey int uint8", Hash: "437aedc7ac25ad6a"},
 		{Module: "std", Version: "go1.26"},
 	},
-	Starts: []weft.Start{
-		{Func: "grey", File: "main.go", Line: 19},
-	},
+	Starts: []weft.Start{{Func: "grey", File: "main.go", Line: 19}},
 	IR: `
 func "grey" #16 @"main.go":19:6 {
 	buffer "dst" pointer 64 #0
@@ -229,17 +207,20 @@ func "grey" #16 @"main.go":19:6 {
 `,
 }
 
+type callOfMultiply struct {
+	c blas64.General
+	a blas64.General
+	b blas64.General
+}
+
 // weftMultiply is multiply in Weft's IR. Its Compile method does the work of the first call early.
 var weftMultiply = weft.Kernel{
-	Name:    "multiply",
-	Package: &weftPackage,
+	Name: "multiply", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "float64 multiply", Hash: "76b7861623f4be6e"},
 		{Module: "gonum.org/v1/gonum", Version: "v0.18.0"},
 	},
-	Starts: []weft.Start{
-		{Func: "multiply", File: "main.go", Line: 31},
-	},
+	Starts: []weft.Start{{Func: "multiply", File: "main.go", Line: 31}},
 	IR: `
 func "multiply" #144 @"main.go":31:6 {
 	buffer "c.Data" slice 8 #16

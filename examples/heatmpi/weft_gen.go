@@ -13,17 +13,8 @@ import (
 //
 // It is heat, compiled by Weft.
 func Heat(a, b []float64, n, times int) {
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		times int
-	}
-	call.a = a
-	call.b = b
-	call.n = n
-	call.times = times
-	if weftHeat.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfHeat{a: a, b: b, n: n, times: times}
+	if weftHeat.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	heat(a, b, n, times)
@@ -33,17 +24,8 @@ func Heat(a, b []float64, n, times int) {
 func HeatOn(device *weft.Device, a, b weft.Buffer[float64], n, times int) (err error) {
 	launch := device.Begin("heat")
 	defer launch.End(&err)
-	var call struct {
-		a     []float64
-		b     []float64
-		n     int
-		times int
-	}
-	call.a = weft.Lend(launch, "a", a)
-	call.b = weft.Lend(launch, "b", b)
-	call.n = n
-	call.times = times
-	if launch.Call(&weftHeat, unsafe.Pointer(&call), nil) {
+	call := &callOfHeat{a: weft.Lend(launch, "a", a), b: weft.Lend(launch, "b", b), n: n, times: times}
+	if launch.Call(&weftHeat, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	heat(weft.Lend(launch, "a", a), weft.Lend(launch, "b", b), n, times)
@@ -54,13 +36,8 @@ func HeatOn(device *weft.Device, a, b weft.Buffer[float64], n, times int) (err e
 //
 // It is summary, compiled by Weft.
 func Summary(grid []float64) (total float64, checksum uint64) {
-	var call struct {
-		grid     []float64
-		total    float64
-		checksum uint64
-	}
-	call.grid = grid
-	if weftSummary.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSummary{grid: grid}
+	if weftSummary.Call(unsafe.Pointer(call), nil) {
 		return call.total, call.checksum
 	}
 	return summary(grid)
@@ -70,17 +47,12 @@ func Summary(grid []float64) (total float64, checksum uint64) {
 func SummaryOn(device *weft.Device, grid weft.Buffer[float64]) (total float64, checksum uint64, err error) {
 	launch := device.Begin("summary")
 	defer launch.End(&err)
-	var call struct {
-		grid     []float64
-		total    float64
-		checksum uint64
-	}
-	call.grid = weft.Lend(launch, "grid", grid)
-	if launch.Call(&weftSummary, unsafe.Pointer(&call), nil) {
+	call := &callOfSummary{grid: weft.Lend(launch, "grid", grid)}
+	if launch.Call(&weftSummary, unsafe.Pointer(call), nil) {
 		return call.total, call.checksum, nil
 	}
-	got0, got1 := summary(weft.Lend(launch, "grid", grid))
-	return got0, got1, nil
+	got, got2 := summary(weft.Lend(launch, "grid", grid))
+	return got, got2, nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -90,13 +62,17 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/heatmpi", Name: "main", Files: &weftFiles}
 
+type callOfHeat struct {
+	a     []float64
+	b     []float64
+	n     int
+	times int
+}
+
 // weftHeat is heat in Weft's IR. Its Compile method does the work of the first call early.
 var weftHeat = weft.Kernel{
-	Name:    "heat",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "diffuse float64 heat int", Hash: "64d17219e70cee5f"},
-	},
+	Name: "heat", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "diffuse float64 heat int", Hash: "64d17219e70cee5f"}},
 	Starts: []weft.Start{
 		{Func: "diffuse", File: "heat.go", Line: 8},
 		{Func: "heat", File: "heat.go", Line: 24},
@@ -222,16 +198,17 @@ func "heat" #64 @"heat.go":24:6 {
 `,
 }
 
+type callOfSummary struct {
+	grid     []float64
+	total    float64
+	checksum uint64
+}
+
 // weftSummary is summary in Weft's IR. Its Compile method does the work of the first call early.
 var weftSummary = weft.Kernel{
-	Name:    "summary",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "float64 summary uint64", Hash: "1908f1e436e2f68c"},
-	},
-	Starts: []weft.Start{
-		{Func: "summary", File: "heat.go", Line: 35},
-	},
+	Name: "summary", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float64 summary uint64", Hash: "1908f1e436e2f68c"}},
+	Starts: []weft.Start{{Func: "summary", File: "heat.go", Line: 35}},
 	IR: `
 func "summary" #40 @"heat.go":35:6 {
 	buffer "grid" slice 8 #0

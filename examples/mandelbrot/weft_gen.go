@@ -13,15 +13,8 @@ import (
 //
 // It is render, compiled by Weft.
 func (v view) Render(counts []int32, limit int32) {
-	var call struct {
-		v      view
-		counts []int32
-		limit  int32
-	}
-	call.v = v
-	call.counts = counts
-	call.limit = limit
-	if weftViewRender.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfViewRender{v: v, counts: counts, limit: limit}
+	if weftViewRender.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	v.render(counts, limit)
@@ -31,15 +24,8 @@ func (v view) Render(counts []int32, limit int32) {
 func (v view) RenderOn(device *weft.Device, counts weft.Buffer[int32], limit int32) (err error) {
 	launch := device.Begin("view.render")
 	defer launch.End(&err)
-	var call struct {
-		v      view
-		counts []int32
-		limit  int32
-	}
-	call.v = v
-	call.counts = weft.Lend(launch, "counts", counts)
-	call.limit = limit
-	if launch.Call(&weftViewRender, unsafe.Pointer(&call), nil) {
+	call := &callOfViewRender{v: v, counts: weft.Lend(launch, "counts", counts), limit: limit}
+	if launch.Call(&weftViewRender, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	v.render(weft.Lend(launch, "counts", counts), limit)
@@ -53,13 +39,16 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/mandelbrot", Name: "main", Files: &weftFiles}
 
+type callOfViewRender struct {
+	v      view
+	counts []int32
+	limit  int32
+}
+
 // weftViewRender is view.render in Weft's IR. Its Compile method does the work of the first call early.
 var weftViewRender = weft.Kernel{
-	Name:    "view.render",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "escape float32 int int32 view view.render", Hash: "a006e0f9de9b4595"},
-	},
+	Name: "view.render", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "escape float32 int int32 view view.render", Hash: "a006e0f9de9b4595"}},
 	Starts: []weft.Start{
 		{Func: "escape", File: "mandelbrot.go", Line: 12},
 		{Func: "view.render", File: "mandelbrot.go", Line: 26},

@@ -14,15 +14,8 @@ import (
 func Step[V vector[V, M], M matrix[V, M], G grid[V]](particles []particle[V, M], g G, gravity float32) {
 	switch instance, kernel := weftStep.Find((*func(V, M, G))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			particles []particle[V, M]
-			g         G
-			gravity   float32
-		}
-		call.particles = particles
-		call.g = g
-		call.gravity = gravity
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfStep[V, M, G]{particles: particles, g: g, gravity: gravity}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -35,15 +28,8 @@ func StepOn[V vector[V, M], M matrix[V, M], G grid[V]](device *weft.Device, part
 	defer launch.End(&err)
 	switch instance, kernel := weftStep.Find((*func(V, M, G))(nil)); instance {
 	case 0, 1:
-		var call struct {
-			particles []particle[V, M]
-			g         G
-			gravity   float32
-		}
-		call.particles = weft.Lend(launch, "particles", particles)
-		call.g = g
-		call.gravity = gravity
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfStep[V, M, G]{particles: weft.Lend(launch, "particles", particles), g: g, gravity: gravity}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -59,10 +45,15 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/mpm", Name: "main", Files: &weftFiles}
 
+type callOfStep[V vector[V, M], M matrix[V, M], G grid[V]] struct {
+	particles []particle[V, M]
+	g         G
+	gravity   float32
+}
+
 // weftStep is step in Weft's IR. Its Compile method does the work of the first call early.
 var weftStep = weft.Generic{
-	Name:    "step",
-	Package: &weftPackage,
+	Name: "step", Package: &weftPackage,
 	Stamps: []weft.Stamp{
 		{Names: "any around filled float32 float64 grid grid.Add grid.AddScaled grid.At grid.Bounds grid.Cells grid.Clear grid.Diag grid.Dot grid.Mul grid.MulVec grid.Outer grid.SVD grid.Scale grid.Transpose grid.Update grid.at grid.update grid.updateAll int int32 iota len mat2.Add mat2.AddScaled mat2.At mat2.Bounds mat2.Cells mat2.Clear mat2.Diag mat2.Dot mat2.Mul mat2.MulVec mat2.Outer mat2.SVD mat2.Scale mat2.Transpose mat2.Update mat2.at mat2.update mat2.updateAll mat3.Add mat3.AddScaled mat3.At mat3.Bounds mat3.Cells mat3.Clear mat3.Diag mat3.Dot mat3.Mul mat3.MulVec mat3.Outer mat3.SVD mat3.Scale mat3.Transpose mat3.Update mat3.at mat3.update mat3.updateAll material material.Add material.AddScaled material.At material.Bounds material.Cells material.Clear material.Diag material.Dot material.Mul material.MulVec material.Outer material.SVD material.Scale material.Transpose material.Update material.at material.update material.updateAll matrix matrix.Add matrix.AddScaled matrix.At matrix.Bounds matrix.Cells matrix.Clear matrix.Diag matrix.Dot matrix.Mul matrix.MulVec matrix.Outer matrix.SVD matrix.Scale matrix.Transpose matrix.Update matrix.at matrix.update matrix.updateAll max min mu node node.Add node.AddScaled node.At node.Bounds node.Cells node.Clear node.Diag node.Dot node.Mul node.MulVec node.Outer node.SVD node.Scale node.Transpose node.Update node.at node.update node.updateAll particle particle.Add particle.AddScaled particle.At particle.Bounds particle.Cells particle.Clear particle.Diag particle.Dot particle.Mul particle.MulVec particle.Outer particle.SVD particle.Scale particle.Transpose particle.Update particle.at particle.gather particle.relax particle.scatter particle.update particle.updateAll plane plane.Add plane.AddScaled plane.At plane.Bounds plane.Cells plane.Clear plane.Diag plane.Dot plane.Mul plane.MulVec plane.Outer plane.SVD plane.Scale plane.Transpose plane.Update plane.at plane.update plane.updateAll product slide space.Add space.AddScaled space.At space.Bounds space.Cells space.Clear space.Diag space.Dot space.Mul space.MulVec space.Outer space.SVD space.Scale space.Transpose space.Update space.at space.update space.updateAll step up vec2 vec2.Add vec2.AddScaled vec2.At vec2.Bounds vec2.Cells vec2.Clear vec2.Diag vec2.Dot vec2.Mul vec2.MulVec vec2.Outer vec2.SVD vec2.Scale vec2.Transpose vec2.Update vec2.at vec2.update vec2.updateAll vec3.Add vec3.AddScaled vec3.At vec3.Bounds vec3.Cells vec3.Clear vec3.Diag vec3.Dot vec3.Mul vec3.MulVec vec3.Outer vec3.SVD vec3.Scale vec3.Transpose vec3.Update vec3.at vec3.update vec3.updateAll vector vector.Add vector.AddScaled vector.At vector.Bounds vector.Cells vector.Clear vector.Diag vector.Dot vector.Mul vector.MulVec vector.Outer vector.SVD vector.Scale vector.Transpose vector.Update vector.at vector.update vector.updateAll water", Hash: "2b476e358e98e968"},
 		{Package: "github.com/weft-go/weft/linalg", Names: "Float Float.Add Float.AddScaled Float.At Float.Bounds Float.Cells Float.Clear Float.Diag Float.Dot Float.Mul Float.MulVec Float.Outer Float.SVD Float.Scale Float.Transpose Float.Update Float.at Float.update Float.updateAll Mat2 Mat2.Add Mat2.AddScaled Mat2.At Mat2.Bounds Mat2.Cells Mat2.Clear Mat2.Diag Mat2.Dot Mat2.Mul Mat2.MulVec Mat2.Outer Mat2.SVD Mat2.Scale Mat2.Transpose Mat2.Update Mat2.at Mat2.update Mat2.updateAll Mat3.Add Mat3.AddScaled Mat3.At Mat3.Bounds Mat3.Cells Mat3.Clear Mat3.Diag Mat3.Dot Mat3.Mul Mat3.MulVec Mat3.Outer Mat3.SVD Mat3.Scale Mat3.Transpose Mat3.Update Mat3.at Mat3.update Mat3.updateAll Mat4.Add Mat4.AddScaled Mat4.At Mat4.Bounds Mat4.Cells Mat4.Clear Mat4.Diag Mat4.Dot Mat4.Mul Mat4.MulVec Mat4.Outer Mat4.SVD Mat4.Scale Mat4.Transpose Mat4.Update Mat4.at Mat4.update Mat4.updateAll Vec2 Vec2.Add Vec2.AddScaled Vec2.At Vec2.Bounds Vec2.Cells Vec2.Clear Vec2.Diag Vec2.Dot Vec2.Mul Vec2.MulVec Vec2.Outer Vec2.SVD Vec2.Scale Vec2.Transpose Vec2.Update Vec2.at Vec2.update Vec2.updateAll Vec3.Add Vec3.AddScaled Vec3.At Vec3.Bounds Vec3.Cells Vec3.Clear Vec3.Diag Vec3.Dot Vec3.Mul Vec3.MulVec Vec3.Outer Vec3.SVD Vec3.Scale Vec3.Transpose Vec3.Update Vec3.at Vec3.update Vec3.updateAll Vec4.Add Vec4.AddScaled Vec4.At Vec4.Bounds Vec4.Cells Vec4.Clear Vec4.Diag Vec4.Dot Vec4.Mul Vec4.MulVec Vec4.Outer Vec4.SVD Vec4.Scale Vec4.Transpose Vec4.Update Vec4.at Vec4.update Vec4.updateAll abs any bool descending each eachPair float32 float64 identity int int32 isSkewed jacobi len limits longestFirst matrix matrix.Add matrix.AddScaled matrix.At matrix.Bounds matrix.Cells matrix.Clear matrix.Diag matrix.Dot matrix.Mul matrix.MulVec matrix.Outer matrix.SVD matrix.Scale matrix.Transpose matrix.Update matrix.at matrix.update matrix.updateAll normalized orthogonalizing rotate rotation rotation.Add rotation.AddScaled rotation.At rotation.Bounds rotation.Cells rotation.Clear rotation.Diag rotation.Dot rotation.Mul rotation.MulVec rotation.Outer rotation.SVD rotation.Scale rotation.Transpose rotation.Update rotation.at rotation.update rotation.updateAll sqrt svd towards triangularize vector vector.Add vector.AddScaled vector.At vector.Bounds vector.Cells vector.Clear vector.Diag vector.Dot vector.Mul vector.MulVec vector.Outer vector.SVD vector.Scale vector.Transpose vector.Update vector.at vector.update vector.updateAll", Hash: "9eecd34ece196507"},

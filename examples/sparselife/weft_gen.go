@@ -13,13 +13,8 @@ import (
 //
 // It is evolve, compiled by Weft.
 func Evolve(next, now *board) {
-	var call struct {
-		next *board
-		now  *board
-	}
-	call.next = next
-	call.now = now
-	if weftEvolve.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfEvolve{next: next, now: now}
+	if weftEvolve.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	evolve(next, now)
@@ -29,13 +24,8 @@ func Evolve(next, now *board) {
 func EvolveOn(device *weft.Device, next, now *board) (err error) {
 	launch := device.Begin("evolve")
 	defer launch.End(&err)
-	var call struct {
-		next *board
-		now  *board
-	}
-	call.next = next
-	call.now = now
-	if launch.Call(&weftEvolve, unsafe.Pointer(&call), nil) {
+	call := &callOfEvolve{next: next, now: now}
+	if launch.Call(&weftEvolve, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	evolve(next, now)
@@ -44,13 +34,8 @@ func EvolveOn(device *weft.Device, next, now *board) (err error) {
 
 // Census is census, compiled by Weft.
 func Census(b *board) (alive, active int) {
-	var call struct {
-		b      *board
-		alive  int
-		active int
-	}
-	call.b = b
-	if weftCensus.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfCensus{b: b}
+	if weftCensus.Call(unsafe.Pointer(call), nil) {
 		return call.alive, call.active
 	}
 	return census(b)
@@ -60,17 +45,12 @@ func Census(b *board) (alive, active int) {
 func CensusOn(device *weft.Device, b *board) (alive, active int, err error) {
 	launch := device.Begin("census")
 	defer launch.End(&err)
-	var call struct {
-		b      *board
-		alive  int
-		active int
-	}
-	call.b = b
-	if launch.Call(&weftCensus, unsafe.Pointer(&call), nil) {
+	call := &callOfCensus{b: b}
+	if launch.Call(&weftCensus, unsafe.Pointer(call), nil) {
 		return call.alive, call.active, nil
 	}
-	got0, got1 := census(b)
-	return got0, got1, nil
+	got, got2 := census(b)
+	return got, got2, nil
 }
 
 // Draw shows span by span cells from (top, left) in size by size pixels. A pixel
@@ -78,21 +58,8 @@ func CensusOn(device *weft.Device, b *board) (alive, active int, err error) {
 //
 // It is draw, compiled by Weft.
 func Draw(pixels []uint8, size int, b *board, top, left, span int) {
-	var call struct {
-		pixels []uint8
-		size   int
-		b      *board
-		top    int
-		left   int
-		span   int
-	}
-	call.pixels = pixels
-	call.size = size
-	call.b = b
-	call.top = top
-	call.left = left
-	call.span = span
-	if weftDraw.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfDraw{pixels: pixels, size: size, b: b, top: top, left: left, span: span}
+	if weftDraw.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	draw(pixels, size, b, top, left, span)
@@ -102,21 +69,8 @@ func Draw(pixels []uint8, size int, b *board, top, left, span int) {
 func DrawOn(device *weft.Device, pixels weft.Buffer[uint8], size int, b *board, top, left, span int) (err error) {
 	launch := device.Begin("draw")
 	defer launch.End(&err)
-	var call struct {
-		pixels []uint8
-		size   int
-		b      *board
-		top    int
-		left   int
-		span   int
-	}
-	call.pixels = weft.Lend(launch, "pixels", pixels)
-	call.size = size
-	call.b = b
-	call.top = top
-	call.left = left
-	call.span = span
-	if launch.Call(&weftDraw, unsafe.Pointer(&call), nil) {
+	call := &callOfDraw{pixels: weft.Lend(launch, "pixels", pixels), size: size, b: b, top: top, left: left, span: span}
+	if launch.Call(&weftDraw, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	draw(weft.Lend(launch, "pixels", pixels), size, b, top, left, span)
@@ -130,13 +84,15 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/sparselife", Name: "main", Files: &weftFiles}
 
+type callOfEvolve struct {
+	next *board
+	now  *board
+}
+
 // weftEvolve is evolve in Weft's IR. Its Compile method does the work of the first call early.
 var weftEvolve = weft.Kernel{
-	Name:    "evolve",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "board board.Bounds board.Clear bool evolve int isInside spawn uint8", Hash: "714900784c62fd63"},
-	},
+	Name: "evolve", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "board board.Bounds board.Clear bool evolve int isInside spawn uint8", Hash: "714900784c62fd63"}},
 	Starts: []weft.Start{
 		{Func: "spawn", File: "life.go", Line: 12},
 		{Func: "isInside", File: "life.go", Line: 21},
@@ -302,16 +258,17 @@ func "evolve" #16 @"life.go":30:6 {
 `,
 }
 
+type callOfCensus struct {
+	b      *board
+	alive  int
+	active int
+}
+
 // weftCensus is census in Weft's IR. Its Compile method does the work of the first call early.
 var weftCensus = weft.Kernel{
-	Name:    "census",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "board census int uint8", Hash: "04eacbed0602357e"},
-	},
-	Starts: []weft.Start{
-		{Func: "census", File: "life.go", Line: 47},
-	},
+	Name: "census", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "board census int uint8", Hash: "04eacbed0602357e"}},
+	Starts: []weft.Start{{Func: "census", File: "life.go", Line: 47}},
 	IR: `
 func "census" #24 @"life.go":47:6 {
 	buffer "b" pointer 40 #0
@@ -339,16 +296,20 @@ func "census" #24 @"life.go":47:6 {
 `,
 }
 
+type callOfDraw struct {
+	pixels []uint8
+	size   int
+	b      *board
+	top    int
+	left   int
+	span   int
+}
+
 // weftDraw is draw in Weft's IR. Its Compile method does the work of the first call early.
 var weftDraw = weft.Kernel{
-	Name:    "draw",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "board draw int max min uint8", Hash: "3b855c2042c32fd2"},
-	},
-	Starts: []weft.Start{
-		{Func: "draw", File: "life.go", Line: 60},
-	},
+	Name: "draw", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "board draw int max min uint8", Hash: "3b855c2042c32fd2"}},
+	Starts: []weft.Start{{Func: "draw", File: "life.go", Line: 60}},
 	IR: `
 func "draw" #64 @"life.go":60:6 {
 	buffer "pixels" slice 1 #0

@@ -106,6 +106,7 @@ func (u *unit) check() (*frontend.Package, error) {
 			pkg.Types.Scope().Insert(types.NewTypeName(token.NoPos, pkg.Types, pendingType, types.Typ[types.Invalid]))
 		}
 		_ = types.NewChecker(config, pkg.Fset, pkg.Types, pkg.Info).Files(pkg.Files) // errs has them all
+		s.inferDeviceCalls(pkg)
 		pkg.Dependency = func(path string) (*frontend.Package, error) {
 			if dependency := u.dependency(path); dependency != nil {
 				return dependency.check()

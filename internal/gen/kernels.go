@@ -80,3 +80,17 @@ func machinesToTry(f *ir.Func) []machine.Machine {
 	}
 	return []machine.Machine{machine.AVX2}
 }
+
+// checkDerivatives returns what keeps a kernel with //weft:grad from being differentiated.
+func checkDerivatives(f *ir.Func) error {
+	for _, kind := range []compile.Derivative{compile.Tangent, compile.Grad} {
+		derived, err := compile.Derive(f, kind, compile.Options{})
+		if err == nil {
+			_, err = compile.Run(derived, compile.Options{Through: compile.Meaning})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -35,12 +35,13 @@ type output struct {
 	pkg     string            // the package's name
 	suffix  string            // that keeps this file's variables apart from the others'
 	imports map[string]string // path to name
+	own     scope             // the names of those, and of call records and their functions
 
 	functions, data text
 }
 
 func newOutput(u *unit, pkg string, t target) *output {
-	o := &output{target: t, unit: u, pkg: pkg, imports: map[string]string{}}
+	o := &output{target: t, unit: u, pkg: pkg, imports: map[string]string{}, own: scope{}}
 	if t.name != stamp.MainFile {
 		stem := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(t.name, "weft_"), "gen_"), ".go")
 		o.suffix = "Of" + capitalized(strings.Map(func(r rune) rune {
@@ -53,19 +54,26 @@ func newOutput(u *unit, pkg string, t target) *output {
 	return o
 }
 
-// importAs imports a package under its name, or a like one if that is taken.
+// freeName returns name, or a like one if the package or this file has a use for it.
+func (o *output) freeName(name string) string {
+	s, _ := o.unit.syntax() // it has been type-checked
+	declared := o.unit.loader.sources(o.unit.Dir, o.pkg, true)
+	for declared.Declares(name) || s.taken[name] != "" || s.taken[strings.TrimSuffix(name, deviceSuffix)] != "" || o.own[name] {
+		name += "_"
+	}
+	return name
+}
+
+// importAs imports a package, under its own name if that is free.
 func (o *output) importAs(name, path string) string {
 	if o.imports[path] == "" {
-		s, _ := o.unit.syntax()
-		declared := o.unit.loader.sources(o.unit.Dir, o.pkg, true)
-		generates := func(m frontend.Mark) bool { return m.Name == name || deviceName(m) == name }
-		for declared.Declares(name) || slices.ContainsFunc(s.marks, generates) || slices.Contains(slices.Collect(maps.Values(o.imports)), name) {
-			name += "_"
-		}
-		o.imports[path] = name
+		name = o.freeName(name)
+		o.imports[path], o.own[name] = name, true
 	}
 	return o.imports[path]
 }
+
+func (o *output) pointer() string { return o.importAs("unsafe", "unsafe") + ".Pointer" }
 
 func (o *output) runtime() string { return o.importAs("weft", runtimePath) }
 
@@ -79,29 +87,29 @@ func (o *output) qualify(p *types.Package) string {
 func (o *output) typeString(t types.Type) string { return types.TypeString(t, o.qualify) }
 
 func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
-	w := newWrapper(o, k, nil)
-	w.write(&o.functions)
+	w := newWrapper(o, k)
+	w.newForm().write()
 	if s, _ := o.unit.syntax(); s.hasDeviceForm(k.Mark) {
-		newWrapper(o, k, &deviceForm{"_", "_", "_"}).writeDeviceForm(&o.functions)
+		w.newForm().onDevice().write()
 	}
-	o.derivatives(k)
+	if k.HasGrad {
+		w.writeDerivatives()
+	}
+	o.storeKernel(w, stamps)
+}
 
+// storeKernel declares the variable that the run time reads.
+func (o *output) storeKernel(w *wrapper, stamps []stamp.Stamp) {
+	k, original := w.source, w.original()
 	kind := "Kernel"
 	if w.generic() {
 		kind = "Generic"
 	}
-	original := qualified(k.Decl, k.Decl.Name.Name)
 	o.data.line("\n// %s is %s in Weft's IR. Its Compile method does the work of the first call early.", w.handle, original)
 	o.data.line("var %s = %s.%s{", w.handle, o.runtime(), kind)
-	o.data.line("Name: %q,\nPackage: &%s,\nStamps: []%s.Stamp{", original, packageVariable+o.suffix, o.runtime())
-	for _, s := range stamps {
-		o.data.line("{%s},", stampFields(s))
-	}
-	o.data.line("},\nStarts: []%s.Start{", o.runtime())
-	for _, s := range o.unit.starts(k) {
-		o.data.line("{Func: %q, File: %q, Line: %d},", s.Func, s.File, s.Line)
-	}
-	o.data.line("},")
+	o.data.line("Name: %q, Package: &%s,", original, packageVariable+o.suffix)
+	o.data.line("Stamps: []%s.Stamp{%s},", o.runtime(), elements(stamps, stampFields))
+	o.data.line("Starts: []%s.Start{%s},", o.runtime(), elements(o.unit.starts(k), startFields))
 	if !w.generic() {
 		o.data.line("IR: %s,\n}", rawString(k.Instances[0].Func.String()))
 		return
@@ -124,6 +132,21 @@ func (o *output) typeList(list []types.Type) string {
 		names[i] = o.typeString(t)
 	}
 	return "(*func(" + strings.Join(names, ", ") + "))(nil)"
+}
+
+// elements spells those of a slice of structs, one a line if there are several.
+func elements[T any](list []T, fields func(T) string) (text string) {
+	if len(list) == 1 {
+		return "{" + fields(list[0]) + "}"
+	}
+	for _, element := range list {
+		text += "\n{" + fields(element) + "},"
+	}
+	return text + "\n"
+}
+
+func startFields(s stamp.Start) string {
+	return fmt.Sprintf("Func: %q, File: %q, Line: %d", s.Func, s.File, s.Line)
 }
 
 func stampFields(s stamp.Stamp) string {

@@ -1,10 +1,9 @@
 package gen
 
-// This file writes the part of a generated function that depends on the call
-// record: filling it in, calling, and taking results and panics back out.
+// This file declares what all the forms of a kernel share: the type of its call
+// record, and the functions that make the values of its panics and errors.
 
 import (
-	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -14,116 +13,100 @@ import (
 	"github.com/weft-go/weft/internal/frontend"
 )
 
-// An attempt is the statements that call one instance, in four parts.
-type attempt struct {
-	*wrapper
-	instance *frontend.Instance
-	record   string
-
-	fields, before, after text
-	results               []string
+// A callRecord is how generated code spells the record of one instance.
+type callRecord struct {
+	typ    string // with its type arguments
+	fields []recordField
+	panics string // a weft.PanicValue
+	errors string // a function from an ErrorResult to its error
 }
 
-// attempt returns statements that return from the function if kernel has run.
-func (w *wrapper) attempt(instance *frontend.Instance, kernel string) string {
-	if w.derived != nil {
-		return w.attemptDerivative(instance, kernel)
+type recordField struct {
+	frontend.Field
+	name     string
+	variable *types.Var // of the signature, if it stands for one
+	value    string     // that it starts with, unless it is an argument
+}
+
+func (w *wrapper) declareRecord(instance *frontend.Instance) callRecord {
+	r := callRecord{panics: "nil"}
+	var body text
+	taken := scope{}
+	for _, field := range instance.Fields {
+		f, t := w.describeField(field)
+		f.name = taken.fresh(f.name)
+		body.line("%s %s", f.name, t)
+		r.fields = append(r.fields, f)
 	}
-	a := &attempt{wrapper: w, instance: instance, record: cmp.Or(w.call, "_")}
-	for i, field := range instance.Fields {
-		a.field(i, field)
+	r.typ = w.declareOnce("type", "callOf", w.typeParameters(true)+" struct {\n"+body.String()+"}") + w.typeParameters(false)
+
+	site, details := w.freeName("site"), w.freeName("details")
+	if cases := w.recipeCases(instance, details, 0, func(r frontend.Recipe) bool { return r.IsPanic }); cases != "" {
+		r.panics = w.declareOnce("func", "panicOf", fmt.Sprintf("(%s int, %s []uint64) any {\nswitch %[1]s {\n%[3]s}\nreturn nil\n}", site, details, cases))
 	}
+	if slices.ContainsFunc(r.fields, func(f recordField) bool { return f.Kind == frontend.ErrorResult }) {
+		cases := w.recipeCases(instance, details, 1, func(r frontend.Recipe) bool { return r.IsError })
+		r.errors = w.declareOnce("func", "errorOf", fmt.Sprintf("(%s []uint64) error {\nswitch %[1]s[0] {\n%s}\nreturn nil\n}", details, cases))
+	}
+	return r
+}
+
+// describeField also returns the field's type. That is the one in the signature,
+// which in a generic function is laid out like the instance's.
+func (w *wrapper) describeField(field frontend.Field) (recordField, string) {
+	f, t := recordField{Field: field}, field.Type
+	switch field.Kind {
+	case frontend.Receiver:
+		f.variable, t = w.signature.Recv(), w.receiver
+	case frontend.Parameter:
+		f.variable = w.signature.Params().At(field.Index)
+		t = f.variable.Type()
+	case frontend.Result:
+		f.variable = w.signature.Results().At(field.Index)
+		if t = f.variable.Type(); field.ByAddress {
+			f.value, t = "new("+w.typeString(t)+")", types.NewPointer(t)
+		}
+	case frontend.ErrorResult:
+		f.variable = w.signature.Results().At(field.Index)
+	case frontend.Variable:
+		f.name, f.value = field.Var.Name(), w.pass(field, strings.TrimPrefix(w.qualify(field.Var.Pkg())+"."+field.Var.Name(), "."))
+	case frontend.Constant:
+		f.name, f.value = "constant", strconv.Quote(field.Data)
+	}
+	if f.variable != nil {
+		f.name = w.preferredName(f.variable)
+	}
+	if field.ByAddress && field.Kind != frontend.Result {
+		return f, w.pointer()
+	}
+	return f, w.typeString(t)
+}
+
+// pass spells what a field holds for a value.
+func (o *output) pass(field frontend.Field, value string) string {
+	if field.ByAddress {
+		return o.pointer() + "(&" + value + ")"
+	}
+	return value
+}
+
+// recipeCases spells a case for each wanted recipe. Cases and details count from first.
+func (w *wrapper) recipeCases(instance *frontend.Instance, details string, first int, wanted func(frontend.Recipe) bool) string {
 	var t text
-	t.line("var %s struct {\n%s}", a.record, a.fields.String())
-	call := kernel + ".Call("
-	if w.on != nil && w.generic() {
-		call = w.on.launch + ".Call(" + kernel + ", "
-	} else if w.on != nil {
-		call = w.on.launch + ".Call(&" + kernel + ", "
+	for k, recipe := range instance.Recipes {
+		if wanted(recipe) {
+			t.line("case %d:\nreturn %s", first+k, recipe.Source(w.qualify, func(i int) string { return fmt.Sprintf("%s[%d]", details, first+i) }))
+		}
 	}
-	t.line("%sif %s%s(&%s), %s) {", a.before.String(), call, a.pointer(), a.record, a.panicValue())
-	t.line("%s%s\n}", a.after.String(), w.returning(a.results))
 	return t.String()
 }
 
-func (a *attempt) pointer() string { return a.importAs("unsafe", "unsafe") + ".Pointer" }
-
-func (a *attempt) field(i int, field frontend.Field) {
-	switch field.Kind {
-	case frontend.Receiver:
-		a.argument(a.signature.Recv(), a.receiver, field)
-	case frontend.Parameter:
-		v := a.signature.Params().At(field.Index)
-		a.argument(v, v.Type(), field)
-	case frontend.Result:
-		a.result(a.signature.Results().At(field.Index), field)
-	case frontend.ErrorResult:
-		a.errorResult(a.signature.Results().At(field.Index), field)
-	case frontend.Variable:
-		variable := strings.TrimPrefix(a.qualify(field.Var.Pkg())+"."+field.Var.Name(), ".")
-		a.input(a.local(fmt.Sprint("variable", i)), field.Type, variable, field.ByAddress)
-	case frontend.Constant:
-		a.input(a.local(fmt.Sprint("constant", i)), field.Type, strconv.Quote(field.Data), false)
+// declareOnce returns the name of a declaration. Instances that are called alike, as most are, share it.
+func (w *wrapper) declareOnce(keyword, prefix, definition string) string {
+	if w.declared[definition] == "" {
+		name := w.freeName(prefix + strings.TrimPrefix(w.handle, handlePrefix))
+		w.declared[definition], w.own[name] = name, true
+		w.data.line("\n%s %s %s", keyword, name, definition)
 	}
-}
-
-// argument declares its field with the type in the signature, which in a
-// generic function is laid out like the instance's.
-func (a *attempt) argument(v *types.Var, t types.Type, field frontend.Field) {
-	a.input(a.name(v), t, a.value(v), field.ByAddress)
-}
-
-func (a *attempt) input(name string, t types.Type, value string, byAddress bool) {
-	if byAddress {
-		a.fields.line("%s %s", name, a.pointer())
-		value = a.pointer() + "(&" + value + ")"
-	} else {
-		a.fields.line("%s %s", name, a.typeString(t))
-	}
-	a.before.line("%s.%s = %s", a.record, name, value)
-}
-
-func (a *attempt) result(v *types.Var, field frontend.Field) {
-	name, t := a.name(v), a.typeString(v.Type())
-	if !field.ByAddress {
-		a.fields.line("%s %s", name, t)
-		a.results = append(a.results, a.record+"."+name)
-		return
-	}
-	a.fields.line("%s *%s", name, t)
-	a.before.line("%s.%s = new(%s)", a.record, name, t)
-	a.results = append(a.results, "*"+a.record+"."+name)
-}
-
-func (a *attempt) errorResult(v *types.Var, field frontend.Field) {
-	name := a.name(v)
-	a.fields.line("%s %s", name, a.typeString(field.Type))
-	a.results = append(a.results, name)
-	if v.Name() == "" {
-		a.after.line("var %s error", name)
-	}
-	words := a.record + "." + name
-	a.after.line("switch %s[0] {", words)
-	for k, recipe := range a.instance.Recipes {
-		if recipe.IsError {
-			a.after.line("case %d:\n%s = %s", k+1, name, recipe.Source(a.qualify, func(i int) string { return fmt.Sprintf("%s[%d]", words, i+1) }))
-		}
-	}
-	a.after.line("}")
-}
-
-// panicValue spells a weft.PanicValue for the panics that the instance can raise.
-func (a *attempt) panicValue() string {
-	if !slices.ContainsFunc(a.instance.Recipes, func(r frontend.Recipe) bool { return r.IsPanic }) {
-		return "nil"
-	}
-	site, details := a.local("site"), a.local("details")
-	var t text
-	t.line("func(%s int, %s []uint64) any {\nswitch %[1]s {", site, details)
-	for k, recipe := range a.instance.Recipes {
-		if recipe.IsPanic {
-			t.line("case %d:\nreturn %s", k, recipe.Source(a.qualify, func(i int) string { return fmt.Sprintf("%s[%d]", details, i) }))
-		}
-	}
-	return t.String() + "}\nreturn nil\n}"
+	return w.declared[definition]
 }

@@ -16,8 +16,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/weft-go/weft/internal/frontend"
 )
@@ -81,6 +79,34 @@ func (f *sourceFile) stub(mark frontend.Mark) string {
 		receiver, mark.Name, typeParams, params, results, verb, callee, args, handleName(mark))
 }
 
+// pendingType stands in stubs for the types of a device form, which depend on
+// those of the original. It is invalid, so the checker accepts any use of it.
+const pendingType = "weftPending"
+
+func (f *sourceFile) deviceStub(mark frontend.Mark) string {
+	decl, name := mark.Decl, mark.Name+deviceSuffix
+	if decl.Recv.NumFields() == 0 {
+		return fmt.Sprintf("var %s %s\n", name, pendingType)
+	}
+	results := len(fieldTypes(decl.Type.Results))
+	if !endsInError(decl) {
+		results++
+	}
+	return fmt.Sprintf("func (weft %s) %s(...%s) (%s) { for {} }\n",
+		f.spelling(decl.Recv.List[0].Type), name, pendingType, strings.Repeat(pendingType+", ", results))
+}
+
+// isPendingDerivative reports whether the type checker only misses a derivative.
+// These have no stubs, as the number of their results depends on types.
+func (s *syntax) isPendingDerivative(message string) bool {
+	return slices.ContainsFunc(s.marks, func(mark frontend.Mark) bool {
+		return slices.ContainsFunc(derivedNames(mark), func(name string) bool {
+			return message == "undefined: "+name || strings.HasPrefix(message, "undefined: ") && strings.HasSuffix(message, "."+name) ||
+				strings.Contains(message, "."+name+" undefined (")
+		})
+	})
+}
+
 // fieldTypes has an element for each parameter or result.
 func fieldTypes(list *ast.FieldList) (types []ast.Expr) {
 	if list != nil {
@@ -89,107 +115,6 @@ func fieldTypes(list *ast.FieldList) (types []ast.Expr) {
 		}
 	}
 	return types
-}
-
-// handleName names the variable that holds a kernel: weftDot, or weftGridBlur for a method.
-func handleName(mark frontend.Mark) string {
-	return "weft" + capitalized(receiverName(mark.Decl)) + capitalized(mark.Name)
-}
-
-func capitalized(name string) string {
-	if name == "" {
-		return ""
-	}
-	first, size := utf8.DecodeRuneInString(name)
-	return string(unicode.ToUpper(first)) + name[size:]
-}
-
-// receiverName returns the name of a method's type, or "" for a function.
-func receiverName(decl *ast.FuncDecl) string {
-	if decl.Recv.NumFields() > 0 {
-		for n := range ast.Preorder(decl.Recv.List[0].Type) {
-			if name, ok := n.(*ast.Ident); ok {
-				return name.Name
-			}
-		}
-	}
-	return ""
-}
-
-// qualified returns name, or for a method, Type.name.
-func qualified(decl *ast.FuncDecl, name string) string {
-	return strings.TrimPrefix(receiverName(decl)+"."+name, ".")
-}
-
-// declaredNames lists the names in a declaration, as package stamp spells them.
-func declaredNames(decl ast.Decl) (names []string) {
-	switch decl := decl.(type) {
-	case *ast.FuncDecl:
-		return []string{qualified(decl, decl.Name.Name)}
-	case *ast.GenDecl:
-		for _, spec := range decl.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names = append(names, spec.Name.Name)
-			case *ast.ValueSpec:
-				for _, name := range spec.Names {
-					names = append(names, name.Name)
-				}
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "_" })
-}
-
-const renameAdvice = "; pick another with //weft:kernel Name"
-
-// clashes finds generated names that are taken, and fills in s.taken.
-func (s *syntax) clashes(fset *token.FileSet, marks []frontend.Mark) error {
-	if len(marks) == 0 {
-		return nil
-	}
-	taken := map[string]string{"init": "Go reserves it", packageVariable: "Weft needs it", filesVariable: "Weft needs it", pendingType: "Weft needs it"}
-	for _, f := range s.files {
-		for _, decl := range f.Decls {
-			for _, name := range append(declaredNames(decl), fieldNames(decl)...) {
-				taken[name] = "it is declared at " + shortPosition(fset.Position(decl.Pos()))
-			}
-		}
-	}
-	s.taken = taken
-	var errs []error
-	for _, mark := range marks {
-		for _, name := range neededNames(mark) {
-			if why := taken[name]; why != "" {
-				errs = append(errs, &frontend.Error{
-					Pos: fset.Position(mark.Decl.Name.Pos()),
-					Msg: fmt.Sprintf("kernel %s needs the name %s, but %s", mark.Decl.Name.Name, name, why) + renameAdvice,
-				})
-				break
-			}
-			taken[name] = "kernel " + mark.Decl.Name.Name + " has it"
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// fieldNames lists those of the structs in a declaration, as Type.field.
-func fieldNames(decl ast.Decl) (names []string) {
-	group, ok := decl.(*ast.GenDecl)
-	if !ok || group.Tok != token.TYPE {
-		return nil
-	}
-	for _, spec := range group.Specs {
-		spec := spec.(*ast.TypeSpec)
-		if s, ok := spec.Type.(*ast.StructType); ok {
-			for _, field := range s.Fields.List {
-				for _, name := range field.Names {
-					names = append(names, spec.Name.Name+"."+name.Name)
-				}
-			}
-		}
-	}
-	return names
 }
 
 // inStub reports whether pos is past the hand-written part of its file.

@@ -1,30 +1,20 @@
 package gen
 
-// This file writes the function that users call. It fills in a call record on
-// its stack, and falls back on the original if the run time says so:
-//
-//	func Dot(x, y []float32) float32 {
-//		var call struct { x, y []float32; result float32 }
-//		call.x, call.y = x, y
-//		if weftDot.Call(unsafe.Pointer(&call), nil) {
-//			return call.result
-//		}
-//		return dot(x, y)
-//	}
+// This file works out what the generated forms of a kernel have in common: their
+// call records, and names for their variables that hide nothing which they need.
 
 import (
-	"cmp"
 	"fmt"
-	"go/build/constraint"
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/weft-go/weft/internal/frontend"
 )
 
+// A wrapper is a kernel whose forms are being written.
 type wrapper struct {
 	*output
 	source    *frontend.Kernel
@@ -34,166 +24,119 @@ type wrapper struct {
 	receiver   types.Type
 	typeParams []types.Type // of the function or its receiver, none of them blank
 
-	names   map[*types.Var]string // of the receiver, the parameters and the results
-	taken   map[string]bool       // identifiers that a new local name must not hide
-	call    string                // the record's name
-	on      *deviceForm           // nil in the form that has the original's signature
-	derived *derivative           // nil in the kernel's own forms
+	records  []callRecord      // one for each instance
+	declared map[string]string // the names of the records' types and functions, by definition
+
+	names map[*types.Var]string // of the receiver, the parameters and the results
+	taken scope
 }
 
-func newWrapper(o *output, k *frontend.Kernel, on *deviceForm) *wrapper {
-	w := &wrapper{output: o, source: k, signature: k.Object.Signature(), handle: handleName(k.Mark), on: on}
+func newWrapper(o *output, k *frontend.Kernel) *wrapper {
+	w := &wrapper{
+		output: o, source: k, signature: k.Object.Signature(), handle: handleName(k.Mark),
+		declared: map[string]string{}, names: map[*types.Var]string{}, taken: scope{},
+	}
 	w.nameTypeParams()
-	// A draft without local names shows which identifiers the function needs.
-	var draft text
-	w.body(&draft)
-	w.taken = identifiers(draft.String() + w.typeParameters(true))
-
-	w.names = map[*types.Var]string{}
-	if receiver := w.signature.Recv(); receiver != nil {
-		w.names[receiver] = w.fresh(receiver.Name(), "receiver")
+	w.taken.reserve("nil", "panic", w.runtime(), w.pointer(), w.handle, k.Decl.Name.Name)
+	for _, instance := range k.Instances {
+		r := w.declareRecord(instance)
+		w.records = append(w.records, r)
+		w.taken.reserve(r.typ, r.panics, r.errors)
+		for _, field := range r.fields {
+			w.taken.reserve(field.value)
+		}
 	}
-	for v := range w.signature.Params().Variables() {
-		w.names[v] = w.fresh(v.Name(), "unused")
-	}
-	for v := range w.signature.Results().Variables() {
-		w.names[v] = w.fresh(v.Name(), "result")
-	}
-	w.call = w.fresh("call", "")
-	if on != nil {
-		w.nameDeviceForm()
+	for _, field := range w.records[0].fields {
+		if field.variable != nil {
+			w.names[field.variable] = w.taken.fresh(w.preferredName(field.variable))
+		}
 	}
 	return w
 }
 
-// identifiers finds those in source that a local variable could hide.
-func identifiers(source string) map[string]bool {
-	found := map[string]bool{}
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", 1, len(source)), []byte(source), nil, 0)
-	for previous := token.ILLEGAL; previous != token.EOF; {
-		_, tok, name := s.Scan()
-		if tok == token.IDENT && previous != token.PERIOD {
-			found[name] = true
-		}
-		previous = tok
+// original returns the name of the marked function, with its type if it is a method.
+func (w *wrapper) original() string { return qualified(w.source.Decl, w.source.Decl.Name.Name) }
+
+// preferredName gives a blank variable of the signature one.
+func (w *wrapper) preferredName(v *types.Var) string {
+	switch {
+	case v.Name() != "" && v.Name() != "_":
+		return v.Name()
+	case v == w.signature.Recv():
+		return "receiver"
+	case v.Kind() == types.ResultVar:
+		return "result"
 	}
-	return found
+	return "unused"
 }
 
-// fresh returns name, or otherwise if that is blank, numbered if it is taken.
-func (w *wrapper) fresh(name, otherwise string) string {
-	if name == "" || name == "_" {
-		name = otherwise
+func (w *wrapper) generic() bool { return len(w.typeParams) > 0 }
+
+// nameTypeParams names the blank ones too, as each takes part in the choice of an instance.
+func (w *wrapper) nameTypeParams() {
+	home := w.source.Object.Pkg()
+	for i, p := range slices.AppendSeq(slices.Collect(w.signature.RecvTypeParams().TypeParams()), w.signature.TypeParams().TypeParams()) {
+		if p.Obj().Name() == "_" {
+			p = types.NewTypeParam(types.NewTypeName(token.NoPos, home, fmt.Sprint("weftType", i), nil), p.Constraint())
+		}
+		w.typeParams = append(w.typeParams, p)
 	}
-	stem := name
-	for n := 2; w.taken[name]; n++ {
+	if v := w.signature.Recv(); v != nil {
+		w.receiver = withTypeArgs(v.Type(), w.typeParams)
+	}
+}
+
+func withTypeArgs(receiver types.Type, args []types.Type) types.Type {
+	switch t := receiver.(type) {
+	case *types.Pointer:
+		return types.NewPointer(withTypeArgs(t.Elem(), args))
+	case *types.Named:
+		if len(args) > 0 {
+			receiver, _ = types.Instantiate(nil, t.Origin(), args, false) // only validation fails
+		}
+	}
+	return receiver
+}
+
+// typeParameters spells them in brackets, with or without their constraints.
+func (w *wrapper) typeParameters(constrained bool) string {
+	if !w.generic() {
+		return ""
+	}
+	list := ""
+	for _, p := range w.typeParams {
+		if list += w.typeString(p); constrained {
+			list += " " + w.typeString(p.(*types.TypeParam).Constraint())
+		}
+		list += "," // the last keeps [P *T,] from reading as an array's length
+	}
+	return "[" + list + "]"
+}
+
+// A scope is the identifiers that a new name must differ from.
+type scope map[string]bool
+
+// reserve adds those of some expressions that a variable could hide.
+func (s scope) reserve(expressions ...string) {
+	for _, source := range expressions {
+		var lexer scanner.Scanner
+		lexer.Init(token.NewFileSet().AddFile("", 1, len(source)), []byte(source), nil, 0)
+		for previous := token.ILLEGAL; previous != token.EOF; {
+			_, tok, name := lexer.Scan()
+			if tok == token.IDENT && previous != token.PERIOD {
+				s[name] = true
+			}
+			previous = tok
+		}
+	}
+}
+
+// fresh adds and returns stem, with a number if it is taken.
+func (s scope) fresh(stem string) string {
+	name := stem
+	for n := 2; s[name]; n++ {
 		name = stem + strconv.Itoa(n)
 	}
-	w.taken[name] = true
+	s[name] = true
 	return name
-}
-
-// local names a variable that the function declares for itself.
-func (w *wrapper) local(name string) string {
-	if w.names == nil {
-		return "_"
-	}
-	for w.taken[name] {
-		name += "_"
-	}
-	return name
-}
-
-func (w *wrapper) name(v *types.Var) string { return cmp.Or(w.names[v], "_") }
-
-func (w *wrapper) write(t *text) {
-	w.comment(t)
-	results := w.signature.Results()
-	named := results.Len() > 0 && results.At(0).Name() != ""
-	w.heading(t, w.source.Name, w.declare(w.signature.Params(), true), w.declare(results, named))
-	w.body(t)
-	t.line("}")
-}
-
-func (w *wrapper) heading(t *text, name, params, results string) {
-	t.WriteString("func ")
-	if receiver := w.signature.Recv(); receiver != nil {
-		fmt.Fprintf(t, "(%s %s) ", w.name(receiver), w.typeString(w.receiver))
-	}
-	t.line("%s%s(%s) (%s) {", name, w.typeParameters(true), params, results)
-}
-
-func (w *wrapper) isVariadic(v *types.Var) bool {
-	params := w.signature.Params()
-	return w.signature.Variadic() && v == params.At(params.Len()-1)
-}
-
-// comment repeats the original's documentation under the new name.
-func (w *wrapper) comment(t *text) {
-	original := w.source.Decl.Name.Name
-	doc := w.source.Decl.Doc.Text()
-	if rest, ok := strings.CutPrefix(doc, original+" "); ok {
-		doc = w.source.Name + " " + rest + "\nIt is " + original + ", compiled by Weft."
-	} else {
-		doc = w.source.Name + " is " + original + ", compiled by Weft.\n\n" + doc
-	}
-	t.line("")
-	for line := range strings.Lines(strings.TrimSpace(doc)) {
-		if line = "// " + strings.TrimRight(line, "\r\n"); !constraint.IsPlusBuild(line) { // gofmt would obey it
-			t.line("%s", line)
-		}
-	}
-}
-
-// declare spells parameters or results, neighbours of one type together.
-func (w *wrapper) declare(vars *types.Tuple, named bool) string {
-	list := make([]string, vars.Len())
-	following := ""
-	for i := vars.Len() - 1; i >= 0; i-- {
-		v := vars.At(i)
-		t := w.typeString(v.Type())
-		if w.isVariadic(v) {
-			t = "..." + strings.TrimPrefix(t, "[]")
-		} else if element := w.element(v); element != nil {
-			t = w.runtime() + ".Buffer[" + w.typeString(element) + "]"
-		}
-		switch {
-		case !named:
-			list[i] = t
-		case t == following:
-			list[i] = w.name(v)
-		default:
-			list[i] = w.name(v) + " " + t
-		}
-		following = t
-	}
-	return strings.Join(list, ", ")
-}
-
-func (w *wrapper) body(t *text) {
-	if w.generic() {
-		w.dispatch(t)
-	} else {
-		t.WriteString(w.attempt(w.source.Instances[0], w.handle))
-	}
-	var args []string
-	for v := range w.signature.Params().Variables() {
-		args = append(args, w.value(v))
-	}
-	if w.signature.Variadic() {
-		args[len(args)-1] += "..."
-	}
-	call := fmt.Sprintf("%s%s(%s)", w.source.Decl.Name.Name, w.typeParameters(false), strings.Join(args, ", "))
-	if receiver := w.signature.Recv(); receiver != nil {
-		call = w.name(receiver) + "." + call
-	}
-	switch {
-	case w.on != nil:
-		w.fallBackOnDevice(t, call)
-	case w.signature.Results().Len() > 0:
-		t.line("return %s", call)
-	default:
-		t.line("%s", call)
-	}
 }

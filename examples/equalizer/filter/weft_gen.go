@@ -14,17 +14,8 @@ import (
 //
 // It is PlainApply, compiled by Weft.
 func Apply(out, in []float32, response []complex64, taps int) {
-	var call struct {
-		out      []float32
-		in       []float32
-		response []complex64
-		taps     int
-	}
-	call.out = out
-	call.in = in
-	call.response = response
-	call.taps = taps
-	if weftApply.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfApply{out: out, in: in, response: response, taps: taps}
+	if weftApply.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	PlainApply(out, in, response, taps)
@@ -34,17 +25,8 @@ func Apply(out, in []float32, response []complex64, taps int) {
 func ApplyOn(device *weft.Device, out, in weft.Buffer[float32], response weft.Buffer[complex64], taps int) (err error) {
 	launch := device.Begin("PlainApply")
 	defer launch.End(&err)
-	var call struct {
-		out      []float32
-		in       []float32
-		response []complex64
-		taps     int
-	}
-	call.out = weft.Lend(launch, "out", out)
-	call.in = weft.Lend(launch, "in", in)
-	call.response = weft.Lend(launch, "response", response)
-	call.taps = taps
-	if launch.Call(&weftApply, unsafe.Pointer(&call), nil) {
+	call := &callOfApply{out: weft.Lend(launch, "out", out), in: weft.Lend(launch, "in", in), response: weft.Lend(launch, "response", response), taps: taps}
+	if launch.Call(&weftApply, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	PlainApply(weft.Lend(launch, "out", out), weft.Lend(launch, "in", in), weft.Lend(launch, "response", response), taps)
@@ -58,13 +40,17 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/equalizer/filter", Name: "filter", Files: &weftFiles}
 
+type callOfApply struct {
+	out      []float32
+	in       []float32
+	response []complex64
+	taps     int
+}
+
 // weftApply is PlainApply in Weft's IR. Its Compile method does the work of the first call early.
 var weftApply = weft.Kernel{
-	Name:    "PlainApply",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "PlainApply complex complex64 fft float32 float64 imag int len make min real rootsOfUnity uint uint64", Hash: "38048a6fce1e11a7"},
-	},
+	Name: "PlainApply", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "PlainApply complex complex64 fft float32 float64 imag int len make min real rootsOfUnity uint uint64", Hash: "38048a6fce1e11a7"}},
 	Starts: []weft.Start{
 		{Func: "PlainApply", File: "filter.go", Line: 16},
 		{Func: "rootsOfUnity", File: "filter.go", Line: 50},

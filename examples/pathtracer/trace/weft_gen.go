@@ -14,19 +14,8 @@ import (
 //
 // It is PlainRender, compiled by Weft.
 func Render(pixels []Vec, width, height, samples int, scene []Sphere) {
-	var call struct {
-		pixels  []Vec
-		width   int
-		height  int
-		samples int
-		scene   []Sphere
-	}
-	call.pixels = pixels
-	call.width = width
-	call.height = height
-	call.samples = samples
-	call.scene = scene
-	if weftRender.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfRender{pixels: pixels, width: width, height: height, samples: samples, scene: scene}
+	if weftRender.Call(unsafe.Pointer(call), nil) {
 		return
 	}
 	PlainRender(pixels, width, height, samples, scene)
@@ -36,19 +25,8 @@ func Render(pixels []Vec, width, height, samples int, scene []Sphere) {
 func RenderOn(device *weft.Device, pixels weft.Buffer[Vec], width, height, samples int, scene weft.Buffer[Sphere]) (err error) {
 	launch := device.Begin("PlainRender")
 	defer launch.End(&err)
-	var call struct {
-		pixels  []Vec
-		width   int
-		height  int
-		samples int
-		scene   []Sphere
-	}
-	call.pixels = weft.Lend(launch, "pixels", pixels)
-	call.width = width
-	call.height = height
-	call.samples = samples
-	call.scene = weft.Lend(launch, "scene", scene)
-	if launch.Call(&weftRender, unsafe.Pointer(&call), nil) {
+	call := &callOfRender{pixels: weft.Lend(launch, "pixels", pixels), width: width, height: height, samples: samples, scene: weft.Lend(launch, "scene", scene)}
+	if launch.Call(&weftRender, unsafe.Pointer(call), nil) {
 		return nil
 	}
 	PlainRender(weft.Lend(launch, "pixels", pixels), width, height, samples, weft.Lend(launch, "scene", scene))
@@ -62,13 +40,18 @@ var weftFiles embed.FS
 
 var weftPackage = weft.Package{Format: 1, Path: "github.com/weft-go/weft/examples/pathtracer/trace", Name: "trace", Files: &weftFiles}
 
+type callOfRender struct {
+	pixels  []Vec
+	width   int
+	height  int
+	samples int
+	scene   []Sphere
+}
+
 // weftRender is PlainRender in Weft's IR. Its Compile method does the work of the first call early.
 var weftRender = weft.Kernel{
-	Name:    "PlainRender",
-	Package: &weftPackage,
-	Stamps: []weft.Stamp{
-		{Names: "Material Matte PlainRender Sphere Vec Vec.add Vec.dot Vec.mul Vec.scale Vec.sub Vec.unit float32 float64 generator generator.direction generator.float int iota maxBounces nearestHit radiance ray reflect refract sqrt uint32", Hash: "a041467a98374121"},
-	},
+	Name: "PlainRender", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "Material Matte PlainRender Sphere Vec Vec.add Vec.dot Vec.mul Vec.scale Vec.sub Vec.unit float32 float64 generator generator.direction generator.float int iota maxBounces nearestHit radiance ray reflect refract sqrt uint32", Hash: "a041467a98374121"}},
 	Starts: []weft.Start{
 		{Func: "sqrt", File: "trace.go", Line: 9},
 		{Func: "Vec.add", File: "trace.go", Line: 14},

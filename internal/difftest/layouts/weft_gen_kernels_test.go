@@ -16,15 +16,8 @@ import (
 func SetAll[G grid](g G, points []point, cells []cell) {
 	switch instance, kernel := weftSetAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-		}
-		call.g = g
-		call.points = points
-		call.cells = cells
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfSetAll[G]{g: g, points: points, cells: cells}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -37,15 +30,8 @@ func SetAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], cells
 	defer launch.End(&err)
 	switch instance, kernel := weftSetAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		call.cells = weft.Lend(launch, "cells", cells)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfSetAll[G]{g: g, points: weft.Lend(launch, "points", points), cells: weft.Lend(launch, "cells", cells)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -58,15 +44,8 @@ func SetAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], cells
 func AddAll[G grid](g G, points []point, cells []cell) {
 	switch instance, kernel := weftAddAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-		}
-		call.g = g
-		call.points = points
-		call.cells = cells
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfAddAll[G]{g: g, points: points, cells: cells}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -79,15 +58,8 @@ func AddAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], cells
 	defer launch.End(&err)
 	switch instance, kernel := weftAddAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		call.cells = weft.Lend(launch, "cells", cells)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfAddAll[G]{g: g, points: weft.Lend(launch, "points", points), cells: weft.Lend(launch, "cells", cells)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -100,13 +72,8 @@ func AddAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], cells
 func ActivateAll[G grid](g G, points []point) {
 	switch instance, kernel := weftActivateAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = points
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfActivateAll[G]{g: g, points: points}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -119,13 +86,8 @@ func ActivateAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point]) 
 	defer launch.End(&err)
 	switch instance, kernel := weftActivateAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfActivateAll[G]{g: g, points: weft.Lend(launch, "points", points)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -138,13 +100,8 @@ func ActivateAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point]) 
 func DeactivateAll[G grid](g G, points []point) {
 	switch instance, kernel := weftDeactivateAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = points
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfDeactivateAll[G]{g: g, points: points}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -157,13 +114,8 @@ func DeactivateAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point]
 	defer launch.End(&err)
 	switch instance, kernel := weftDeactivateAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfDeactivateAll[G]{g: g, points: weft.Lend(launch, "points", points)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -176,17 +128,8 @@ func DeactivateAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point]
 func AppendAll[G grid](g G, points []point, cells []cell, places []int) {
 	switch instance, kernel := weftAppendAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-			places []int
-		}
-		call.g = g
-		call.points = points
-		call.cells = cells
-		call.places = places
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfAppendAll[G]{g: g, points: points, cells: cells, places: places}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -199,17 +142,8 @@ func AppendAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], ce
 	defer launch.End(&err)
 	switch instance, kernel := weftAppendAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-			cells  []cell
-			places []int
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		call.cells = weft.Lend(launch, "cells", cells)
-		call.places = weft.Lend(launch, "places", places)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfAppendAll[G]{g: g, points: weft.Lend(launch, "points", points), cells: weft.Lend(launch, "cells", cells), places: weft.Lend(launch, "places", places)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -222,11 +156,8 @@ func AppendAllOn[G grid](device *weft.Device, g G, points weft.Buffer[point], ce
 func ClearAll[G grid](g G) {
 	switch instance, kernel := weftClearAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g G
-		}
-		call.g = g
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfClearAll[G]{g: g}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -239,11 +170,8 @@ func ClearAllOn[G grid](device *weft.Device, g G) (err error) {
 	defer launch.End(&err)
 	switch instance, kernel := weftClearAll.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g G
-		}
-		call.g = g
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfClearAll[G]{g: g}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -258,11 +186,8 @@ func ClearAllOn[G grid](device *weft.Device, g G) (err error) {
 func Prune[G grid](g G) {
 	switch instance, kernel := weftPrune.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g G
-		}
-		call.g = g
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfPrune[G]{g: g}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -275,11 +200,8 @@ func PruneOn[G grid](device *weft.Device, g G) (err error) {
 	defer launch.End(&err)
 	switch instance, kernel := weftPrune.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g G
-		}
-		call.g = g
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfPrune[G]{g: g}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -294,13 +216,8 @@ func PruneOn[G grid](device *weft.Device, g G) (err error) {
 func Spread[G grid](to, from G) {
 	switch instance, kernel := weftSpread.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			to   G
-			from G
-		}
-		call.to = to
-		call.from = from
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfSpread[G]{to: to, from: from}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -313,13 +230,8 @@ func SpreadOn[G grid](device *weft.Device, to, from G) (err error) {
 	defer launch.End(&err)
 	switch instance, kernel := weftSpread.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			to   G
-			from G
-		}
-		call.to = to
-		call.from = from
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfSpread[G]{to: to, from: from}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -332,13 +244,8 @@ func SpreadOn[G grid](device *weft.Device, to, from G) (err error) {
 func Scatter[G grid](g G, points []point) {
 	switch instance, kernel := weftScatter.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = points
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfScatter[G]{g: g, points: points}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -351,13 +258,8 @@ func ScatterOn[G grid](device *weft.Device, g G, points weft.Buffer[point]) (err
 	defer launch.End(&err)
 	switch instance, kernel := weftScatter.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			g      G
-			points []point
-		}
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfScatter[G]{g: g, points: weft.Lend(launch, "points", points)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -370,15 +272,8 @@ func ScatterOn[G grid](device *weft.Device, g G, points weft.Buffer[point]) (err
 func Gather[G grid](sums []int32, g G, points []point) {
 	switch instance, kernel := weftGather.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			sums   []int32
-			g      G
-			points []point
-		}
-		call.sums = sums
-		call.g = g
-		call.points = points
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfGather[G]{sums: sums, g: g, points: points}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -391,15 +286,8 @@ func GatherOn[G grid](device *weft.Device, sums weft.Buffer[int32], g G, points 
 	defer launch.End(&err)
 	switch instance, kernel := weftGather.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			sums   []int32
-			g      G
-			points []point
-		}
-		call.sums = weft.Lend(launch, "sums", sums)
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfGather[G]{sums: weft.Lend(launch, "sums", sums), g: g, points: weft.Lend(launch, "points", points)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -412,15 +300,8 @@ func GatherOn[G grid](device *weft.Device, sums weft.Buffer[int32], g G, points 
 func Probe[G grid](seen []sighting, g G, points []point) {
 	switch instance, kernel := weftProbe.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			seen   []sighting
-			g      G
-			points []point
-		}
-		call.seen = seen
-		call.g = g
-		call.points = points
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfProbe[G]{seen: seen, g: g, points: points}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return
 		}
 	}
@@ -433,15 +314,8 @@ func ProbeOn[G grid](device *weft.Device, seen weft.Buffer[sighting], g G, point
 	defer launch.End(&err)
 	switch instance, kernel := weftProbe.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			seen   []sighting
-			g      G
-			points []point
-		}
-		call.seen = weft.Lend(launch, "seen", seen)
-		call.g = g
-		call.points = weft.Lend(launch, "points", points)
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfProbe[G]{seen: weft.Lend(launch, "seen", seen), g: g, points: weft.Lend(launch, "points", points)}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return nil
 		}
 	}
@@ -456,16 +330,8 @@ func ProbeOn[G grid](device *weft.Device, seen weft.Buffer[sighting], g G, point
 func List[G grid](points []point, cells []cell, g G) (n int) {
 	switch instance, kernel := weftList.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			points []point
-			cells  []cell
-			g      G
-			n      int
-		}
-		call.points = points
-		call.cells = cells
-		call.g = g
-		if kernel.Call(unsafe.Pointer(&call), nil) {
+		call := &callOfList[G]{points: points, cells: cells, g: g}
+		if kernel.Call(unsafe.Pointer(call), nil) {
 			return call.n
 		}
 	}
@@ -478,32 +344,19 @@ func ListOn[G grid](device *weft.Device, points weft.Buffer[point], cells weft.B
 	defer launch.End(&err)
 	switch instance, kernel := weftList.Find((*func(G))(nil)); instance {
 	case 0, 1, 2, 3:
-		var call struct {
-			points []point
-			cells  []cell
-			g      G
-			n      int
-		}
-		call.points = weft.Lend(launch, "points", points)
-		call.cells = weft.Lend(launch, "cells", cells)
-		call.g = g
-		if launch.Call(kernel, unsafe.Pointer(&call), nil) {
+		call := &callOfList[G]{points: weft.Lend(launch, "points", points), cells: weft.Lend(launch, "cells", cells), g: g}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
 			return call.n, nil
 		}
 	}
 	launch.RequireGo()
-	got0 := list[G](weft.Lend(launch, "points", points), weft.Lend(launch, "cells", cells), g)
-	return got0, nil
+	return list[G](weft.Lend(launch, "points", points), weft.Lend(launch, "cells", cells), g), nil
 }
 
 // Count is count, compiled by Weft.
 func Count(g *field.Grid2[float32]) (visits int) {
-	var call struct {
-		g      *field.Grid2[float32]
-		visits int
-	}
-	call.g = g
-	if weftCount.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfCount{g: g}
+	if weftCount.Call(unsafe.Pointer(call), nil) {
 		return call.visits
 	}
 	return count(g)
@@ -513,16 +366,11 @@ func Count(g *field.Grid2[float32]) (visits int) {
 func CountOn(device *weft.Device, g *field.Grid2[float32]) (visits int, err error) {
 	launch := device.Begin("count")
 	defer launch.End(&err)
-	var call struct {
-		g      *field.Grid2[float32]
-		visits int
-	}
-	call.g = g
-	if launch.Call(&weftCount, unsafe.Pointer(&call), nil) {
+	call := &callOfCount{g: g}
+	if launch.Call(&weftCount, unsafe.Pointer(call), nil) {
 		return call.visits, nil
 	}
-	got0 := count(g)
-	return got0, nil
+	return count(g), nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -532,13 +380,16 @@ var weftFilesOfKernels_test embed.FS
 
 var weftPackageOfKernels_test = weft.Package{Format: 1, Path: "github.com/weft-go/weft/internal/difftest/layouts", Name: "layouts", Tests: true, Files: &weftFilesOfKernels_test}
 
+type callOfSetAll[G grid] struct {
+	g      G
+	points []point
+	cells  []cell
+}
+
 // weftSetAll is setAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftSetAll = weft.Generic{
-	Name:    "setAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Set cell.set error float64 grid grid.Set grid.set grid1 grid1.Set grid1.set grid2.Set grid2.set grid3.Set grid3.set grid4.Set grid4.set int int32 point point.Set point.set setAll uint8", Hash: "b0526d0685af9d13"},
-	},
+	Name: "setAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Set cell.set error float64 grid grid.Set grid.set grid1 grid1.Set grid1.set grid2.Set grid2.set grid3.Set grid3.set grid4.Set grid4.set int int32 point point.Set point.set setAll uint8", Hash: "b0526d0685af9d13"}},
 	Starts: []weft.Start{
 		{Func: "grid1.set", File: "kernels_test.go", Line: 42},
 		{Func: "grid2.set", File: "kernels_test.go", Line: 58},
@@ -682,13 +533,16 @@ func "setAll[layouts.grid4]" #56 @"kernels_test.go":107:6 {
 	},
 }
 
+type callOfAddAll[G grid] struct {
+	g      G
+	points []point
+	cells  []cell
+}
+
 // weftAddAll is addAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftAddAll = weft.Generic{
-	Name:    "addAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "addAll bool cell cell.Update cell.update error float64 grid grid.Update grid.update grid1 grid1.Update grid1.update grid2.Update grid2.update grid3.Update grid3.update grid4.Update grid4.update int int32 point point.Update point.update uint8", Hash: "5af809638646a24b"},
-	},
+	Name: "addAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "addAll bool cell cell.Update cell.update error float64 grid grid.Update grid.update grid1 grid1.Update grid1.update grid2.Update grid2.update grid3.Update grid3.update grid4.Update grid4.update int int32 point point.Update point.update uint8", Hash: "5af809638646a24b"}},
 	Starts: []weft.Start{
 		{Func: "grid1.update", File: "kernels_test.go", Line: 43},
 		{Func: "grid2.update", File: "kernels_test.go", Line: 59},
@@ -856,13 +710,15 @@ func "addAll[layouts.grid4]" #56 @"kernels_test.go":115:6 {
 	},
 }
 
+type callOfActivateAll[G grid] struct {
+	g      G
+	points []point
+}
+
 // weftActivateAll is activateAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftActivateAll = weft.Generic{
-	Name:    "activateAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "activateAll bool cell cell.Activate cell.activate error float64 grid grid.Activate grid.activate grid1 grid1.Activate grid1.activate grid2.Activate grid2.activate grid3.Activate grid3.activate grid4.Activate grid4.activate int int32 point point.Activate point.activate uint8", Hash: "4ae1626d55495ffb"},
-	},
+	Name: "activateAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "activateAll bool cell cell.Activate cell.activate error float64 grid grid.Activate grid.activate grid1 grid1.Activate grid1.activate grid2.Activate grid2.activate grid3.Activate grid3.activate grid4.Activate grid4.activate int int32 point point.Activate point.activate uint8", Hash: "4ae1626d55495ffb"}},
 	Starts: []weft.Start{
 		{Func: "grid1.activate", File: "kernels_test.go", Line: 45},
 		{Func: "grid2.activate", File: "kernels_test.go", Line: 61},
@@ -966,13 +822,15 @@ func "activateAll[layouts.grid4]" #32 @"kernels_test.go":126:6 {
 	},
 }
 
+type callOfDeactivateAll[G grid] struct {
+	g      G
+	points []point
+}
+
 // weftDeactivateAll is deactivateAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftDeactivateAll = weft.Generic{
-	Name:    "deactivateAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Deactivate cell.deactivate deactivateAll error float64 grid grid.Deactivate grid.deactivate grid1 grid1.Deactivate grid1.deactivate grid2.Deactivate grid2.deactivate grid3.Deactivate grid3.deactivate grid4.Deactivate grid4.deactivate int int32 point point.Deactivate point.deactivate uint8", Hash: "639edbe63e0a887a"},
-	},
+	Name: "deactivateAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Deactivate cell.deactivate deactivateAll error float64 grid grid.Deactivate grid.deactivate grid1 grid1.Deactivate grid1.deactivate grid2.Deactivate grid2.deactivate grid3.Deactivate grid3.deactivate grid4.Deactivate grid4.deactivate int int32 point point.Deactivate point.deactivate uint8", Hash: "639edbe63e0a887a"}},
 	Starts: []weft.Start{
 		{Func: "grid1.deactivate", File: "kernels_test.go", Line: 46},
 		{Func: "grid2.deactivate", File: "kernels_test.go", Line: 62},
@@ -1076,13 +934,17 @@ func "deactivateAll[layouts.grid4]" #32 @"kernels_test.go":134:6 {
 	},
 }
 
+type callOfAppendAll[G grid] struct {
+	g      G
+	points []point
+	cells  []cell
+	places []int
+}
+
 // weftAppendAll is appendAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftAppendAll = weft.Generic{
-	Name:    "appendAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "appendAll bool cell cell.Append cell.push error float64 grid grid.Append grid.push grid1 grid1.Append grid1.push grid2.Append grid2.push grid3.Append grid3.push grid4.Append grid4.push int int32 point point.Append point.push uint8", Hash: "0f52f596d321da97"},
-	},
+	Name: "appendAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "appendAll bool cell cell.Append cell.push error float64 grid grid.Append grid.push grid1 grid1.Append grid1.push grid2.Append grid2.push grid3.Append grid3.push grid4.Append grid4.push int int32 point point.Append point.push uint8", Hash: "0f52f596d321da97"}},
 	Starts: []weft.Start{
 		{Func: "grid1.push", File: "kernels_test.go", Line: 47},
 		{Func: "grid2.push", File: "kernels_test.go", Line: 63},
@@ -1276,16 +1138,15 @@ func "appendAll[layouts.grid4]" #80 @"kernels_test.go":142:6 {
 	},
 }
 
+type callOfClearAll[G grid] struct {
+	g G
+}
+
 // weftClearAll is clearAll in Weft's IR. Its Compile method does the work of the first call early.
 var weftClearAll = weft.Generic{
-	Name:    "clearAll",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Clear clearAll error float64 grid grid.Clear grid1 grid1.Clear grid2.Clear grid3.Clear grid4.Clear int int32 point point.Clear uint8", Hash: "d7d342d156ddebb4"},
-	},
-	Starts: []weft.Start{
-		{Func: "clearAll", File: "kernels_test.go", Line: 150},
-	},
+	Name: "clearAll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Clear clearAll error float64 grid grid.Clear grid1 grid1.Clear grid2.Clear grid3.Clear grid4.Clear int int32 point point.Clear uint8", Hash: "d7d342d156ddebb4"}},
+	Starts: []weft.Start{{Func: "clearAll", File: "kernels_test.go", Line: 150}},
 	Instances: []weft.Instance{
 		{Types: (*func(grid1))(nil), IR: `
 func "clearAll[layouts.grid1]" #8 @"kernels_test.go":150:6 {
@@ -1342,13 +1203,14 @@ func "clearAll[layouts.grid4]" #8 @"kernels_test.go":150:6 {
 	},
 }
 
+type callOfPrune[G grid] struct {
+	g G
+}
+
 // weftPrune is prune in Weft's IR. Its Compile method does the work of the first call early.
 var weftPrune = weft.Generic{
-	Name:    "prune",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Cells cell.Deactivate cell.deactivate cell.each error float64 grid grid.Cells grid.Deactivate grid.deactivate grid.each grid1 grid1.Cells grid1.Deactivate grid1.deactivate grid1.each grid2.Cells grid2.Deactivate grid2.deactivate grid2.each grid3.Cells grid3.Deactivate grid3.deactivate grid3.each grid4.Cells grid4.Deactivate grid4.deactivate grid4.each int int32 isDoomed point point.Cells point.Deactivate point.deactivate point.each prune uint8", Hash: "b3a7ab7ee0ac5257"},
-	},
+	Name: "prune", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Cells cell.Deactivate cell.deactivate cell.each error float64 grid grid.Cells grid.Deactivate grid.deactivate grid.each grid1 grid1.Cells grid1.Deactivate grid1.deactivate grid1.each grid2.Cells grid2.Deactivate grid2.deactivate grid2.each grid3.Cells grid3.Deactivate grid3.deactivate grid3.each grid4.Cells grid4.Deactivate grid4.deactivate grid4.each int int32 isDoomed point point.Cells point.Deactivate point.deactivate point.each prune uint8", Hash: "b3a7ab7ee0ac5257"}},
 	Starts: []weft.Start{
 		{Func: "grid1.deactivate", File: "kernels_test.go", Line: 46},
 		{Func: "grid1.each", File: "kernels_test.go", Line: 49},
@@ -1461,13 +1323,15 @@ func "prune[layouts.grid4]" #8 @"kernels_test.go":155:6 {
 	},
 }
 
+type callOfSpread[G grid] struct {
+	to   G
+	from G
+}
+
 // weftSpread is spread in Weft's IR. Its Compile method does the work of the first call early.
 var weftSpread = weft.Generic{
-	Name:    "spread",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "blurred bool cell cell.Activate cell.At cell.Bounds cell.Cells cell.Set cell.activate cell.at cell.each cell.rank cell.set error float64 grid grid.Activate grid.At grid.Bounds grid.Cells grid.Set grid.activate grid.at grid.each grid.rank grid.set grid1 grid1.Activate grid1.At grid1.Bounds grid1.Cells grid1.Set grid1.activate grid1.at grid1.each grid1.rank grid1.set grid2.Activate grid2.At grid2.Bounds grid2.Cells grid2.Set grid2.activate grid2.at grid2.each grid2.rank grid2.set grid3.Activate grid3.At grid3.Bounds grid3.Cells grid3.Set grid3.activate grid3.at grid3.each grid3.rank grid3.set grid4.Activate grid4.At grid4.Bounds grid4.Cells grid4.Set grid4.activate grid4.at grid4.each grid4.rank grid4.set hasWindow int int32 max min point point.Activate point.At point.Bounds point.Cells point.Set point.activate point.at point.each point.rank point.set spread spreadAt uint8 window", Hash: "b52aece85dbbfaa6"},
-	},
+	Name: "spread", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "blurred bool cell cell.Activate cell.At cell.Bounds cell.Cells cell.Set cell.activate cell.at cell.each cell.rank cell.set error float64 grid grid.Activate grid.At grid.Bounds grid.Cells grid.Set grid.activate grid.at grid.each grid.rank grid.set grid1 grid1.Activate grid1.At grid1.Bounds grid1.Cells grid1.Set grid1.activate grid1.at grid1.each grid1.rank grid1.set grid2.Activate grid2.At grid2.Bounds grid2.Cells grid2.Set grid2.activate grid2.at grid2.each grid2.rank grid2.set grid3.Activate grid3.At grid3.Bounds grid3.Cells grid3.Set grid3.activate grid3.at grid3.each grid3.rank grid3.set grid4.Activate grid4.At grid4.Bounds grid4.Cells grid4.Set grid4.activate grid4.at grid4.each grid4.rank grid4.set hasWindow int int32 max min point point.Activate point.At point.Bounds point.Cells point.Set point.activate point.at point.each point.rank point.set spread spreadAt uint8 window", Hash: "b52aece85dbbfaa6"}},
 	Starts: []weft.Start{
 		{Func: "grid1.rank", File: "kernels_test.go", Line: 40},
 		{Func: "grid1.at", File: "kernels_test.go", Line: 41},
@@ -2032,13 +1896,15 @@ func "spread[layouts.grid4]" #16 @"kernels_test.go":198:6 {
 	},
 }
 
+type callOfScatter[G grid] struct {
+	g      G
+	points []point
+}
+
 // weftScatter is scatter in Weft's IR. Its Compile method does the work of the first call early.
 var weftScatter = weft.Generic{
-	Name:    "scatter",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Update cell.rank cell.update error float64 grid grid.Update grid.rank grid.update grid1 grid1.Update grid1.rank grid1.update grid2.Update grid2.rank grid2.update grid3.Update grid3.rank grid3.update grid4.Update grid4.rank grid4.update int int32 max min point point.Update point.rank point.update scatter uint8 window", Hash: "09495926483a01a4"},
-	},
+	Name: "scatter", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Update cell.rank cell.update error float64 grid grid.Update grid.rank grid.update grid1 grid1.Update grid1.rank grid1.update grid2.Update grid2.rank grid2.update grid3.Update grid3.rank grid3.update grid4.Update grid4.rank grid4.update int int32 max min point point.Update point.rank point.update scatter uint8 window", Hash: "09495926483a01a4"}},
 	Starts: []weft.Start{
 		{Func: "grid1.rank", File: "kernels_test.go", Line: 40},
 		{Func: "grid1.update", File: "kernels_test.go", Line: 43},
@@ -2236,13 +2102,16 @@ func "scatter[layouts.grid4]" #32 @"kernels_test.go":214:6 {
 	},
 }
 
+type callOfGather[G grid] struct {
+	sums   []int32
+	g      G
+	points []point
+}
+
 // weftGather is gather in Weft's IR. Its Compile method does the work of the first call early.
 var weftGather = weft.Generic{
-	Name:    "gather",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "blurred bool cell cell.At cell.at cell.rank error float64 gather grid grid.At grid.at grid.rank grid1 grid1.At grid1.at grid1.rank grid2.At grid2.at grid2.rank grid3.At grid3.at grid3.rank grid4.At grid4.at grid4.rank int int32 max min point point.At point.at point.rank uint8 window", Hash: "94bbf45aaf21600e"},
-	},
+	Name: "gather", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "blurred bool cell cell.At cell.at cell.rank error float64 gather grid grid.At grid.at grid.rank grid1 grid1.At grid1.at grid1.rank grid2.At grid2.at grid2.rank grid3.At grid3.at grid3.rank grid4.At grid4.at grid4.rank int int32 max min point point.At point.at point.rank uint8 window", Hash: "94bbf45aaf21600e"}},
 	Starts: []weft.Start{
 		{Func: "grid1.rank", File: "kernels_test.go", Line: 40},
 		{Func: "grid1.at", File: "kernels_test.go", Line: 41},
@@ -2465,13 +2334,16 @@ func "gather[layouts.grid4]" #56 @"kernels_test.go":222:6 {
 	},
 }
 
+type callOfProbe[G grid] struct {
+	seen   []sighting
+	g      G
+	points []point
+}
+
 // weftProbe is probe in Weft's IR. Its Compile method does the work of the first call early.
 var weftProbe = weft.Generic{
-	Name:    "probe",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.Active cell.At cell.active cell.at error float64 grid grid.Active grid.At grid.active grid.at grid1 grid1.Active grid1.At grid1.active grid1.at grid2.Active grid2.At grid2.active grid2.at grid3.Active grid3.At grid3.active grid3.at grid4.Active grid4.At grid4.active grid4.at int int32 point point.Active point.At point.active point.at probe sighting sighting.Active sighting.At sighting.active sighting.at uint8", Hash: "582a7e93cf7edf47"},
-	},
+	Name: "probe", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.Active cell.At cell.active cell.at error float64 grid grid.Active grid.At grid.active grid.at grid1 grid1.Active grid1.At grid1.active grid1.at grid2.Active grid2.At grid2.active grid2.at grid3.Active grid3.At grid3.active grid3.at grid4.Active grid4.At grid4.active grid4.at int int32 point point.Active point.At point.active point.at probe sighting sighting.Active sighting.At sighting.active sighting.at uint8", Hash: "582a7e93cf7edf47"}},
 	Starts: []weft.Start{
 		{Func: "grid1.at", File: "kernels_test.go", Line: 41},
 		{Func: "grid1.active", File: "kernels_test.go", Line: 44},
@@ -2651,13 +2523,17 @@ func "probe[layouts.grid4]" #56 @"kernels_test.go":235:6 {
 	},
 }
 
+type callOfList[G grid] struct {
+	points []point
+	cells  []cell
+	g      G
+	n      int
+}
+
 // weftList is list in Weft's IR. Its Compile method does the work of the first call early.
 var weftList = weft.Generic{
-	Name:    "list",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "bool cell cell.At cell.Cells cell.at cell.each error float64 grid grid.At grid.Cells grid.at grid.each grid1 grid1.At grid1.Cells grid1.at grid1.each grid2.At grid2.Cells grid2.at grid2.each grid3.At grid3.Cells grid3.at grid3.each grid4.At grid4.Cells grid4.at grid4.each int int32 list point point.At point.Cells point.at point.each uint8", Hash: "cd9195136c2dde1a"},
-	},
+	Name: "list", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.At cell.Cells cell.at cell.each error float64 grid grid.At grid.Cells grid.at grid.each grid1 grid1.At grid1.Cells grid1.at grid1.each grid2.At grid2.Cells grid2.at grid2.each grid3.At grid3.Cells grid3.at grid3.each grid4.At grid4.Cells grid4.at grid4.each int int32 list point point.At point.Cells point.at point.each uint8", Hash: "cd9195136c2dde1a"}},
 	Starts: []weft.Start{
 		{Func: "grid1.at", File: "kernels_test.go", Line: 41},
 		{Func: "grid1.each", File: "kernels_test.go", Line: 49},
@@ -2849,16 +2725,16 @@ func "list[layouts.grid4]" #64 @"kernels_test.go":244:6 {
 	},
 }
 
+type callOfCount struct {
+	g      *field.Grid2[float32]
+	visits int
+}
+
 // weftCount is count in Weft's IR. Its Compile method does the work of the first call early.
 var weftCount = weft.Kernel{
-	Name:    "count",
-	Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "count float32 int", Hash: "e057c2cf202d11e7"},
-	},
-	Starts: []weft.Start{
-		{Func: "count", File: "kernels_test.go", Line: 253},
-	},
+	Name: "count", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "count float32 int", Hash: "e057c2cf202d11e7"}},
+	Starts: []weft.Start{{Func: "count", File: "kernels_test.go", Line: 253}},
 	IR: `
 func "count" #16 @"kernels_test.go":253:6 {
 	buffer "g" pointer 40 #0

@@ -11,16 +11,8 @@ import (
 
 // MapBytes is mapBytes, compiled by Weft.
 func MapBytes(x []uint8, unused []int32, from int) int {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftMapBytes.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfMapBytes{x: x, unused: unused, from: from}
+	if weftMapBytes.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return mapBytes(x, unused, from)
@@ -30,34 +22,17 @@ func MapBytes(x []uint8, unused []int32, from int) int {
 func MapBytesOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (result int, err error) {
 	launch := device.Begin("mapBytes")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftMapBytes, unsafe.Pointer(&call), nil) {
+	call := &callOfMapBytes{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftMapBytes, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := mapBytes(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return mapBytes(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Reversed is reversed, compiled by Weft.
 func Reversed(x []uint8, unused []int32, from int) int {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftReversed.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfReversed{x: x, unused: unused, from: from}
+	if weftReversed.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return reversed(x, unused, from)
@@ -67,34 +42,17 @@ func Reversed(x []uint8, unused []int32, from int) int {
 func ReversedOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (result int, err error) {
 	launch := device.Begin("reversed")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftReversed, unsafe.Pointer(&call), nil) {
+	call := &callOfReversed{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftReversed, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := reversed(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return reversed(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Count is count, compiled by Weft.
 func Count(x []uint8, unused []int32, from int) (n int) {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		n      int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftCount.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfCount{x: x, unused: unused, from: from}
+	if weftCount.Call(unsafe.Pointer(call), nil) {
 		return call.n
 	}
 	return count(x, unused, from)
@@ -104,34 +62,17 @@ func Count(x []uint8, unused []int32, from int) (n int) {
 func CountOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (n int, err error) {
 	launch := device.Begin("count")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		n      int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftCount, unsafe.Pointer(&call), nil) {
+	call := &callOfCount{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftCount, unsafe.Pointer(call), nil) {
 		return call.n, nil
 	}
-	got0 := count(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return count(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Argmax is argmax, compiled by Weft.
 func Argmax(unused []uint8, w []int32, from int) (at int) {
-	var call struct {
-		unused []uint8
-		w      []int32
-		from   int
-		at     int
-	}
-	call.unused = unused
-	call.w = w
-	call.from = from
-	if weftArgmax.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfArgmax{unused: unused, w: w, from: from}
+	if weftArgmax.Call(unsafe.Pointer(call), nil) {
 		return call.at
 	}
 	return argmax(unused, w, from)
@@ -141,34 +82,17 @@ func Argmax(unused []uint8, w []int32, from int) (at int) {
 func ArgmaxOn(device *weft.Device, unused weft.Buffer[uint8], w weft.Buffer[int32], from int) (at int, err error) {
 	launch := device.Begin("argmax")
 	defer launch.End(&err)
-	var call struct {
-		unused []uint8
-		w      []int32
-		from   int
-		at     int
-	}
-	call.unused = weft.Lend(launch, "_", unused)
-	call.w = weft.Lend(launch, "w", w)
-	call.from = from
-	if launch.Call(&weftArgmax, unsafe.Pointer(&call), nil) {
+	call := &callOfArgmax{unused: weft.Lend(launch, "_", unused), w: weft.Lend(launch, "w", w), from: from}
+	if launch.Call(&weftArgmax, unsafe.Pointer(call), nil) {
 		return call.at, nil
 	}
-	got0 := argmax(weft.Lend(launch, "_", unused), weft.Lend(launch, "w", w), from)
-	return got0, nil
+	return argmax(weft.Lend(launch, "_", unused), weft.Lend(launch, "w", w), from), nil
 }
 
 // Search is search, compiled by Weft.
 func Search(x []uint8, unused []int32, from int) int {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftSearch.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfSearch{x: x, unused: unused, from: from}
+	if weftSearch.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return search(x, unused, from)
@@ -178,34 +102,17 @@ func Search(x []uint8, unused []int32, from int) int {
 func SearchOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (result int, err error) {
 	launch := device.Begin("search")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftSearch, unsafe.Pointer(&call), nil) {
+	call := &callOfSearch{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftSearch, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := search(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return search(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Gather is gather, compiled by Weft.
 func Gather(x []uint8, w []int32, from int) (sum int) {
-	var call struct {
-		x    []uint8
-		w    []int32
-		from int
-		sum  int
-	}
-	call.x = x
-	call.w = w
-	call.from = from
-	if weftGather.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfGather{x: x, w: w, from: from}
+	if weftGather.Call(unsafe.Pointer(call), nil) {
 		return call.sum
 	}
 	return gather(x, w, from)
@@ -215,34 +122,17 @@ func Gather(x []uint8, w []int32, from int) (sum int) {
 func GatherOn(device *weft.Device, x weft.Buffer[uint8], w weft.Buffer[int32], from int) (sum int, err error) {
 	launch := device.Begin("gather")
 	defer launch.End(&err)
-	var call struct {
-		x    []uint8
-		w    []int32
-		from int
-		sum  int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.w = weft.Lend(launch, "w", w)
-	call.from = from
-	if launch.Call(&weftGather, unsafe.Pointer(&call), nil) {
+	call := &callOfGather{x: weft.Lend(launch, "x", x), w: weft.Lend(launch, "w", w), from: from}
+	if launch.Call(&weftGather, unsafe.Pointer(call), nil) {
 		return call.sum, nil
 	}
-	got0 := gather(weft.Lend(launch, "x", x), weft.Lend(launch, "w", w), from)
-	return got0, nil
+	return gather(weft.Lend(launch, "x", x), weft.Lend(launch, "w", w), from), nil
 }
 
 // Scatter is scatter, compiled by Weft.
 func Scatter(x []uint8, w []int32, from int) int {
-	var call struct {
-		x      []uint8
-		w      []int32
-		from   int
-		result int
-	}
-	call.x = x
-	call.w = w
-	call.from = from
-	if weftScatter.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfScatter{x: x, w: w, from: from}
+	if weftScatter.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return scatter(x, w, from)
@@ -252,34 +142,17 @@ func Scatter(x []uint8, w []int32, from int) int {
 func ScatterOn(device *weft.Device, x weft.Buffer[uint8], w weft.Buffer[int32], from int) (result int, err error) {
 	launch := device.Begin("scatter")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		w      []int32
-		from   int
-		result int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.w = weft.Lend(launch, "w", w)
-	call.from = from
-	if launch.Call(&weftScatter, unsafe.Pointer(&call), nil) {
+	call := &callOfScatter{x: weft.Lend(launch, "x", x), w: weft.Lend(launch, "w", w), from: from}
+	if launch.Call(&weftScatter, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := scatter(weft.Lend(launch, "x", x), weft.Lend(launch, "w", w), from)
-	return got0, nil
+	return scatter(weft.Lend(launch, "x", x), weft.Lend(launch, "w", w), from), nil
 }
 
 // Strided is strided, compiled by Weft.
 func Strided(x []uint8, unused []int32, from int) (sum int) {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		sum    int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftStrided.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfStrided{x: x, unused: unused, from: from}
+	if weftStrided.Call(unsafe.Pointer(call), nil) {
 		return call.sum
 	}
 	return strided(x, unused, from)
@@ -289,34 +162,17 @@ func Strided(x []uint8, unused []int32, from int) (sum int) {
 func StridedOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (sum int, err error) {
 	launch := device.Begin("strided")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		sum    int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftStrided, unsafe.Pointer(&call), nil) {
+	call := &callOfStrided{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftStrided, unsafe.Pointer(call), nil) {
 		return call.sum, nil
 	}
-	got0 := strided(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return strided(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Columns is columns, compiled by Weft.
 func Columns(x []uint8, unused []int32, from int) int {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftColumns.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfColumns{x: x, unused: unused, from: from}
+	if weftColumns.Call(unsafe.Pointer(call), nil) {
 		return call.result
 	}
 	return columns(x, unused, from)
@@ -326,34 +182,17 @@ func Columns(x []uint8, unused []int32, from int) int {
 func ColumnsOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (result int, err error) {
 	launch := device.Begin("columns")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		result int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftColumns, unsafe.Pointer(&call), nil) {
+	call := &callOfColumns{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftColumns, unsafe.Pointer(call), nil) {
 		return call.result, nil
 	}
-	got0 := columns(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return columns(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // Prefixes is prefixes, compiled by Weft.
 func Prefixes(x []uint8, unused []int32, from int) (total int) {
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		total  int
-	}
-	call.x = x
-	call.unused = unused
-	call.from = from
-	if weftPrefixes.Call(unsafe.Pointer(&call), nil) {
+	call := &callOfPrefixes{x: x, unused: unused, from: from}
+	if weftPrefixes.Call(unsafe.Pointer(call), nil) {
 		return call.total
 	}
 	return prefixes(x, unused, from)
@@ -363,20 +202,11 @@ func Prefixes(x []uint8, unused []int32, from int) (total int) {
 func PrefixesOn(device *weft.Device, x weft.Buffer[uint8], unused weft.Buffer[int32], from int) (total int, err error) {
 	launch := device.Begin("prefixes")
 	defer launch.End(&err)
-	var call struct {
-		x      []uint8
-		unused []int32
-		from   int
-		total  int
-	}
-	call.x = weft.Lend(launch, "x", x)
-	call.unused = weft.Lend(launch, "_", unused)
-	call.from = from
-	if launch.Call(&weftPrefixes, unsafe.Pointer(&call), nil) {
+	call := &callOfPrefixes{x: weft.Lend(launch, "x", x), unused: weft.Lend(launch, "_", unused), from: from}
+	if launch.Call(&weftPrefixes, unsafe.Pointer(call), nil) {
 		return call.total, nil
 	}
-	got0 := prefixes(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from)
-	return got0, nil
+	return prefixes(weft.Lend(launch, "x", x), weft.Lend(launch, "_", unused), from), nil
 }
 
 // A kernel's first call compares these files with its stamps, to see if it is stale.
@@ -386,16 +216,18 @@ var weftFilesOfHugekernels_test embed.FS
 
 var weftPackageOfHugekernels_test = weft.Package{Format: 1, Path: "github.com/weft-go/weft/internal/difftest/stress", Name: "stress", Tests: true, Files: &weftFilesOfHugekernels_test}
 
+type callOfMapBytes struct {
+	x      []uint8
+	unused []int32
+	from   int
+	result int
+}
+
 // weftMapBytes is mapBytes in Weft's IR. Its Compile method does the work of the first call early.
 var weftMapBytes = weft.Kernel{
-	Name:    "mapBytes",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len mapBytes uint8", Hash: "6de41a6d4766d695"},
-	},
-	Starts: []weft.Start{
-		{Func: "mapBytes", File: "hugekernels_test.go", Line: 7},
-	},
+	Name: "mapBytes", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len mapBytes uint8", Hash: "6de41a6d4766d695"}},
+	Starts: []weft.Start{{Func: "mapBytes", File: "hugekernels_test.go", Line: 7}},
 	IR: `
 func "mapBytes" #64 @"hugekernels_test.go":7:6 {
 	buffer "x" slice 1 #0
@@ -416,16 +248,18 @@ func "mapBytes" #64 @"hugekernels_test.go":7:6 {
 `,
 }
 
+type callOfReversed struct {
+	x      []uint8
+	unused []int32
+	from   int
+	result int
+}
+
 // weftReversed is reversed in Weft's IR. Its Compile method does the work of the first call early.
 var weftReversed = weft.Kernel{
-	Name:    "reversed",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len reversed uint8", Hash: "a143dcea02f255c3"},
-	},
-	Starts: []weft.Start{
-		{Func: "reversed", File: "hugekernels_test.go", Line: 15},
-	},
+	Name: "reversed", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len reversed uint8", Hash: "a143dcea02f255c3"}},
+	Starts: []weft.Start{{Func: "reversed", File: "hugekernels_test.go", Line: 15}},
 	IR: `
 func "reversed" #64 @"hugekernels_test.go":15:6 {
 	buffer "x" slice 1 #0
@@ -449,16 +283,18 @@ func "reversed" #64 @"hugekernels_test.go":15:6 {
 `,
 }
 
+type callOfCount struct {
+	x      []uint8
+	unused []int32
+	from   int
+	n      int
+}
+
 // weftCount is count in Weft's IR. Its Compile method does the work of the first call early.
 var weftCount = weft.Kernel{
-	Name:    "count",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "count int int32 uint8", Hash: "87b8ede848237947"},
-	},
-	Starts: []weft.Start{
-		{Func: "count", File: "hugekernels_test.go", Line: 23},
-	},
+	Name: "count", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "count int int32 uint8", Hash: "87b8ede848237947"}},
+	Starts: []weft.Start{{Func: "count", File: "hugekernels_test.go", Line: 23}},
 	IR: `
 func "count" #64 @"hugekernels_test.go":23:6 {
 	buffer "x" slice 1 #0
@@ -487,16 +323,18 @@ func "count" #64 @"hugekernels_test.go":23:6 {
 `,
 }
 
+type callOfArgmax struct {
+	unused []uint8
+	w      []int32
+	from   int
+	at     int
+}
+
 // weftArgmax is argmax in Weft's IR. Its Compile method does the work of the first call early.
 var weftArgmax = weft.Kernel{
-	Name:    "argmax",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "argmax int int32 len uint8", Hash: "c52bca72dd4a8fdd"},
-	},
-	Starts: []weft.Start{
-		{Func: "argmax", File: "hugekernels_test.go", Line: 33},
-	},
+	Name: "argmax", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "argmax int int32 len uint8", Hash: "c52bca72dd4a8fdd"}},
+	Starts: []weft.Start{{Func: "argmax", File: "hugekernels_test.go", Line: 33}},
 	IR: `
 func "argmax" #64 @"hugekernels_test.go":33:6 {
 	buffer "w" slice 4 #24
@@ -523,16 +361,18 @@ func "argmax" #64 @"hugekernels_test.go":33:6 {
 `,
 }
 
+type callOfSearch struct {
+	x      []uint8
+	unused []int32
+	from   int
+	result int
+}
+
 // weftSearch is search in Weft's IR. Its Compile method does the work of the first call early.
 var weftSearch = weft.Kernel{
-	Name:    "search",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len search uint8", Hash: "31e5c8232c0027ff"},
-	},
-	Starts: []weft.Start{
-		{Func: "search", File: "hugekernels_test.go", Line: 45},
-	},
+	Name: "search", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len search uint8", Hash: "31e5c8232c0027ff"}},
+	Starts: []weft.Start{{Func: "search", File: "hugekernels_test.go", Line: 45}},
 	IR: `
 func "search" #64 @"hugekernels_test.go":45:6 {
 	buffer "x" slice 1 #0
@@ -556,16 +396,18 @@ func "search" #64 @"hugekernels_test.go":45:6 {
 `,
 }
 
+type callOfGather struct {
+	x    []uint8
+	w    []int32
+	from int
+	sum  int
+}
+
 // weftGather is gather in Weft's IR. Its Compile method does the work of the first call early.
 var weftGather = weft.Kernel{
-	Name:    "gather",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "gather int int32 len max uint32 uint8", Hash: "631eae1f99bf7b05"},
-	},
-	Starts: []weft.Start{
-		{Func: "gather", File: "hugekernels_test.go", Line: 55},
-	},
+	Name: "gather", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "gather int int32 len max uint32 uint8", Hash: "631eae1f99bf7b05"}},
+	Starts: []weft.Start{{Func: "gather", File: "hugekernels_test.go", Line: 55}},
 	IR: `
 func "gather" #64 @"hugekernels_test.go":55:6 {
 	buffer "x" slice 1 #0
@@ -606,16 +448,18 @@ func "gather" #64 @"hugekernels_test.go":55:6 {
 `,
 }
 
+type callOfScatter struct {
+	x      []uint8
+	w      []int32
+	from   int
+	result int
+}
+
 // weftScatter is scatter in Weft's IR. Its Compile method does the work of the first call early.
 var weftScatter = weft.Kernel{
-	Name:    "scatter",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len scatter uint8 window", Hash: "09e9128e61c1d018"},
-	},
-	Starts: []weft.Start{
-		{Func: "scatter", File: "hugekernels_test.go", Line: 63},
-	},
+	Name: "scatter", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len scatter uint8 window", Hash: "09e9128e61c1d018"}},
+	Starts: []weft.Start{{Func: "scatter", File: "hugekernels_test.go", Line: 63}},
 	IR: `
 func "scatter" #64 @"hugekernels_test.go":63:6 {
 	buffer "x" slice 1 #0
@@ -648,16 +492,18 @@ func "scatter" #64 @"hugekernels_test.go":63:6 {
 `,
 }
 
+type callOfStrided struct {
+	x      []uint8
+	unused []int32
+	from   int
+	sum    int
+}
+
 // weftStrided is strided in Weft's IR. Its Compile method does the work of the first call early.
 var weftStrided = weft.Kernel{
-	Name:    "strided",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len strided uint8", Hash: "ae177ddc3165d1a8"},
-	},
-	Starts: []weft.Start{
-		{Func: "strided", File: "hugekernels_test.go", Line: 73},
-	},
+	Name: "strided", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len strided uint8", Hash: "ae177ddc3165d1a8"}},
+	Starts: []weft.Start{{Func: "strided", File: "hugekernels_test.go", Line: 73}},
 	IR: `
 func "strided" #64 @"hugekernels_test.go":73:6 {
 	buffer "x" slice 1 #0
@@ -686,16 +532,18 @@ func "strided" #64 @"hugekernels_test.go":73:6 {
 `,
 }
 
+type callOfColumns struct {
+	x      []uint8
+	unused []int32
+	from   int
+	result int
+}
+
 // weftColumns is columns in Weft's IR. Its Compile method does the work of the first call early.
 var weftColumns = weft.Kernel{
-	Name:    "columns",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "columns int int32 len max uint8 window", Hash: "b71cd21de2821bfa"},
-	},
-	Starts: []weft.Start{
-		{Func: "columns", File: "hugekernels_test.go", Line: 81},
-	},
+	Name: "columns", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "columns int int32 len max uint8 window", Hash: "b71cd21de2821bfa"}},
+	Starts: []weft.Start{{Func: "columns", File: "hugekernels_test.go", Line: 81}},
 	IR: `
 func "columns" #64 @"hugekernels_test.go":81:6 {
 	buffer "x" slice 1 #0
@@ -733,16 +581,18 @@ func "columns" #64 @"hugekernels_test.go":81:6 {
 `,
 }
 
+type callOfPrefixes struct {
+	x      []uint8
+	unused []int32
+	from   int
+	total  int
+}
+
 // weftPrefixes is prefixes in Weft's IR. Its Compile method does the work of the first call early.
 var weftPrefixes = weft.Kernel{
-	Name:    "prefixes",
-	Package: &weftPackageOfHugekernels_test,
-	Stamps: []weft.Stamp{
-		{Names: "int int32 len prefixes uint8", Hash: "e2b14779ad216123"},
-	},
-	Starts: []weft.Start{
-		{Func: "prefixes", File: "hugekernels_test.go", Line: 92},
-	},
+	Name: "prefixes", Package: &weftPackageOfHugekernels_test,
+	Stamps: []weft.Stamp{{Names: "int int32 len prefixes uint8", Hash: "e2b14779ad216123"}},
+	Starts: []weft.Start{{Func: "prefixes", File: "hugekernels_test.go", Line: 92}},
 	IR: `
 func "prefixes" #64 @"hugekernels_test.go":92:6 {
 	buffer "x" slice 1 #0
