@@ -47,6 +47,7 @@ var passes = append([]pass{
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
 	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
 	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Polish)},
+	{name: "sink", phase: Back, when: optimizingCPU, run: plain(opt.Sink)},
 	{name: "confirm", phase: Back, when: onCPU, run: confirmOverlap},
 }, devicePasses...)
 

@@ -10,6 +10,9 @@ const (
 	UnknownSpins = 128 // any other
 )
 
+// FewTrips is the most that a loop with the flag ir.FewTrips has.
+const FewTrips = 10
+
 // Cycles returns the share of a core's throughput that op takes, its regions
 // apart. It holds for a scalar and for a whole vector register alike.
 func Cycles(op *ir.Op) float64 {
@@ -55,6 +58,8 @@ func Runs(op *ir.Op, region *ir.Block) float64 {
 	case op.Code.IsCounted():
 		if trips, ok := ConstantTrips(op); ok {
 			return float64(trips)
+		} else if op.Has(ir.FewTrips) {
+			return FewTrips * 3 / 4
 		}
 		return UnknownTrips
 	case op.Has(ir.Unlikely) && region == op.Regions[0]:

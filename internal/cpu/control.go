@@ -56,7 +56,7 @@ func (l *Lowering) shortCircuit(cond *ir.Value, want bool, depth int, leave func
 		l.shortCircuit(cond.Arg(1), want, depth-1, leave)
 	case cond.Is(ir.Or), cond.Is(ir.And):
 		stay := &Block{Weight: l.block.Weight}
-		l.branchOnce(cond.Arg(0), !want, stay)
+		l.shortCircuit(cond.Arg(0), !want, depth-1, func(cond *ir.Value, want bool) { l.branchOnce(cond, want, stay) })
 		l.shortCircuit(cond.Arg(1), want, depth-1, leave)
 		l.place(stay)
 	default:
@@ -182,6 +182,9 @@ func rarity(arm *ir.Block) float32 {
 			if outer = outer.Parent(); outer.Code.IsLoop() {
 				return 1.0 / loopWeight
 			}
+		}
+		if arm.Parent.EnclosingLoop() == nil && !arm.HasLoop() { // an early return
+			return armWeight / 2
 		}
 	}
 	return armWeight

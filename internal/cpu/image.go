@@ -15,6 +15,8 @@ const Always = -1
 const (
 	entryAlign = 16
 	loopAlign  = 32
+	lineBytes  = 64 // a core fetches from one line in each cycle
+	smallLoop  = 48 // instructions, for which one line more makes a difference
 )
 
 // A Label is a place in the code: a block, an exit, a task's number, or
@@ -25,8 +27,18 @@ type Label any
 type Text struct {
 	Code   []byte
 	Labels map[Label]int
+	Refs   []Ref // in order
 	Func   *Func // the one being encoded
 }
+
+// A Ref is a place in the code that Link must fill in.
+type Ref struct {
+	At    int
+	Label Label
+}
+
+// Refer notes that what comes next refers to a label.
+func (t *Text) Refer(label Label) { t.Refs = append(t.Refs, Ref{len(t.Code), label}) }
 
 // Place puts a label at the end of the code.
 func (t *Text) Place(label Label) { t.Labels[label] = len(t.Code) }
@@ -41,6 +53,8 @@ type Encoder interface {
 	Encode(insts []Inst) int
 	// Enter starts each place where the engine comes in.
 	Enter()
+	// Flush ends each path out of a function, before Leave or JumpThrough.
+	Flush()
 	// Leave returns a status to the engine.
 	Leave(status int)
 	Jump(cond int64, to Label)
@@ -86,14 +100,17 @@ func Assemble(p *Program, t *Text, e Encoder) *Image {
 }
 
 func (t *Text) function(e Encoder, isTask bool) {
-	for _, b := range t.Func.Blocks {
-		if b.HotLoop {
-			e.Align(loopAlign)
+	for blocks := t.Func.Blocks; len(blocks) > 0; {
+		n := smallLoopAt(blocks)
+		if n > 0 {
+			t.smallLoop(e, blocks[:n], isTask)
+		} else {
+			if n = 1; blocks[0].HotLoop {
+				e.Align(loopAlign)
+			}
+			t.blocks(e, blocks[:n], isTask)
 		}
-		t.Place(b)
-		for i := 0; i < len(b.Insts); {
-			i += t.inst(e, b.Insts[i:], isTask)
-		}
+		blocks = blocks[n:]
 	}
 	eachInst(t.Func.Blocks, func(in *Inst) {
 		if in.Kind != Trap {
@@ -102,11 +119,49 @@ func (t *Text) function(e Encoder, isTask bool) {
 		if _, done := t.Labels[in.Exit]; !done {
 			t.Place(in.Exit)
 			for i, d := range in.Exit.Details {
-				e.SaveDetail(native.FrameDetails+8*i, d)
+				e.SaveDetail(FrameDetails+8*i, d)
 			}
+			e.Flush()
 			e.Leave(in.Exit.Number)
 		}
 	})
+}
+
+// smallLoopAt returns how many blocks belong to the small innermost loop that they start with, or 0.
+func smallLoopAt(blocks []*Block) (n int) {
+	for i, size := 0, 0; blocks[0].HotLoop && i < len(blocks) && (i == 0 || !blocks[i].HotLoop); i++ {
+		if size += len(blocks[i].Insts); size > smallLoop {
+			break
+		}
+		// A copy of its test may jump to its second block.
+		if slices.ContainsFunc(blocks[i].Insts, func(in Inst) bool { return slices.Contains(blocks[:min(i+1, 2)], in.Target) }) {
+			n = i + 1
+		}
+	}
+	return n
+}
+
+// smallLoop writes a loop, and again from the start of a line if it then spans fewer.
+func (t *Text) smallLoop(e Encoder, blocks []*Block, isTask bool) {
+	start, refs := len(t.Code), len(t.Refs)
+	t.blocks(e, blocks, isTask)
+	if size := len(t.Code) - start; alignUp(start%lineBytes+size, lineBytes) > alignUp(size, lineBytes) {
+		t.Code, t.Refs = t.Code[:start], t.Refs[:refs]
+		for _, b := range blocks {
+			delete(t.Labels, b)
+		}
+		e.Align(lineBytes)
+		t.blocks(e, blocks, isTask)
+	}
+}
+
+func (t *Text) blocks(e Encoder, blocks []*Block, isTask bool) {
+	for _, b := range blocks {
+		t.Place(b)
+		for i := 0; i < len(b.Insts); {
+			i += t.inst(e, b.Insts[i:], isTask)
+		}
+	}
 }
 
 func (t *Text) inst(e Encoder, insts []Inst, isTask bool) (taken int) {
@@ -119,6 +174,7 @@ func (t *Text) inst(e Encoder, insts []Inst, isTask bool) (taken int) {
 		e.Jump(in.Imm, in.Exit)
 	case Suspend:
 		e.SaveAddress(FrameResume, in)
+		e.Flush()
 		e.Leave(in.Exit.Number)
 		t.Place(in)
 		e.Enter()
@@ -127,7 +183,7 @@ func (t *Text) inst(e Encoder, insts []Inst, isTask bool) (taken int) {
 		e.Jump(Always, in.Imm)
 		t.Place(in)
 	case Return:
-		if isTask {
+		if e.Flush(); isTask {
 			e.JumpThrough(FrameTaskReturn)
 		} else {
 			e.Leave(int(Done))

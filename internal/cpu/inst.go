@@ -179,6 +179,12 @@ func (f *Func) NewReg(class Class, bytes int) Reg {
 	return Reg(len(f.Regs) - 1)
 }
 
+// Contains reports whether some instruction of f matches.
+func (f *Func) Contains(matches func(*Inst) bool) (found bool) {
+	eachInst(f.Blocks, func(in *Inst) { found = found || matches(in) })
+	return found
+}
+
 // successors returns the blocks that may run after b.
 func (f *Func) successors(b *Block) (next []*Block) {
 	if n := len(b.Insts); n > 0 {

@@ -1,7 +1,7 @@
 package cpu
 
-// This file holds what a selector works with, and lowers the operations that
-// concern the frame. Control flow is in control.go.
+// This file holds what a selector works with, and hands out the operations.
+// Control flow is in control.go, and what needs the engine in requests.go.
 
 import (
 	"encoding/binary"
@@ -29,8 +29,9 @@ type Lowering struct {
 	deferred   map[*ir.Value]bool // see onlyDecides
 	sums       map[sumKey]Reg     // see Plain
 	record     Reg
-	uses       []int  // by Value.ID
-	lastEffect *ir.Op // the latest operation that is not pure
+	spent      *ir.Value // see ir.Spend; nil if the function need not count
+	uses       []int     // by Value.ID
+	lastEffect *ir.Op    // the latest operation that is not pure
 
 	block      *Block
 	aside      []*Block // placed after all others
@@ -65,7 +66,10 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 	if !isTask {
 		l.record = l.atHome(General, 8, Frame(native.FrameRecord))
 	}
-	l.ops(f.Body)
+	l.startMeter()
+	if l.ops(f.Body); isTask {
+		l.saveMeter()
+	}
 	l.Emit(Inst{Kind: Return})
 	l.Blocks = append(l.Blocks, l.aside...)
 	for i, b := range l.Blocks {
@@ -159,7 +163,9 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Param:
 		l.param(op)
 	case ir.Brief:
-		l.bind(op.Result(), l.atHome(General, 8, Frame(native.FrameBrief)))
+		l.bind(op.Result(), l.load(General, 8, Frame(native.FrameBrief)))
+	case ir.Spend:
+		l.spend(op)
 	case ir.Result:
 		l.StoreParts(Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}, op.Args[0])
 	case ir.Alloc:
@@ -172,7 +178,7 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Check:
 		l.fault(op, op.Args[0])
 	case ir.Guard:
-		l.trapUnless(op.Args[0], l.newExit(Exit{Kind: GuardFailed + ExitKind(op.Imm)}))
+		l.trapUnless(op.Args[0], l.newExit(Exit{Kind: guardExits[op.Imm]}))
 	case ir.Call, ir.Launch:
 		l.task(op)
 	default:
@@ -192,26 +198,6 @@ func (l *Lowering) param(op *ir.Op) {
 	}
 	mem := Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}
 	l.bind(v, l.Emit(Inst{Kind: Load, Size: uint8(v.Type.Size()), Dst: l.NewReg(class, bytes), Mem: mem}))
-}
-
-func (l *Lowering) task(op *ir.Op) {
-	for i, arg := range op.Args {
-		r := l.One(arg) // all of it, so that the task's loads are forwarded
-		l.Emit(Inst{Kind: Store, Size: uint8(min(l.Regs[r].Bytes, 8)), Src: [3]Reg{r}, Mem: Frame(FrameTaskArgs + 8*i)})
-	}
-	if op.Code == ir.Call {
-		l.Emit(Inst{Kind: Call, Imm: op.Imm})
-	} else {
-		l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsThreads, Task: int(op.Imm)})})
-	}
-}
-
-func (l *Lowering) request(op *ir.Op) {
-	for i, arg := range op.Args {
-		l.StoreParts(Frame(native.FrameDetails+8*i), arg)
-	}
-	l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsServer, Task: int(op.Imm)})})
-	l.bind(op.Result(), l.load(General, 8, Frame(native.FrameDetails)))
 }
 
 func (l *Lowering) fault(op *ir.Op, ok *ir.Value) {
@@ -234,31 +220,4 @@ func (l *Lowering) trapUnless(ok *ir.Value, exit *Exit) {
 	l.shortCircuit(ok, false, depth, func(cond *ir.Value, want bool) {
 		l.Emit(Inst{Kind: Trap, Traits: UsesFlags, Imm: l.Test(cond, want), Exit: exit})
 	})
-}
-
-// alloc places a small array in the frame. A larger one comes from the engine,
-// and is kept for the next time that this operation runs in this frame.
-func (l *Lowering) alloc(op *ir.Op) {
-	size, ptr, fresh := op.Args[0], op.Result(), op.Has(ir.Escapes)
-	if n, ok := size.Int(); ok && n <= ir.MaxFrameArray && !fresh {
-		l.inFrame[ptr] = l.newSlot(int(max(n, 1)))
-		l.bind(ptr, l.Emit(Inst{Kind: Address, Dst: l.NewReg(General, 8), Mem: l.inFrame[ptr]}))
-		return
-	}
-	slot := l.newSlot(16)
-	request := func() {
-		l.StoreParts(Frame(native.FrameDetails), size)
-		l.Emit(Inst{Kind: Suspend, Exit: l.newExit(Exit{Kind: NeedsMemory, Slot: int(slot.Disp), Fresh: fresh, Fault: ir.Fault{Kind: ir.MakeFault, Pos: op.Pos}})})
-	}
-	if fresh {
-		request()
-	} else {
-		held := l.scratch.Func.NewValue(ir.I64)
-		l.bind(held, l.load(General, 8, slot.Plus(8)))
-		after := &Block{Weight: l.block.Weight}
-		// The engine gives more than is asked, so that even no bytes get an address.
-		l.sideways(l.Derive(ir.Lt, ir.Bool, size, held), false, coldWeight, func() { request(); l.jump(after) })
-		l.place(after)
-	}
-	l.bind(ptr, l.load(General, 8, slot))
 }

@@ -119,7 +119,22 @@ func straighten(f *Func) {
 			b.Insts = b.Insts[:n-1]
 		}
 	}
+	branchOverJumps(f)
 	copyJumpTargets(f)
+}
+
+// branchOverJumps turns a branch over a lone jump into the opposite branch.
+func branchOverJumps(f *Func) {
+	for i := range len(f.Blocks) - 2 {
+		insts, lone := f.Blocks[i].Insts, f.Blocks[i+1]
+		if len(insts) == 0 || len(lone.Insts) != 1 || lone.Insts[0].Kind != Jump || lone.HotLoop {
+			continue
+		}
+		// Nothing else leads to the jump, as straighten has followed it.
+		if last := &insts[len(insts)-1]; last.Kind == Branch && last.Target == f.destination(f.Blocks[i+2]) {
+			last.Imm, last.Target, lone.Insts = last.Imm^1, lone.Insts[0].Target, nil
+		}
+	}
 }
 
 // copyJumpTargets replaces a jump within a loop by the few instructions that it

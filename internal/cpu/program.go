@@ -7,6 +7,8 @@ package cpu
 
 import (
 	"fmt"
+	"slices"
+	"unsafe"
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/native"
@@ -14,11 +16,16 @@ import (
 
 // Offsets in a frame, after those that package native fixes.
 const (
-	FrameResume     = native.FrameHeader + 8*iota // where to go on after a Suspend
-	FrameTaskReturn                               // where a task goes when it is done
-	FrameScratch                                  // for the encoder, within one instruction
-	FrameTaskArgs                                 // the arguments of a Call or Launch
+	FrameResume     = native.FrameHeader + 8*iota                  // where to go on after a Suspend
+	FrameTaskReturn                                                // where a task goes when it is done
+	FrameScratch                                                   // for the encoder, within one instruction
+	FrameSpent                                                     // the sum of each ir.Spend, while a task runs
+	FrameDetails                                                   // what goes with an Exit
+	FrameTaskArgs   = FrameDetails + int(unsafe.Sizeof(Details{})) // the arguments of a Call or Launch
 )
+
+// Details are the words at FrameDetails.
+type Details = [8]uint64
 
 // An ExitKind is why native code has returned.
 type ExitKind uint8
@@ -27,9 +34,12 @@ type ExitKind uint8
 const (
 	Done ExitKind = iota
 	GuardFailed
-	NotBrief   // a Guard whose Imm is ir.BriefGuard has failed
-	OtherTrips // one whose Imm is ir.TripsGuard
+	OtherTrips // a Guard whose Imm is ir.TripsGuard has failed
 	Faulted
+	// NotBrief asks that the call start again, and not as a brief one: see ir.BriefGuard.
+	NotBrief
+	// Overdue asks that the call be no longer brief when it is resumed.
+	Overdue
 	// NeedsMemory asks for as many bytes as the first detail says. The engine
 	// puts their address at Slot, and if it may be reused, their number after it.
 	NeedsMemory
@@ -41,12 +51,18 @@ const (
 	NeedsServer
 )
 
+// EndsCall reports whether k asks for nothing.
+func (k ExitKind) EndsCall() bool { return k <= Faulted }
+
+// guardExits is by the Imm of a Guard.
+var guardExits = [...]ExitKind{GuardFailed, ir.BriefGuard: NotBrief, ir.TripsGuard: OtherTrips}
+
 // An Exit is one place where native code returns.
 type Exit struct {
 	Number  int // in Program.Exits
 	Kind    ExitKind
 	Fault   ir.Fault
-	Details []Detail // stored at native.FrameDetails, a word each
+	Details []Detail // stored at FrameDetails, a word each
 
 	Slot  int
 	Fresh bool // the memory may outlive its loop, and must be zeroed
@@ -67,6 +83,9 @@ type Program struct {
 	Pool      []byte
 	FrameSize int
 	ArgsSize  int // of what starts at FrameTaskArgs
+
+	Metered bool // it may Suspend while it is brief
+	Pinned  bool // a frame cannot move during a call: it holds scratch arrays, or something points into it
 
 	pooled map[string]int32
 }
@@ -97,6 +116,7 @@ func FirstRegisters(n int) []uint8 {
 func Compile(f *ir.Func, isa ISA, check bool) (*Program, error) {
 	p := &Program{pooled: map[string]int32{}}
 	p.newExit(Exit{Kind: Done})
+	p.Metered = spends(f) || slices.ContainsFunc(f.Tasks, spends)
 	for _, task := range f.Tasks {
 		p.ArgsSize = max(p.ArgsSize, int(task.RecordSize))
 	}
@@ -104,6 +124,7 @@ func Compile(f *ir.Func, isa ISA, check bool) (*Program, error) {
 	for i, source := range append([]*ir.Func{f}, f.Tasks...) {
 		code := lower(p, source, i > 0, isa)
 		removeDead(code)
+		p.Pinned = p.Pinned || code.Contains(func(in *Inst) bool { return in.Kind == Address && in.Mem.Area == InFrame })
 		foldLoads(code)
 		allocate(p, code, isa)
 		if check {

@@ -49,9 +49,8 @@ func (p *nativeProgram) loadForFewTrips(source *ir.Func, o compile.Options) (*na
 	if err != nil {
 		return nil, err
 	}
-	if few.other = func() (*nativeProgram, error) { return p, nil }; few.mayBeBrief {
-		p.first.Store(few)
-	}
+	few.other = func() (*nativeProgram, error) { return p, nil }
+	p.first.Store(few)
 	return few, nil
 }
 
@@ -66,9 +65,11 @@ func loadNative(source *ir.Func, o compile.Options) (*nativeProgram, error) {
 	}
 	p := &nativeProgram{
 		code: code, start: code.At(image.Entries[0]), exits: lowered.Exits,
-		threads: o.Machine.Threads, eager: o.EagerThreads, mayBeBrief: lowered.FrameSize <= native.BriefFrameSize,
-		labels:    native.NewLabels("weft_kernel", source.Name),
+		threads: o.Machine.Threads, eager: o.EagerThreads, labels: native.NewLabels("weft_kernel", source.Name),
 		frameSize: lowered.FrameSize, argsSize: lowered.ArgsSize, recordSize: int(source.RecordSize),
+	}
+	if p.entry.Finish = p.finish; lowered.FrameSize <= len(native.StackFrame{}) && (!lowered.Metered || !lowered.Pinned) {
+		p.entry.Address = p.start
 	}
 	for _, offset := range image.Entries[1:] {
 		p.tasks = append(p.tasks, code.At(offset))
@@ -78,14 +79,14 @@ func loadNative(source *ir.Func, o compile.Options) (*nativeProgram, error) {
 }
 
 type nativeProgram struct {
-	code       *native.Code
-	start      uintptr // of the host part
-	tasks      []uintptr
-	exits      []*cpu.Exit
-	mayBeBrief bool
-	threads    int
-	eager      bool // see compile.Options.EagerThreads
-	labels     native.Labels
+	entry   native.Entry // it has no address if calls must start on a frame in the heap
+	code    *native.Code
+	start   uintptr // of the host part
+	tasks   []uintptr
+	exits   []*cpu.Exit
+	threads int
+	eager   bool // see compile.Options.EagerThreads
+	labels  native.Labels
 
 	// Calls whose loops have few trips get a program of their own. Once there is one
 	// it is tried first, as the other calls can better afford a false start.
@@ -101,7 +102,7 @@ var errOtherTrips = fmt.Errorf("%w: the call is for the other program", ir.ErrGu
 
 func (p *nativeProgram) Run(record unsafe.Pointer) error {
 	p = p.first.Load()
-	return p.passOn(p.attempt(record), record)
+	return p.passOn(native.Start(&p.entry, record), record)
 }
 
 // passOn gives the other program a call that p has refused for its trips.
@@ -113,59 +114,37 @@ func (p *nativeProgram) passOn(err error, record unsafe.Pointer) error {
 	if err != nil {
 		return err
 	}
-	return other.attempt(record)
+	return native.Start(&other.entry, record)
 }
 
-// attempt tries the cheap way in first. The code itself turns back, before it has
-// done anything, if the call is too long for that.
-func (p *nativeProgram) attempt(record unsafe.Pointer) error {
-	if !p.mayBeBrief {
-		return p.runLong(record)
-	}
-	var details native.Details
-	status := native.CallBrief(p.start, record, &details)
-	if runtime.KeepAlive(p.code); status == 0 {
-		return nil
-	}
-	return p.afterBrief(p.exits[status], record, &details)
-}
-
-// afterBrief finishes a brief call that has not come to its end.
-func (p *nativeProgram) afterBrief(exit *cpu.Exit, record unsafe.Pointer, details *native.Details) error {
-	if exit.Kind == cpu.NotBrief {
-		return p.runLong(record)
-	}
-	return failure(exit, details)
-}
-
-// runLong works on a copy of the record, as the stack may move between exits.
-func (p *nativeProgram) runLong(record unsafe.Pointer) error {
-	if none := (native.Labels{}); native.CurrentLabels() == none { // the caller's own come first
-		p.labels.Apply()
-		defer none.Apply()
+// finish takes over a call that has not come to its end on the stack.
+func (p *nativeProgram) finish(record unsafe.Pointer, stack *native.StackFrame, status uint64) error {
+	if status != native.NotStarted {
+		const mostArrays = 8
+		return p.serveOnStack(p.exits[status], record, stack, mostArrays)
 	}
 	f := p.frameFrom(&p.hostFrames)
-	original := unsafe.Slice((*byte)(record), p.recordSize)
-	copy(f.record, original)
-	f.seat = gate.Enter(f.seat)
-	err := f.run(p.start)
-	gate.Leave(f.seat)
-	copy(original, f.record)
-	f.release()
-	return err
+	defer f.release()
+	return f.run(p.start, record)
 }
 
-// failure returns the error for an exit that ends a call.
-func failure(exit *cpu.Exit, details *native.Details) error {
-	switch exit.Kind {
-	case cpu.GuardFailed:
-		return ir.ErrGuard
-	case cpu.OtherTrips:
-		return errOtherTrips
+// serveOnStack makes up to so many fresh arrays, and moves the frame to the heap for anything else.
+func (p *nativeProgram) serveOnStack(exit *cpu.Exit, record unsafe.Pointer, stack *native.StackFrame, arrays int) error {
+	state := state(stack[:])
+	switch size := state.details()[0]; {
+	case exit.Kind.EndsCall():
+		return state.outcome(exit)
+	case exit.Fresh && arrays > 0 && size <= maxAllocation:
+		array := state.provideFresh(exit, int(size))
+		exit = p.exits[native.CallBrief(state.resumeAt(), unsafe.Pointer(stack), record)]
+		err := p.serveOnStack(exit, record, stack, arrays-1)
+		runtime.KeepAlive(array)
+		return err
 	}
-	fault := exit.Fault
-	for i, d := range exit.Details {
-		fault.Details[i] = d.Type.Normalize(details[i])
+	f := p.frameFrom(&p.hostFrames)
+	defer f.release()
+	if exit.Kind != cpu.NotBrief {
+		copy(f.state, state)
 	}
-	return &fault
+	return f.resume(exit, record)
 }

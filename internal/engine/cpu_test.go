@@ -98,6 +98,30 @@ func TestShortCallsDoNotAllocate(t *testing.T) {
 	}
 }
 
+// Each kernel outlasts a brief call for large n, and some must then leave the stack.
+func TestCallsOfUnknownLength(t *testing.T) {
+	for name, body := range map[string]string{
+		"while":        `for k := x[0]; k <= int64(len(x)); k += x[0] { s += k }`,
+		"data bounds":  `for i := range x { for j := x[i] - 1; j < x[i]; j++ { s += x[j] } }`,
+		"local array":  `var t [64]int64; for k := x[0]; k <= int64(len(x)); k += x[0] { t[k&63] += k }; for _, v := range t { s += v }`,
+		"scratch":      `t := make([]int64, len(x)); for i, v := range x { t[len(x)-int(v)] = x[i] }; for _, v := range t { s += v }`,
+		"fresh arrays": `t := make([]int64, 1); for _, v := range x { u := make([]int64, 1+v&3); u[0] = t[0] + v; t = u }; s = t[0]`,
+	} {
+		k := kernel(t, "func f(x []int64) (s int64) { "+body+"; return }")
+		var callers sync.WaitGroup
+		for _, n := range []int{1, 7, 9, 300, 5000, 100_000} {
+			callers.Go(func() { // on a small stack, which grows during the call
+				call := sumCall{x: counting(n)}
+				if err := k.Run(ir.Pointer(ir.Address(unsafe.Pointer(&call)))); err != nil || call.sum != int64(n*(n+1)/2) {
+					t.Errorf("%s: sum to %d = %d, %v", name, n, call.sum, err)
+				}
+			})
+		}
+		runtime.GC()
+		callers.Wait()
+	}
+}
+
 func TestManyCallersUnderACollector(t *testing.T) {
 	k := kernel(t, sumSource)
 	var callers sync.WaitGroup
@@ -163,7 +187,7 @@ func BenchmarkCall(b *testing.B) {
 		eager        bool
 	}{
 		{"brief", sumSource, false},
-		{"long", "func sum(x []int64) (s int64) { for s < x[3] { s += x[s] }; return s }", false},
+		{"metered", "func sum(x []int64) (s int64) { for s < x[3] { s += x[s] }; return s }", false},
 		{"threads", sumSource, true},
 	} {
 		b.Run(way.name, func(b *testing.B) {

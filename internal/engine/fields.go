@@ -15,7 +15,6 @@ import (
 	"github.com/weft-go/weft/internal/fields"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/layout"
-	"github.com/weft-go/weft/internal/record"
 	"github.com/weft-go/weft/internal/storage"
 )
 
@@ -66,8 +65,8 @@ func NewDerivative(source *ir.Func, d compile.Derivative, backend Backend, o com
 
 func (p *fieldProgram) kernel() *Kernel {
 	p.uses = fields.Uses(p.source)
-	k := &Kernel{source: p.source, overlap: record.NewChecker(nil, nil)}
-	k.variants.Store(&[]variant{{program: p}})
+	k := &Kernel{source: p.source}
+	k.startWith(p.Run)
 	return k
 }
 

@@ -3,7 +3,6 @@ package engine
 // This file serves the requests of native code: see package cpu.
 
 import (
-	"maps"
 	"slices"
 	"unsafe"
 
@@ -13,17 +12,50 @@ import (
 	"github.com/weft-go/weft/internal/workers"
 )
 
-// A frame is the state of one thread that runs a program.
+// A state is the bytes of a frame, on the stack or in the heap.
+type state []byte
+
+func (s state) word(offset int) *uint64 { return (*uint64)(unsafe.Pointer(&s[offset])) }
+
+func (s state) details() *cpu.Details { return (*cpu.Details)(unsafe.Pointer(&s[cpu.FrameDetails])) }
+
+func (s state) resumeAt() uintptr { return uintptr(*s.word(cpu.FrameResume)) }
+
+// outcome returns the error for an exit that ends a call.
+func (s state) outcome(exit *cpu.Exit) error {
+	switch exit.Kind {
+	case cpu.Done:
+		return nil
+	case cpu.GuardFailed:
+		return ir.ErrGuard
+	case cpu.OtherTrips:
+		return errOtherTrips
+	}
+	fault := exit.Fault
+	for i, d := range exit.Details {
+		fault.Details[i] = d.Type.Normalize(s.details()[i])
+	}
+	return &fault
+}
+
+// provideFresh returns the array, for the caller to keep alive.
+func (s state) provideFresh(exit *cpu.Exit, size int) []byte {
+	array := make([]byte, max(size, 16)) // smaller arrays may be unaligned
+	*s.word(exit.Slot) = ir.AddressOf(array)
+	return array
+}
+
+// A frame is the state of one thread that runs a program, in the heap.
 type frame struct {
+	state
 	program  *nativeProgram
 	pool     *framePool
-	bytes    []byte
-	record   []byte
+	isLong   bool              // it counts as a system call
 	advisors []workers.Advisor // by task
 	launch   *launch
 	seat     *workers.Seat
 
-	// The collector cannot see pointers in bytes, so these keep arrays alive.
+	// The collector cannot see pointers in the state, so these keep arrays alive.
 	scratch    map[int][]byte // by slot; kept from call to call
 	fresh      [][]byte
 	freshBytes int
@@ -36,87 +68,103 @@ type frame struct {
 func alignedBytes(n int) []byte {
 	n = (n + native.FrameAlign) &^ (native.FrameAlign - 1)
 	b := make([]byte, n+native.FrameAlign)
-	return b[-address(b)%native.FrameAlign:][:n]
+	return b[-ir.AddressOf(b)%native.FrameAlign:][:n]
 }
-
-func address(b []byte) uint64 { return ir.Address(unsafe.Pointer(unsafe.SliceData(b))) }
 
 func (p *nativeProgram) frameFrom(pool *framePool) *frame {
 	if f := pool.get(); f != nil {
 		return f
 	}
-	f := &frame{program: p, pool: pool, launch: new(launch), bytes: alignedBytes(p.frameSize), record: alignedBytes(p.recordSize), scratch: map[int][]byte{}}
-	f.advisors = make([]workers.Advisor, len(p.tasks))
-	*f.word(native.FrameRecord) = address(f.record)
-	return f
+	return &frame{
+		state: alignedBytes(p.frameSize), program: p, pool: pool, launch: new(launch),
+		advisors: make([]workers.Advisor, len(p.tasks)), scratch: map[int][]byte{},
+	}
 }
 
 func (f *frame) release() {
-	f.fresh, f.freshBytes, f.pruneAt = nil, 0, 0
+	clear(f.fresh)
+	f.fresh, f.freshBytes, f.pruneAt, f.isLong = f.fresh[:0], 0, 0, false
 	f.pool.put(f)
 }
 
-func (f *frame) word(offset int) *uint64 { return (*uint64)(unsafe.Pointer(&f.bytes[offset])) }
+// run calls the code at an address, and resumes it until it ends. The record may
+// be on the stack, so it is never stored.
+func (f *frame) run(address uintptr, record unsafe.Pointer) error {
+	return f.resume(f.call(address, record), record)
+}
 
-// run calls the code at entry, and resumes it until it ends.
-func (f *frame) run(entry uintptr) error {
-	for {
-		exit := f.program.exits[native.Call(entry, unsafe.Pointer(&f.bytes[0]))]
-		entry = uintptr(*f.word(cpu.FrameResume))
-		details := (*native.Details)(unsafe.Pointer(f.word(native.FrameDetails)))
-		switch {
-		case exit.Kind == cpu.Done:
-			return nil
-		case exit.Kind == cpu.NeedsThreads:
-			if err := f.launch.run(f, exit.Task); err != nil {
-				return err
-			}
-		case exit.Kind == cpu.NeedsServer:
-			var err error
-			if details[0], err = ir.Serve(nil, int64(exit.Task), details[:]); err != nil {
-				return err
-			}
-		case exit.Kind == cpu.NeedsMemory && details[0] <= maxAllocation:
-			f.provide(exit, int(details[0]))
-		default:
-			return failure(exit, details)
-		}
+func (f *frame) call(address uintptr, record unsafe.Pointer) *cpu.Exit {
+	if f.isLong {
+		return f.program.exits[native.CallLong(address, unsafe.Pointer(&f.state[0]), record)]
 	}
+	return f.program.exits[native.CallBrief(address, unsafe.Pointer(&f.state[0]), record)]
+}
+
+func (f *frame) resume(exit *cpu.Exit, record unsafe.Pointer) (err error) {
+	for !exit.Kind.EndsCall() {
+		next := f.resumeAt()
+		switch details := f.details(); {
+		case exit.Kind == cpu.NotBrief:
+			return f.runLong(f.program.start, record)
+		case exit.Kind == cpu.Overdue && !f.isLong:
+			return f.runLong(next, record)
+		case exit.Kind == cpu.NeedsThreads:
+			err = f.launch.run(f, exit.Task, record)
+		case exit.Kind == cpu.NeedsServer:
+			details[0], err = ir.Serve(nil, int64(exit.Task), details[:])
+		case exit.Kind == cpu.NeedsMemory && details[0] > maxAllocation:
+			return f.outcome(exit)
+		case exit.Kind == cpu.NeedsMemory:
+			f.provide(exit, int(details[0]), record)
+		}
+		if err != nil {
+			return err
+		}
+		exit = f.call(next, record)
+	}
+	return f.outcome(exit)
+}
+
+func (f *frame) runLong(address uintptr, record unsafe.Pointer) error {
+	if none := (native.Labels{}); native.CurrentLabels() == none { // the caller's own come first
+		f.program.labels.Apply()
+		defer none.Apply()
+	}
+	f.seat, f.isLong = gate.Enter(f.seat), true
+	defer gate.Leave(f.seat)
+	return f.run(address, record)
 }
 
 // maxAllocation is below the size at which make panics, on any platform.
 const maxAllocation = 1 << 46
 
-func (f *frame) provide(exit *cpu.Exit, size int) {
+func (f *frame) provide(exit *cpu.Exit, size int, record unsafe.Pointer) {
 	if exit.Fresh {
-		f.prune()
-		array := make([]byte, max(size, 16)) // smaller arrays may be unaligned
+		f.prune(record)
+		array := f.provideFresh(exit, size)
 		f.fresh, f.freshBytes = append(f.fresh, array), f.freshBytes+len(array)
-		*f.word(exit.Slot) = address(array)
 		return
 	}
 	array := alignedBytes(max(size, len(f.scratch[exit.Slot])*5/4))
 	f.scratchBytes += len(array) - len(f.scratch[exit.Slot])
 	f.scratch[exit.Slot] = array
-	*f.word(exit.Slot), *f.word(exit.Slot + 8) = address(array), uint64(len(array))
+	*f.word(exit.Slot), *f.word(exit.Slot + 8) = ir.AddressOf(array), uint64(len(array))
 }
 
 // prune lets go of the fresh arrays that the code no longer points into, so
 // that a loop that makes one in each iteration does not keep them all.
-func (f *frame) prune() {
+func (f *frame) prune(record unsafe.Pointer) {
 	if f.freshBytes < f.pruneAt+1<<20 {
 		return
 	}
-	words := map[uint64]bool{}
-	for _, area := range [][]byte{f.bytes, f.record} {
-		for _, word := range unsafe.Slice((*uint64)(unsafe.Pointer(&area[0])), len(area)/8) {
-			words[word] = true
-		}
+	pointers := slices.Clone(unsafe.Slice(f.word(0), len(f.state)/8))
+	if record != nil {
+		pointers = append(pointers, unsafe.Slice((*uint64)(record), f.program.recordSize/8)...)
 	}
-	pointers := slices.Sorted(maps.Keys(words))
+	slices.Sort(pointers)
 	f.fresh = slices.DeleteFunc(f.fresh, func(array []byte) bool {
-		i, _ := slices.BinarySearch(pointers, address(array))
-		dead := i == len(pointers) || pointers[i] > address(array)+uint64(len(array))
+		i, _ := slices.BinarySearch(pointers, ir.AddressOf(array))
+		dead := i == len(pointers) || pointers[i] > ir.AddressOf(array)+uint64(len(array))
 		if dead {
 			f.freshBytes -= len(array)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weft-go/weft/internal/cpu"
+	"github.com/weft-go/weft/internal/ir"
 )
 
 func TestDroppedArraysAreLetGo(t *testing.T) {
@@ -12,15 +13,15 @@ func TestDroppedArraysAreLetGo(t *testing.T) {
 	p := &nativeProgram{frameSize: 512}
 	f := p.frameFrom(&p.hostFrames)
 	request := &cpu.Exit{Slot: latest, Fresh: true}
-	f.provide(request, size)
-	kept := address(f.fresh[0])
+	f.provide(request, size, nil)
+	kept := ir.AddressOf(f.fresh[0])
 	*f.word(first) = kept + size/2
 	for range 100 {
-		if f.provide(request, size); len(f.fresh) > 8 {
+		if f.provide(request, size, nil); len(f.fresh) > 8 {
 			t.Fatalf("%d arrays are kept, and the code points into two", len(f.fresh))
 		}
 	}
-	if !slices.ContainsFunc(f.fresh, func(array []byte) bool { return address(array) == kept }) {
+	if !slices.ContainsFunc(f.fresh, func(array []byte) bool { return ir.AddressOf(array) == kept }) {
 		t.Error("an array that the code points into was let go")
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/compile"
-	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/native"
 	"github.com/weft-go/weft/internal/record"
@@ -29,6 +28,8 @@ type Program interface {
 
 // A Kernel is safe for concurrent use.
 type Kernel struct {
+	entry atomic.Pointer[native.Entry] // where every call starts
+
 	source  *ir.Func
 	backend Backend
 	options compile.Options
@@ -46,6 +47,7 @@ type Kernel struct {
 func newKernel(source *ir.Func, backend Backend, o compile.Options) (*Kernel, error) {
 	k := &Kernel{source: source, backend: backend, options: o, overlap: record.NewChecker(source.Buffers, alias.Written(source))}
 	k.variants.Store(new([]variant))
+	k.startWith(k.dispatch)
 	if _, err := k.add(o.Assume); err != nil {
 		return nil, err
 	}
@@ -55,25 +57,32 @@ func newKernel(source *ir.Func, backend Backend, o compile.Options) (*Kernel, er
 // Run calls the kernel on a call record. The record may be on the caller's
 // stack, its address hidden from escape analysis, but what it points to must
 // not be. The error is an *ir.Fault if the Go function would have panicked.
-func (k *Kernel) Run(record unsafe.Pointer) error {
-	var details native.Details
-	for i := range k.direct {
-		p := k.direct[i].Load()
-		if p == nil {
-			break
-		}
-		p = p.first.Load()
-		status := native.CallBrief(p.start, record, &details)
-		if status == 0 {
+func (k *Kernel) Run(record unsafe.Pointer) error { return native.Start(k.entry.Load(), record) }
+
+// startWith has calls go straight to run.
+func (k *Kernel) startWith(run func(record unsafe.Pointer) error) {
+	k.entry.Store(&native.Entry{Finish: func(record unsafe.Pointer, _ *native.StackFrame, _ uint64) error { return run(record) }})
+}
+
+// startIn has calls go straight into the code of the common variant.
+func (k *Kernel) startIn(common *nativeProgram) {
+	p := common.first.Load()
+	k.entry.Store(&native.Entry{Address: p.entry.Address, Finish: func(record unsafe.Pointer, stack *native.StackFrame, status uint64) error {
+		err := p.finish(record, stack, status)
+		if err == nil {
 			return nil
 		}
-		if exit := p.exits[status]; exit.Kind != cpu.GuardFailed {
-			if err := p.passOn(p.afterBrief(exit, record, &details), record); !isGuard(err) {
-				return err
-			}
+		if err = p.passOn(err, record); common.first.Load() != p {
+			k.startIn(common)
 		}
-	}
-	return k.dispatch(record)
+		if inPlace := k.direct[1].Load(); inPlace != nil && isGuard(err) {
+			err = inPlace.Run(record)
+		}
+		if isGuard(err) {
+			return k.dispatch(record)
+		}
+		return err
+	}})
 }
 
 func isGuard(err error) bool { return errors.Is(err, ir.ErrGuard) }
@@ -163,8 +172,10 @@ func (k *Kernel) add(assume compile.Assumptions) (Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p, ok := program.(*nativeProgram); ok && p.mayBeBrief && assume.Confirm != nil {
-		direct.Store(p)
+	if p, ok := program.(*nativeProgram); ok && assume.Confirm != nil {
+		if direct.Store(p); assume.Overlap == nil {
+			k.startIn(p)
+		}
 	}
 	k.variants.Store(new(append(slices.Clip(variants), variant{assume, program})))
 	return program, nil

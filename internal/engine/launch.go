@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/native"
@@ -36,11 +37,11 @@ type launch struct {
 	failing sync.Mutex
 }
 
-func (l *launch) run(host *frame, task int) (err error) {
+func (l *launch) run(host *frame, task int, record unsafe.Pointer) (err error) {
 	p := host.program
 	arg := func(offset int) int64 { return int64(*host.word(offset)) }
 	if l.entry != p.tasks[task] || l.fault != nil { // an idle write would take the line from the workers' caches
-		l.program, l.entry, l.args = p, p.tasks[task], host.bytes[cpu.FrameTaskArgs:][:p.argsSize]
+		l.program, l.entry, l.args = p, p.tasks[task], host.state[cpu.FrameTaskArgs:][:p.argsSize]
 		l.fault = nil
 		l.faultAt.Store(math.MaxInt64)
 	}
@@ -55,7 +56,7 @@ func (l *launch) run(host *frame, task int) (err error) {
 				return helped
 			}
 		}
-		err = host.run(l.entry) // a task's slots lie apart from the host part's
+		err = host.run(l.entry, record) // a task's slots lie apart from the host part's
 		return false
 	})
 	return err
@@ -65,13 +66,14 @@ func (l *launch) Work(claims *workers.Claims) {
 	l.labels.Apply() // a worker keeps them while it spins for the next job
 	f := l.program.frameFrom(&l.program.workerFrames)
 	defer f.release()
-	copy(f.bytes[cpu.FrameTaskArgs:], l.args)
+	f.isLong = true
+	copy(f.state[cpu.FrameTaskArgs:], l.args)
 	for lo, hi, ok := claims.Next(); ok; lo, hi, ok = claims.Next() {
 		if lo > l.faultAt.Load() {
 			continue
 		}
 		*f.word(argLo), *f.word(argHi) = uint64(lo), uint64(hi)
-		if err := f.run(l.entry); err != nil {
+		if err := f.run(l.entry, nil); err != nil {
 			l.fail(lo, err)
 		}
 	}

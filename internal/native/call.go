@@ -4,18 +4,27 @@ package native
 
 import "unsafe"
 
-// Call runs the code at entry on a frame in the heap. It counts as a system
-// call, so the collector and the scheduler do not wait for it.
+// Start runs the code of e on a frame on the stack, and e.Finish unless the status
+// is zero. Nothing can preempt the code, so it must be brief.
 //
 //go:noescape
-func Call(entry uintptr, frame unsafe.Pointer) (status uint64)
+func Start(e *Entry, record unsafe.Pointer) error
 
-// CallBrief runs the code at entry on a frame on the stack. It is several times
-// cheaper than Call, but nothing can preempt it. It fills in the details
-// unless the status is zero.
+// finish is for Start to call.
+func finish(e *Entry, record unsafe.Pointer, frame *StackFrame, status uint64) error { //nolint:unused // assembly calls it
+	return e.Finish(record, frame, status)
+}
+
+// CallBrief runs the code at an address on the given frame. It must be brief too.
 //
 //go:noescape
-func CallBrief(entry uintptr, record unsafe.Pointer, details *Details) (status uint64)
+func CallBrief(address uintptr, frame, record unsafe.Pointer) (status uint64)
+
+// CallLong counts as a system call, so the collector and the scheduler do not
+// wait for it. It costs several times as much as CallBrief.
+//
+//go:noescape
+func CallLong(address uintptr, frame, record unsafe.Pointer) (status uint64)
 
 // Pause tells the processor that the caller is spinning.
 func Pause()

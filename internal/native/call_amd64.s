@@ -2,49 +2,73 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// The frame is in R15. Both calls have a stack frame of their own, so the
-// assembler restores BP; the ABI wrapper restores R14 and X15.
+// The frame is in R15. Each call has a stack frame of its own, so the assembler
+// restores BP; the caller restores R14 and X15.
 
-// func Call(entry uintptr, frame unsafe.Pointer) (status uint64)
-TEXT ·Call(SB), NOSPLIT, $8-24
+// Start's stack frame holds the arguments and the result of finish, then an aligned StackFrame.
+#define OUTGOING 48
+
+// func Start(e *Entry, record unsafe.Pointer) error
+TEXT ·Start(SB), 0, $8304-32
+	NO_LOCAL_POINTERS
+	LEAQ (OUTGOING+const_FrameAlign-1)(SP), R15
+	ANDQ $-const_FrameAlign, R15
+	MOVQ e+0(FP), AX
+	MOVQ Entry_Address(AX), AX
+	TESTQ AX, AX
+	JZ stopped
+	MOVQ record+8(FP), CX
+	MOVQ CX, const_FrameRecord(R15)
+	MOVQ $1, const_FrameBrief(R15)
+	CALL AX
+	TESTQ AX, AX
+	JNZ stopped
+	MOVQ AX, ret_itable+16(FP)
+	MOVQ AX, ret_data+24(FP)
+	RET
+
+stopped:
+	MOVQ SP, BP
+	ADDQ $8304, BP // a frame pointer again
+	MOVQ AX, 24(SP)
+	MOVQ R15, 16(SP)
+	MOVQ record+8(FP), AX
+	MOVQ AX, 8(SP)
+	MOVQ e+0(FP), AX
+	MOVQ AX, 0(SP)
+	CALL ·finish(SB)
+	MOVQ 32(SP), AX
+	MOVQ 40(SP), CX
+	MOVQ AX, ret_itable+16(FP)
+	MOVQ CX, ret_data+24(FP)
+	RET
+
+// func CallBrief(address uintptr, frame, record unsafe.Pointer) (status uint64)
+TEXT ·CallBrief(SB), NOSPLIT, $8-32
+	NO_LOCAL_POINTERS
+	MOVQ frame+8(FP), R15
+	MOVQ record+16(FP), AX
+	MOVQ AX, const_FrameRecord(R15)
+	MOVQ $1, const_FrameBrief(R15)
+	MOVQ address+0(FP), AX
+	CALL AX
+	MOVQ AX, status+24(FP)
+	RET
+
+// func CallLong(address uintptr, frame, record unsafe.Pointer) (status uint64)
+TEXT ·CallLong(SB), NOSPLIT, $8-32
 	NO_LOCAL_POINTERS
 	MOVQ BP, 0(SP)
 	CALL runtime·entersyscall(SB)
-	MOVQ entry+0(FP), AX
 	MOVQ frame+8(FP), R15
-	CALL AX
-	MOVQ AX, status+16(FP)
-	MOVQ 0(SP), BP // the tracer follows frame pointers in exitsyscall
-	CALL runtime·exitsyscall(SB)
-	RET
-
-// func CallBrief(entry uintptr, record unsafe.Pointer, details *Details) (status uint64)
-// The stack frame is BriefFrameSize + FrameAlign.
-TEXT ·CallBrief(SB), 0, $8256-32
-	NO_LOCAL_POINTERS
-	LEAQ (const_FrameAlign-1)(SP), R15
-	ANDQ $-const_FrameAlign, R15
-	MOVQ record+8(FP), AX
+	MOVQ record+16(FP), AX
 	MOVQ AX, const_FrameRecord(R15)
-	MOVQ $1, const_FrameBrief(R15)
-	MOVQ entry+0(FP), AX
+	MOVQ $0, const_FrameBrief(R15)
+	MOVQ address+0(FP), AX
 	CALL AX
 	MOVQ AX, status+24(FP)
-	TESTQ AX, AX
-	JNZ report
-	RET
-
-report:
-	LEAQ const_FrameDetails(R15), SI
-	MOVQ details+16(FP), DI
-	MOVUPS 0(SI), X0
-	MOVUPS 16(SI), X1
-	MOVUPS 32(SI), X2
-	MOVUPS 48(SI), X3
-	MOVUPS X0, 0(DI)
-	MOVUPS X1, 16(DI)
-	MOVUPS X2, 32(DI)
-	MOVUPS X3, 48(DI)
+	MOVQ 0(SP), BP // the tracer follows frame pointers in exitsyscall
+	CALL runtime·exitsyscall(SB)
 	RET
 
 // func Pause()

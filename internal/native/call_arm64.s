@@ -5,38 +5,67 @@
 // The frame is in R26. Go's callers keep nothing in registers across a call,
 // and the code leaves R18, R28 and R29 alone.
 
-// func Call(entry uintptr, frame unsafe.Pointer) (status uint64)
-TEXT ·Call(SB), NOSPLIT, $0-24
+// Start's stack frame holds the saved R30, the arguments and the result of finish,
+// and then an aligned StackFrame.
+#define OUTGOING 56
+
+// func Start(e *Entry, record unsafe.Pointer) error
+TEXT ·Start(SB), 0, $8304-32
 	NO_LOCAL_POINTERS
-	CALL runtime·entersyscall(SB)
-	MOVD entry+0(FP), R0
-	MOVD frame+8(FP), R26
+	ADD $(OUTGOING+const_FrameAlign-1), RSP, R26
+	AND $-const_FrameAlign, R26
+	MOVD e+0(FP), R0
+	MOVD Entry_Address(R0), R0
+	CBZ R0, stopped
+	MOVD record+8(FP), R1
+	MOVD R1, const_FrameRecord(R26)
+	MOVD $1, R1
+	MOVD R1, const_FrameBrief(R26)
 	CALL (R0)
-	MOVD R0, status+16(FP)
-	CALL runtime·exitsyscall(SB)
+	CBNZ R0, stopped
+	MOVD ZR, ret_itable+16(FP)
+	MOVD ZR, ret_data+24(FP)
 	RET
 
-// func CallBrief(entry uintptr, record unsafe.Pointer, details *Details) (status uint64)
-// The stack frame is BriefFrameSize + FrameAlign, and starts above the saved R30.
-TEXT ·CallBrief(SB), 0, $8256-32
-	NO_LOCAL_POINTERS
-	ADD $(8+const_FrameAlign-1), RSP, R26
-	AND $-const_FrameAlign, R26
+stopped:
+	MOVD R0, 32(RSP)
+	MOVD R26, 24(RSP)
 	MOVD record+8(FP), R0
+	MOVD R0, 16(RSP)
+	MOVD e+0(FP), R0
+	MOVD R0, 8(RSP)
+	CALL ·finish(SB)
+	MOVD 40(RSP), R0
+	MOVD 48(RSP), R1
+	MOVD R0, ret_itable+16(FP)
+	MOVD R1, ret_data+24(FP)
+	RET
+
+// func CallBrief(address uintptr, frame, record unsafe.Pointer) (status uint64)
+TEXT ·CallBrief(SB), NOSPLIT, $0-32
+	NO_LOCAL_POINTERS
+	MOVD frame+8(FP), R26
+	MOVD record+16(FP), R0
 	MOVD R0, const_FrameRecord(R26)
 	MOVD $1, R0
 	MOVD R0, const_FrameBrief(R26)
-	MOVD entry+0(FP), R0
+	MOVD address+0(FP), R0
 	CALL (R0)
 	MOVD R0, status+24(FP)
-	CBNZ R0, report
 	RET
 
-report:
-	ADD $const_FrameDetails, R26, R0
-	MOVD details+16(FP), R1
-	VLD1 (R0), [V0.B16, V1.B16, V2.B16, V3.B16]
-	VST1 [V0.B16, V1.B16, V2.B16, V3.B16], (R1)
+// func CallLong(address uintptr, frame, record unsafe.Pointer) (status uint64)
+TEXT ·CallLong(SB), NOSPLIT, $0-32
+	NO_LOCAL_POINTERS
+	CALL runtime·entersyscall(SB)
+	MOVD frame+8(FP), R26
+	MOVD record+16(FP), R0
+	MOVD R0, const_FrameRecord(R26)
+	MOVD ZR, const_FrameBrief(R26)
+	MOVD address+0(FP), R0
+	CALL (R0)
+	MOVD R0, status+24(FP)
+	CALL runtime·exitsyscall(SB)
 	RET
 
 // func Pause()

@@ -4,11 +4,14 @@ package native
 
 import "unsafe"
 
-// Call is never reached here, as no back end makes code for this processor.
-func Call(uintptr, unsafe.Pointer) uint64 { panic("native: no back end") }
+// Start leaves it all to e.Finish, as no back end makes code for this processor.
+func Start(e *Entry, record unsafe.Pointer) error { return e.Finish(record, nil, NotStarted) }
 
-// CallBrief is never reached here either.
-func CallBrief(uintptr, unsafe.Pointer, *Details) uint64 { panic("native: no back end") }
+// CallBrief is never reached here.
+func CallBrief(uintptr, unsafe.Pointer, unsafe.Pointer) uint64 { panic("native: no back end") }
+
+// CallLong is never reached here either.
+func CallLong(uintptr, unsafe.Pointer, unsafe.Pointer) uint64 { panic("native: no back end") }
 
 // Pause does nothing.
 func Pause() {}

@@ -9,23 +9,28 @@ import (
 	"unsafe"
 )
 
-// The start of a frame, which CallBrief fills in and reads.
+// The start of a frame, which each call fills in.
 const (
-	FrameRecord  = 0  // the address of the call record
-	FrameBrief   = 8  // 1 in CallBrief; whoever uses Call leaves it 0
-	FrameDetails = 16 // what goes with a status other than zero
-	FrameHeader  = FrameDetails + int(unsafe.Sizeof(Details{}))
+	FrameRecord = 0 // the address of the call record
+	FrameBrief  = 8 // 0 in CallLong, and otherwise 1
+	FrameHeader = 16
 )
 
-const (
-	// FrameAlign is the alignment of a frame.
-	FrameAlign = 64
-	// BriefFrameSize is the size of the frame that CallBrief provides.
-	BriefFrameSize = 8192
-)
+// FrameAlign is the alignment of a frame.
+const FrameAlign = 64
 
-// Details are the words at FrameDetails.
-type Details = [8]uint64
+// A StackFrame is the frame that Start provides. It moves with the stack.
+type StackFrame [8192]byte
+
+// An Entry is a way into a kernel, for Start.
+type Entry struct {
+	Address uintptr // of the code; if it is zero, the status is NotStarted
+	// Finish takes over when the code has stopped short. It must not keep either pointer.
+	Finish func(record unsafe.Pointer, frame *StackFrame, status uint64) error
+}
+
+// NotStarted is the status for an Entry without code.
+const NotStarted = 0
 
 // Code is executable memory. It is unmapped once it is unreachable, so keep it
 // alive during a call.

@@ -76,7 +76,7 @@ func Narrow(f *ir.Func) {
 	if splitExits(f) {
 		removeDead(f)
 	}
-	sink(f)
+	sink(f, false)
 }
 
 // Tidy is the cheap clean-up that follows a back-end stage. It accepts vectors

@@ -9,12 +9,20 @@ import (
 )
 
 type sinker struct {
-	users []*ir.Block            // by Value.ID: the innermost block that holds all its uses
-	sunk  map[*ir.Block][]*ir.Op // last first
+	params bool                   // they move too
+	users  []*ir.Block            // by Value.ID: the innermost block that holds all its uses
+	sunk   map[*ir.Block][]*ir.Op // last first
 }
 
-func sink(f *ir.Func) {
-	s := sinker{users: make([]*ir.Block, f.NumValues()), sunk: map[*ir.Block][]*ir.Op{}}
+// Sink is the pass for a back end that reads the call record wherever it likes.
+func Sink(f *ir.Func) {
+	// A derivative's results take the place of some parameters.
+	first := slices.IndexFunc(f.Body.Ops, func(op *ir.Op) bool { return op.Code == ir.Result })
+	sink(f, first < 0 || !slices.ContainsFunc(f.Body.Ops[first:], func(op *ir.Op) bool { return op.Regions != nil }))
+}
+
+func sink(f *ir.Func, params bool) {
+	s := sinker{params: params, users: make([]*ir.Block, f.NumValues()), sunk: map[*ir.Block][]*ir.Op{}}
 	s.block(f.Body)
 	for b, ops := range s.sunk {
 		slices.Reverse(ops)
@@ -28,7 +36,7 @@ func (s *sinker) block(b *ir.Block) {
 			s.block(region)
 		}
 		home := b
-		if op.Code.IsArithmetic() && s.users[op.Result().ID] != nil {
+		if (op.Code.IsArithmetic() || s.params && op.Code == ir.Param) && s.users[op.Result().ID] != nil {
 			home = outsideLoops(s.users[op.Result().ID], b)
 		}
 		if home != b {

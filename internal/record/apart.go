@@ -57,7 +57,7 @@ func (c *Checker) within(b *ir.Builder, holder int, read func(fieldReader) []*ir
 	s := c.singles[holder]
 	return c.within(b, s.holder, func(field fieldReader) []*ir.Value {
 		ptr := field(ir.Ptr, s.start)
-		return b.If(b.Eq(ptr, b.Func.Zero(ir.Ptr)),
+		return b.Rarely(b.Eq(ptr, b.Func.Zero(ir.Ptr)),
 			func() []*ir.Value { return []*ir.Value{b.Func.Zero(ir.U64), b.Func.Zero(ir.U64)} },
 			func() []*ir.Value {
 				return read(func(t ir.Type, offset uintptr) *ir.Value { return b.Load(t, ptr, b.Int(int64(offset))) })

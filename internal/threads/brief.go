@@ -13,33 +13,39 @@ import (
 	"github.com/weft-go/weft/internal/ranges"
 )
 
-// guardBrevity ends a brief call unless the rest of it is sure to be short.
-func (s *splitter) guardBrevity(f *ir.Func) {
+// keepBrief sees that a brief call is short. If the rest of the call has a known
+// length, it ends at once unless that is so. Otherwise it is metered.
+func (s *splitter) keepBrief(f *ir.Func) {
+	var unknown []*ir.Op
 	beforeWork(f, s.machine, func(e *estimator, rest []*ir.Op) {
-		b := e.b
-		short := b.Le(e.work(rest, 1), b.Int(s.threshold))
-		b.Emit(ir.Guard, nil, b.Or(short, b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
+		b, work := e.b, e.work(rest, 1)
+		if e.open != nil {
+			unknown = append(unknown, rest...)
+			return
+		}
+		b.Rarely(e.mayExceed(work, s.threshold), func() []*ir.Value {
+			b.Emit(ir.Guard, nil, b.Or(b.Le(work, b.Int(s.threshold)), b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
+			return nil
+		}, nil)
 	})
+	if unknown != nil {
+		(&meter{s.machine, f, s.threshold, ranges.Analyze(f)}).ops(unknown)
+	}
 }
 
-// A nest within these limits does not repay tiles, copies or threads.
-const (
-	fewTrips  = 10
-	fewLevels = 3
-)
+// A nest of loops with cost.FewTrips and no more levels than this does not repay tiles, copies or threads.
+const fewLevels = 3
 
 // GuardTrips divides the calls of f between two variants. One takes those that
-// run a nest whose loops all have few trips, and leaves their outer loops scalar.
-// The other takes the rest.
+// run a nest whose loops all have few trips, and has vectors only for innermost
+// loops without a dependence. The other takes the rest.
 func GuardTrips(f *ir.Func, m machine.Machine, few bool) {
 	beforeWork(f, m, func(e *estimator, rest []*ir.Op) {
-		b, hasFew := e.b, f.Bool(false)
-		if loops := loopsIn(rest); mayHaveFewTrips(loops) {
-			longest := b.Int(0)
-			for _, loop := range loops {
-				longest = b.Max(longest, e.trips(loop))
-			}
-			hasFew = b.Le(longest, b.Int(fewTrips))
+		b, loops := e.b, (&ir.Block{Ops: rest}).Find((*ir.Op).IsLoop)
+		hasFew := f.Bool(mayHaveFewTrips(loops))
+		for i := 0; i < len(loops) && !hasFew.IsInt(0); i++ {
+			most, known := e.mostTrips(loops[i])
+			hasFew = b.And(hasFew, b.And(f.Bool(known), b.Le(most, b.Int(cost.FewTrips))))
 		}
 		if !few {
 			hasFew = b.Not(hasFew)
@@ -47,8 +53,10 @@ func GuardTrips(f *ir.Func, m machine.Machine, few bool) {
 		b.Emit(ir.Guard, nil, hasFew).Imm = ir.TripsGuard
 	})
 	for loop := range f.Body.All() {
-		if few && loop.Code.IsCounted() && loop.Body().HasLoop() {
-			loop.Lanes = 1
+		if few && loop.Code.IsCounted() {
+			if loop.Flags |= ir.FewTrips; loop.HasLoop() || !loop.IsParallel() {
+				loop.Lanes = 1
+			}
 		}
 	}
 }
@@ -63,15 +71,10 @@ func mayHaveFewTrips(loops []*ir.Op) (may bool) {
 		if !loop.Code.IsCounted() || levels > fewLevels {
 			return false
 		}
-		_, fixed := cost.ConstantTrips(loop)
+		_, fixed := loop.ConstantTrips()
 		may = may || levels > 1 && !fixed
 	}
 	return may
-}
-
-func loopsIn(ops []*ir.Op) []*ir.Op {
-	all := slices.Collect((&ir.Block{Ops: ops}).All())
-	return slices.DeleteFunc(all, func(op *ir.Op) bool { return !op.Code.IsLoop() })
 }
 
 // beforeWork calls emit on each path to a loop or a request, at the last place for
@@ -98,12 +101,10 @@ func beforeWork(f *ir.Func, m machine.Machine, emit func(e *estimator, rest []*i
 		}
 		b := &ir.Builder{Func: f, Block: &ir.Block{Parent: block.Parent}, Pos: ops[at].Pos}
 		e := newEstimator(b, m, func(v *ir.Value) bool { return v.Block().Depth() <= block.Depth() && !pending[v.Def] })
-		e.upperBound, e.ranges = true, table
+		e.ranges = table
 		emit(e, ops[at:])
 		block.Ops = nil
-		for _, op := range slices.Concat(ops[:at], b.Block.Ops, ops[at:]) {
-			block.Append(op)
-		}
+		block.Append(slices.Concat(ops[:at], b.Block.Ops, ops[at:])...)
 	}
 	visit(f.Body)
 }

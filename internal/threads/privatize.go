@@ -65,7 +65,7 @@ const (
 
 // shareUpdates runs a loop with updates on threads, and says how.
 func (s *splitter) shareUpdates(loop *ir.Op, arrays []updatedArray, shared *ir.Value) (how string) {
-	e := s.estimatorFor(loop)
+	e := estimatorFor(s.Builder, s.machine, loop)
 	e.spinsGuess = fewSpins
 	work := e.work([]*ir.Op{loop}, 1)
 	r := s.findReach(loop, arrays, work, shared)
@@ -97,7 +97,7 @@ func (s *splitter) privatize(loop *ir.Op, arrays []updatedArray, r reach, work, 
 	for _, size := range r.sizes {
 		p.strides = append(p.strides, s.WithInt(ir.And, s.WithInt(ir.Add, size, 2*pairOfLines), -pairOfLines))
 	}
-	trips := reduce.Trips(s.Builder, loop.Args[0], loop.Args[1])
+	trips := s.Trips(loop.Args[0], loop.Args[1])
 	plan := s.If(shared, func() []*ir.Value { return p.plan(work, trips) }, func() []*ir.Value {
 		return append([]*ir.Value{s.Int(1), s.Int(1), trips}, slices.Repeat([]*ir.Value{s.Func.Zero(ir.Ptr)}, len(arrays))...)
 	})
@@ -189,7 +189,7 @@ func (p *privatizer) run(first, lo, hi *ir.Value) {
 		}
 	}
 	if p.turns > 1 {
-		end := p.Add(lo, p.WithInt(ir.And, reduce.Trips(p.Builder, lo, hi), -2*p.turns))
+		end := p.Add(lo, p.WithInt(ir.And, p.Trips(lo, hi), -2*p.turns))
 		p.Each(lo, end, func(i *ir.Value) {
 			for k := range 2 * p.turns {
 				redirect(p.Scope(nil, func(*ir.Op) []*ir.Value { return p.Inline(p.loop.Body(), p.Add(i, p.Int(k))) }), int(k%p.turns))
@@ -212,7 +212,7 @@ func (s *splitter) merge(a updatedArray, private, start, end *ir.Value) {
 	bitsOf := func(v *ir.Value) *ir.Value { return s.Bitcast(a.t.Unsigned(), v) }
 	s.eachCell(a, start, end, func(offset *ir.Value) {
 		x := s.Load(a.t, private, offset)
-		s.When(s.Compare(ir.Ne, bitsOf(x), bitsOf(s.Func.Identity(a.code, a.t))), func() {
+		s.When(s.Ne(bitsOf(x), bitsOf(s.Func.Identity(a.code, a.t))), func() {
 			s.Store(a.base, offset, s.Apply(a.code, s.Load(a.t, a.base, offset), x))
 		})
 	})

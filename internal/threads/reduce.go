@@ -17,7 +17,7 @@ const chunksPerThread, maxChunks = 8, 1024
 func (s *splitter) reduction(op *ir.Op, work, shared *ir.Value) reduce.Tuple {
 	// A chunk is a power of two of blocks, and so a subtree of the whole.
 	lo, hi := op.Args[0], op.Args[1]
-	trips := reduce.Trips(s.Builder, lo, hi)
+	trips := s.Trips(lo, hi)
 	mostBits := int64(bits.Len(uint(min(s.machine.Threads*chunksPerThread, maxChunks) - 1)))
 	least := int64(ir.ReduceBlock)
 	if op.Has(ir.Exact) {
@@ -42,29 +42,19 @@ func (s *splitter) reduction(op *ir.Op, work, shared *ir.Value) reduce.Tuple {
 // isShapedNest reports whether op is a Reduce whose iterations are long, and so
 // may be too few to fill the blocks that it could otherwise be cut into.
 func isShapedNest(op *ir.Op) bool {
-	return op.Code == ir.Reduce && !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && op.Body().HasLoop() && !callsPanic(op)
-}
-
-// callsPanic reports whether it matters which iteration of a loop faults first.
-func callsPanic(loop *ir.Op) bool {
-	for op := range loop.Nested() {
-		if op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic {
-			return true
-		}
-	}
-	return false
+	return op.Code == ir.Reduce && !op.Has(ir.Exact|ir.Ordered) && op.Lanes <= 1 && op.HasLoop() && !op.MayPanic() // then it matters which iteration is first
 }
 
 // reductionByLanes makes each lane of each block a piece of work.
 func (s *splitter) reductionByLanes(op *ir.Op, work *ir.Value) reduce.Tuple {
 	b, lo, hi := s.Builder, op.Args[0], op.Args[1]
-	blocks := reduce.Spans(b, reduce.Trips(b, lo, hi), ir.ReduceBlock)
+	blocks := reduce.Spans(b, b.Trips(lo, hi), ir.ReduceBlock)
 	count := s.WithInt(ir.Mul, blocks, ir.ReduceLanes)
 	lanes := reduce.NewArray(b, "lanes", op.Results, count)
 	s.forkEach(count, work, s.Func.Bool(true), func(k *ir.Value) {
 		start, end := reduce.Span(b, lo, hi, s.WithInt(ir.Div, k, ir.ReduceLanes), s.Int(ir.ReduceBlock))
 		first := s.Add(start, s.WithInt(ir.And, k, ir.ReduceLanes-1))
-		steps := reduce.Spans(b, reduce.Trips(b, first, end), ir.ReduceLanes)
+		steps := reduce.Spans(b, b.Trips(first, end), ir.ReduceLanes)
 		lanes.Store(k, s.For(s.Int(0), steps, reduce.Identities(op), func(step *ir.Value, acc reduce.Tuple) reduce.Tuple {
 			return reduce.Step(b, op, s.Add(first, s.WithInt(ir.Mul, step, ir.ReduceLanes)), acc)
 		}).Results)

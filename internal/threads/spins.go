@@ -15,18 +15,18 @@ import (
 // maxPaths bounds the search through the branches of one loop.
 const maxPaths = 200
 
-func (e *estimator) spins(loop *ir.Op) *ir.Value {
-	if !e.upperBound {
-		return e.unknown(e.spinsGuess)
+func (e *estimator) spins(loop *ir.Op) (most *ir.Value, known bool) {
+	if e.ranges == nil {
+		return e.b.Int(e.spinsGuess), true
 	}
 	for _, op := range loop.Body().Ops {
 		if distance, ok := e.distanceTested(op); ok {
 			if most, ok := e.spinsToClose(loop, distance); ok {
-				return most
+				return most, true
 			}
 		}
 	}
-	return e.unknown(e.spinsGuess)
+	return nil, false
 }
 
 // distanceTested returns what must not be negative for op to let its loop go on.
@@ -64,7 +64,7 @@ func (e *estimator) spinsToClose(loop *ir.Op, distance poly.Poly) (most *ir.Valu
 		return nil, false
 	}
 	steps := e.b.WithInt(ir.Shr, first.Emit(e.b), int64(math.Ilogb(float64(step))))
-	return e.b.WithInt(ir.Add, e.b.WithInt(ir.Min, e.b.WithInt(ir.Max, steps, 0), saturation), 1), true
+	return e.b.WithInt(ir.Add, e.b.WithInt(ir.Min, steps, saturation), 1), true
 }
 
 // least returns a lower limit of p on all paths through loop, or MinInt64.

@@ -58,7 +58,7 @@ func (s *splitter) findReach(loop *ir.Op, arrays []updatedArray, work, shared *i
 	if len(updates) < leastSurveyed {
 		return r
 	}
-	threads, trips, whole := int64(s.machine.Threads), reduce.Trips(s.Builder, loop.Args[0], loop.Args[1]), s.bytesIn(r.extents)
+	threads, trips, whole := int64(s.machine.Threads), s.Trips(loop.Args[0], loop.Args[1]), s.bytesIn(r.extents)
 	r.table = s.Alloc("reach", 8, s.Int(16*threads*int64(len(arrays))), ir.Uninitialized)
 	if s.threshold >= 0 {
 		shared = s.And(shared, s.Lt(trips, s.WithInt(ir.Mul, s.WithInt(ir.Div, whole, surveyBytes), threads-1)))
@@ -169,7 +169,7 @@ func (s *splitter) sliceOffsets(loop *ir.Op) (ops, updates []*ir.Op) {
 		})
 	}
 	for op := range loop.Nested() {
-		if op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic { // it may have to come before a fault
+		if op.IsPanic() { // it may have to come before a fault
 			return nil, nil
 		}
 		if op.Code == ir.Update && !loop.Defines(op.Args[0]) {

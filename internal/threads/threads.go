@@ -15,7 +15,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/alias"
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
 )
@@ -38,7 +37,7 @@ func Split(f *ir.Func, m machine.Machine, eager bool) {
 		s.threshold = -1
 	}
 	hoistParams(f)
-	s.guardBrevity(f)
+	s.keepBrief(f)
 	if m.Threads < 2 {
 		return
 	}
@@ -46,16 +45,16 @@ func Split(f *ir.Func, m machine.Machine, eager bool) {
 		if s.Builder = b; !s.wants(op) {
 			return nil, false
 		}
-		work := s.estimatorFor(op).work([]*ir.Op{op}, 1)
-		if n, ok := work.Int(); ok && n <= s.threshold {
+		if n, ok := s.guess(&ir.Builder{Func: f, Block: &ir.Block{}}, op).Int(); ok && n <= s.threshold {
 			return nil, false
 		}
-		return s.split(op, work), true
+		return s.split(op), true
 	})
 }
 
-func (s *splitter) estimatorFor(loop *ir.Op) *estimator {
-	return newEstimator(s.Builder, s.machine, func(v *ir.Value) bool { return v.Def != loop && !loop.Defines(v) })
+// guess emits the likely work of a loop.
+func (s *splitter) guess(b *ir.Builder, loop *ir.Op) *ir.Value {
+	return estimatorFor(b, s.machine, loop).work([]*ir.Op{loop}, 1)
 }
 
 // hoistParams keeps reads of the call record out of the tasks, which have records of their own.
@@ -81,7 +80,7 @@ func (s *splitter) wants(op *ir.Op) bool {
 			return false
 		}
 	}
-	trips, isConstant := cost.ConstantTrips(op)
+	trips, isConstant := op.ConstantTrips()
 	tooFew := isConstant && trips < int64(s.machine.Threads)
 	for inner := range op.Nested() {
 		if !op.Has(ir.Threaded) && op.Lanes <= 1 && inner.IsParallel() && (tooFew || inner.Has(ir.Threaded)) {
@@ -99,15 +98,26 @@ func (s *splitter) wants(op *ir.Op) bool {
 // own for short runs, as calling the task would take a good part of their time.
 const maxCopied = 40
 
-func (s *splitter) split(op *ir.Op, work *ir.Value) []*ir.Value {
-	shared := s.And(s.Lt(s.Int(s.threshold), work), s.Not(s.Value(ir.Brief, ir.Bool)))
+// isLong emits the test of whether threads pay for a loop, and the call is not brief.
+func (s *splitter) isLong(op *ir.Op) *ir.Value {
+	pays := func() []*ir.Value { return []*ir.Value{s.Lt(s.Int(s.threshold), s.guess(s.Builder, op))} }
+	if !op.Contains(isSpend) { // it has been paid for, so a brief call need not work it out
+		return s.Rarely(s.Not(s.Value(ir.Brief, ir.Bool)), pays, func() []*ir.Value { return []*ir.Value{s.Func.Bool(false)} })[0]
+	}
+	long := pays()[0]
+	s.Rarely(long, func() []*ir.Value { spend(s.Builder, s.Int(s.threshold+1), s.threshold); return nil }, nil)
+	return long
+}
+
+func (s *splitter) split(op *ir.Op) []*ir.Value {
+	shared, work := s.isLong(op), s.guess(s.Builder, op)
 	if op.Code == ir.Scan && s.threshold > 0 { // it does its work twice, so it must be long
 		shared = s.And(shared, s.Le(s.Int(s.scanRound(op)/2), s.Sub(op.Args[1], op.Args[0])))
 	}
-	if op.Code != ir.Scan && !isShapedNest(op) && (op.Body().HasLoop() || len(slices.Collect(op.Nested())) > maxCopied) {
+	if op.Code != ir.Scan && !isShapedNest(op) && (op.HasLoop() || op.Size() > maxCopied) {
 		return s.share(op, work, shared)
 	}
-	results := s.If(shared,
+	return s.Rarely(shared,
 		func() []*ir.Value { return s.share(op, work, s.Func.Bool(true)) },
 		func() []*ir.Value {
 			short := s.piece(op, op.Args[0], op.Args[1])
@@ -118,8 +128,6 @@ func (s *splitter) split(op *ir.Op, work *ir.Value) []*ir.Value {
 			}
 			return short.Results
 		})
-	s.Block.Terminator().Flags |= ir.Unlikely
-	return results
 }
 
 func (s *splitter) share(op *ir.Op, work, shared *ir.Value) []*ir.Value {

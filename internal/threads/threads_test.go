@@ -54,7 +54,7 @@ func TestKernels(t *testing.T) {
 	}
 }
 
-// A call can be brief only if its length is known beforehand.
+// A call is metered only if its length cannot be known beforehand.
 func TestWhichLoopsHaveAKnownLength(t *testing.T) {
 	for source, want := range map[string]bool{
 		`(x []uint8) (n int) { for i := 0; i < len(x); n++ { i += int(x[i]) + 1 }; return }`:                   true,
@@ -69,9 +69,8 @@ func TestWhichLoopsHaveAKnownLength(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		never := slices.ContainsFunc(f.Body.Ops, func(op *ir.Op) bool { return op.Imm == ir.BriefGuard && op.Code == ir.Guard && op.Args[0].Is(ir.Not) })
-		if never == want {
-			t.Errorf("may be brief: got %v for %s", !never, source)
+		if known := !f.Body.Contains(func(op *ir.Op) bool { return op.Code == ir.Spend }); known != want {
+			t.Errorf("known: got %v for %s", known, source)
 		}
 	}
 }

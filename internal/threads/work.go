@@ -3,7 +3,9 @@ package threads
 // This file emits code that estimates, before an operation runs, how much work it is.
 
 import (
+	"math"
 	"slices"
+	"sort"
 
 	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
@@ -13,10 +15,11 @@ import (
 )
 
 const (
-	unitBits      = 6
-	unitsPerCycle = 1 << unitBits      // work is an integer
-	negligible    = 20 * unitsPerCycle // beside a loop, this much is not worth the addition
-	saturation    = 1 << 27            // factors stop growing here, so that sums of products cannot overflow
+	unitBits       = 6
+	unitsPerCycle  = 1 << unitBits      // work is an integer
+	negligible     = 20 * unitsPerCycle // beside a loop, this much is not worth the addition
+	saturationBits = 27
+	saturation     = 1 << saturationBits // factors stop growing here, so that sums of products cannot overflow
 )
 
 // An estimator evaluates loop bounds ahead of time. For a bound that depends on
@@ -28,10 +31,19 @@ type estimator struct {
 	polys   poly.Cache
 	copies  map[*ir.Value]*ir.Value
 	limits  map[limitKey]limit
-	ranges  func() ranges.Table // only for an upper bound
-	// For an upper bound, what cannot be known is endless. Otherwise it is guessed.
-	upperBound bool
+	counts  []count
+
+	// With ranges, it gives upper bounds, and lists as open what it must leave out.
+	// Without, it guesses what cannot be known.
+	ranges     func() ranges.Table
+	open       []*ir.Op
 	spinsGuess int64 // for a loop without a counter
+}
+
+// A count is the trips of a loop, before and after they are kept from 0 to saturation.
+type count struct {
+	loop        *ir.Op
+	raw, capped *ir.Value
 }
 
 type limitKey struct {
@@ -46,6 +58,11 @@ type limit struct {
 
 func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
 	return &estimator{b: b, machine: m, ready: ready, polys: poly.Cache{}, copies: map[*ir.Value]*ir.Value{}, limits: map[limitKey]limit{}, spinsGuess: cost.UnknownSpins}
+}
+
+// estimatorFor returns one for a builder that stands just before op.
+func estimatorFor(b *ir.Builder, m machine.Machine, op *ir.Op) *estimator {
+	return newEstimator(b, m, func(v *ir.Value) bool { return v.Def != op && !op.Defines(v) })
 }
 
 // early computes v now, or returns nil if it depends on memory or on a loop.
@@ -130,19 +147,43 @@ func bit(set bool) int {
 	return 0
 }
 
-func (e *estimator) trips(loop *ir.Op) *ir.Value {
-	most := e.bound(e.polys.Of(loop.Args[1]).Sub(e.polys.Of(loop.Args[0])), true)
-	if !most.known && e.upperBound {
-		fewest := e.leastByRanges(e.polys.Of(loop.Args[0]).Sub(e.polys.Of(loop.Args[1])))
-		return e.b.Int(max(-max(fewest, -saturation), 0))
-	} else if !most.known {
-		return e.b.Int(cost.UnknownTrips)
+// mostTrips returns a limit for the trips of a loop, which may be negative or huge.
+func (e *estimator) mostTrips(loop *ir.Op) (most *ir.Value, known bool) {
+	if loop.Code == ir.Loop {
+		return e.spins(loop)
 	}
-	trips := most.Emit(e.b)
-	if trips.Def == nil || !trips.Def.Has(ir.Length) {
+	trips := e.polys.Of(loop.Args[1]).Sub(e.polys.Of(loop.Args[0]))
+	if limit := e.bound(trips, true); limit.known {
+		return limit.Emit(e.b), true
+	}
+	if e.ranges == nil {
+		return e.b.Int(cost.UnknownTrips), true
+	}
+	const tooLoose = 256
+	n := -max(e.leastByRanges(trips.Scale(-1)), -saturation)
+	return e.b.Int(n), n <= tooLoose
+}
+
+func (e *estimator) loop(loop *ir.Op, lanes int) *ir.Value {
+	const typicalSize = 4
+	raw, known := e.mostTrips(loop)
+	if !known {
+		e.open = append(e.open, loop)
+		return e.b.Int(0)
+	}
+	trips := raw
+	if raw.Def == nil || !raw.Def.Has(ir.Length) {
 		trips = e.b.WithInt(ir.Max, trips, 0)
 	}
-	return e.b.WithInt(ir.Min, trips, saturation)
+	if trips = e.b.WithInt(ir.Min, trips, saturation); !trips.IsConst() {
+		e.counts = append(e.counts, count{loop, raw, trips})
+	}
+	lanes = max(lanes, min(loop.Lanes, e.machine.VectorBytes/typicalSize))
+	work := e.work(loop.Body().Ops, lanes)
+	if loop.Code == ir.Scan {
+		work = e.b.Add(work, e.work(slices.Concat(loop.Regions[1].Ops, loop.Regions[2].Ops), lanes))
+	}
+	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
 }
 
 // work returns the work in ops, which run with the given number of lanes to an instruction.
@@ -159,11 +200,9 @@ func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
 		cycles += cost.Cycles(op)
 		switch {
 		case needsEngine(op):
-			add(e.unknown(0))
-		case op.Code.IsCounted():
-			add(e.times(e.trips(op), e.iteration(op, lanes)))
-		case op.Code == ir.Loop:
-			add(e.times(e.spins(op), e.iteration(op, lanes)))
+			e.open = append(e.open, op)
+		case op.IsLoop():
+			add(e.loop(op, lanes))
 		case op.Code == ir.If:
 			add(e.branch(op, lanes))
 		case op.Code == ir.Scope:
@@ -180,18 +219,26 @@ func needsEngine(op *ir.Op) bool {
 	return op.Code == ir.Request || op.Code == ir.Alloc && (!op.Args[0].IsConst() || op.Args[0].Bits > ir.MaxFrameArray || op.Has(ir.Escapes))
 }
 
-func (e *estimator) unknown(guess int64) *ir.Value {
-	if e.upperBound {
-		guess = saturation
+// request returns the work that goes with an operation that needsEngine, which may include clearing an array.
+func (e *estimator) request(op *ir.Op) *ir.Value {
+	if op.Code == ir.Alloc && !op.Has(ir.Escapes|ir.Uninitialized) {
+		if bytes := e.early(op.Args[0]); bytes != nil {
+			return e.b.WithInt(ir.Min, bytes, saturation)
+		}
+		return e.b.Int(saturation)
 	}
-	return e.b.Int(guess)
+	return e.b.Int(negligible)
 }
 
 // branch counts only the arm that will run, if that is worth finding out and can be.
 func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
+	if op.Has(ir.Unlikely) && (e.ranges == nil || op.Regions[0].Contains(needsEngine)) {
+		e.open = append(e.open, op.Regions[0].Ops...)
+		return e.work(op.Regions[1].Ops, lanes)
+	}
 	then, otherwise := e.work(op.Regions[0].Ops, lanes), e.work(op.Regions[1].Ops, lanes)
 	isSmall := func(work *ir.Value) bool { return work.IsConst() && work.Bits < threshold }
-	if op.Has(ir.Unlikely) && (isSmall(then) || !e.upperBound) {
+	if op.Has(ir.Unlikely) && isSmall(then) {
 		return otherwise
 	}
 	if !isSmall(then) || !isSmall(otherwise) {
@@ -202,16 +249,42 @@ func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
 	return e.b.Add(then, otherwise)
 }
 
-func (e *estimator) iteration(loop *ir.Op, lanes int) *ir.Value {
-	const typicalSize = 4
-	lanes = max(lanes, min(loop.Lanes, e.machine.VectorBytes/typicalSize))
-	work := e.work(loop.Body().Ops, lanes)
-	if loop.Code == ir.Scan {
-		work = e.b.Add(work, e.work(slices.Concat(loop.Regions[1].Ops, loop.Regions[2].Ops), lanes))
+// mayExceed emits a test that is much cheaper than work itself: whether some
+// loop has so many trips that, if all had, work would pass the limit.
+func (e *estimator) mayExceed(work *ir.Value, limit int64) *ir.Value {
+	capped := map[*ir.Value]bool{}
+	for _, c := range e.counts {
+		capped[c.capped] = true
 	}
-	return work
+	safe := int64(1) << sort.Search(saturationBits, func(k int) bool { return workWith(work, capped, float64(int64(2)<<k)) > float64(limit) })
+	if workWith(work, capped, float64(safe)) > float64(limit) {
+		return e.b.Func.Bool(true)
+	}
+	all := e.b.Int(0)
+	for _, c := range e.counts {
+		if !c.loop.Has(ir.FewTrips) || safe <= cost.FewTrips {
+			all = e.b.Or(all, c.raw)
+		}
+	}
+	return e.b.Not(e.b.Below(all, e.b.Int(safe)))
 }
 
-func (e *estimator) times(trips, work *ir.Value) *ir.Value {
-	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
+// workWith returns the most that work is if each of the counts is n.
+func workWith(work *ir.Value, counts map[*ir.Value]bool, n float64) float64 {
+	arg := func(i int) float64 { return workWith(work.Arg(i), counts, n) }
+	switch {
+	case counts[work]:
+		return n
+	case work.IsConst():
+		return float64(work.Bits)
+	case work.Is(ir.Add):
+		return arg(0) + arg(1)
+	case work.Is(ir.Mul):
+		return arg(0) * arg(1)
+	case work.Is(ir.Min):
+		return min(arg(0), arg(1))
+	case work.Is(ir.Select):
+		return max(arg(1), arg(2))
+	}
+	return math.Inf(1)
 }

@@ -55,13 +55,10 @@ type instruction struct {
 	zeroing  bool
 }
 
-type assembler struct {
-	cpu.Text
-	poolUses []poolUse
-}
+type assembler struct{ cpu.Text }
 
-// A poolUse is a displacement that is relative to the end of its instruction.
-type poolUse struct{ at, end int }
+// A poolUse is the label of a displacement in the constants, which is relative to the end of its instruction.
+type poolUse struct{ end int }
 
 func (a *assembler) bytes(b ...byte) { a.Code = append(a.Code, b...) }
 
@@ -125,7 +122,7 @@ func (a *assembler) assemble(in instruction) {
 		a.bytes(byte(in.imm >> (8 * k)))
 	}
 	if f.rm.area == cpu.InPool {
-		a.poolUses = append(a.poolUses, poolUse{at, len(a.Code)})
+		a.Refs = append(a.Refs, cpu.Ref{At: at, Label: poolUse{len(a.Code)}})
 	}
 }
 
@@ -236,6 +233,7 @@ func (a *assembler) modRM(reg uint8, rm operand, dispUnit int) {
 var nops = [...]string{
 	1: "\x90", 2: "\x66\x90", 3: "\x0f\x1f\x00", 4: "\x0f\x1f\x40\x00", 5: "\x0f\x1f\x44\x00\x00",
 	6: "\x66\x0f\x1f\x44\x00\x00", 7: "\x0f\x1f\x80\x00\x00\x00\x00", 8: "\x0f\x1f\x84\x00\x00\x00\x00\x00",
+	9: "\x66\x0f\x1f\x84\x00\x00\x00\x00\x00",
 }
 
 func (a *assembler) Align(to int) {

@@ -27,6 +27,7 @@ const (
 	vzeroupper  = "\xc5\xf8\x77"
 	sfence      = "\x0f\xae\xf8"
 	returnNear  = 0xC3
+	jumpShort   = 0xEB
 	jumpNear    = 0xE9
 	loadAddress = "\x48\x8d\x05" // lea rax, [rip+...]
 )
@@ -34,32 +35,28 @@ const (
 type encoder struct {
 	assembler
 	*table
-	streams bool // some store bypasses the cache
-	uses    []labelUse
-}
-
-type labelUse struct {
-	at    int
-	label cpu.Label
+	streams map[*cpu.Func]bool // some store bypasses the cache
+	isWide  bool               // some register has more than 16 bytes
 }
 
 // Encode returns the machine code of p.
 func (ISA) Encode(p *cpu.Program) *cpu.Image {
-	e := &encoder{table: instructions()}
+	e := &encoder{table: instructions(), streams: map[*cpu.Func]bool{}}
+	streaming := e.form("vmovntps").id
 	for _, f := range p.Funcs {
-		for _, b := range f.Blocks {
-			e.streams = e.streams || slices.ContainsFunc(b.Insts, func(in cpu.Inst) bool { return e.forms[in.Form].name == "vmovntps" })
-		}
+		e.streams[f] = f.Contains(func(in *cpu.Inst) bool { return in.Kind == cpu.Machine && in.Form == streaming })
+		e.isWide = e.isWide || f.Contains(func(in *cpu.Inst) bool { return in.Size > 16 || f.Regs[in.Dst].Bytes > 16 })
 	}
 	return cpu.Assemble(p, &e.Text, e)
 }
 
 func (e *encoder) Link() {
-	for _, use := range e.uses {
-		e.patch(use.at, e.Labels[use.label]-(use.at+4))
-	}
-	for _, use := range e.poolUses {
-		e.patch(use.at, len(e.Code)+int(int32(binary.LittleEndian.Uint32(e.Code[use.at:])))-use.end)
+	for _, ref := range e.Refs {
+		if use, ok := ref.Label.(poolUse); ok {
+			e.patch(ref.At, len(e.Code)+int(int32(binary.LittleEndian.Uint32(e.Code[ref.At:])))-use.end)
+		} else {
+			e.patch(ref.At, e.Labels[ref.Label]-(ref.At+4))
+		}
 	}
 }
 
@@ -166,7 +163,7 @@ var (
 )
 
 func (e *encoder) refer(label cpu.Label) {
-	e.uses = append(e.uses, labelUse{len(e.Code), label})
+	e.Refer(label)
 	e.word(0)
 }
 
@@ -182,8 +179,8 @@ func (e *encoder) Jump(cond int64, label cpu.Label) {
 		e.refer(label)
 		return
 	}
-	if to, known := e.Labels[label]; known && len(e.Code)+2-to <= 128 && cond != cpu.Always {
-		e.bytes(0x70+byte(cond), byte(to-len(e.Code)-2))
+	if to, known := e.Labels[label]; known && len(e.Code)+2-to <= 128 {
+		e.bytes(cpu.Either(cond == cpu.Always, jumpShort, 0x70+byte(cond)), byte(to-len(e.Code)-2))
 		return
 	}
 	if cond == cpu.Always {
@@ -216,11 +213,16 @@ func (e *encoder) SaveDetail(offset int, d cpu.Detail) {
 
 func (e *encoder) Enter() {}
 
-func (e *encoder) Leave(status int) {
-	if e.streams {
+func (e *encoder) Flush() {
+	if e.streams[e.Func] {
 		e.bytes([]byte(sfence)...)
 	}
+}
+
+func (e *encoder) Leave(status int) {
 	e.emitImm("mov#", 4, int64(status), register(rax))
-	e.bytes([]byte(vzeroupper)...) // or Go's SSE code would run slowly
+	if e.isWide {
+		e.bytes([]byte(vzeroupper)...) // or Go's SSE code would run slowly
+	}
 	e.bytes(returnNear)
 }

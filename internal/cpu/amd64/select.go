@@ -25,7 +25,7 @@ func (s *selector) Immediate(n int64) reg {
 	if n != int64(int32(n)) {
 		return s.Constant(cpu.General, cpu.Word(uint64(n)))
 	}
-	return s.withImm("mov#", 8, n)
+	return s.withImm("mov#", cpu.Either(n < 0, 8, 4), n)
 }
 
 // sizeLetter returns b, w, d or q.

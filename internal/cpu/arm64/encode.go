@@ -42,12 +42,6 @@ type encoder struct {
 	cpu.Text
 	*table
 	isLong bool // the code is longer than branchReach
-	uses   []labelUse
-}
-
-type labelUse struct {
-	at    int
-	label cpu.Label
 }
 
 // poolStart is the label of the constants.
@@ -218,7 +212,7 @@ func (e *encoder) constant(dst uint8, n int32) {
 }
 
 func (e *encoder) refer(word uint32, label cpu.Label) {
-	e.uses = append(e.uses, labelUse{len(e.Code), label})
+	e.Refer(label)
 	e.word(word)
 }
 
@@ -241,25 +235,27 @@ func (e *encoder) loadAddress(dst uint8, label cpu.Label) {
 
 func (e *encoder) Link() {
 	e.Place(poolStart{})
-	for _, use := range e.uses {
+	for _, use := range e.Refs {
 		fill := func(at int, fields uint32) {
 			binary.LittleEndian.PutUint32(e.Code[at:], binary.LittleEndian.Uint32(e.Code[at:])|fields)
 		}
-		to := e.Labels[use.label]
-		words, pages := uint32((to-use.at)/wordBytes), uint32(to/pageBytes-use.at/pageBytes)
-		switch binary.LittleEndian.Uint32(e.Code[use.at:]) &^ 31 {
+		to := e.Labels[use.Label]
+		words, pages := uint32((to-use.At)/wordBytes), uint32(to/pageBytes-use.At/pageBytes)
+		switch binary.LittleEndian.Uint32(e.Code[use.At:]) &^ 31 {
 		case branch:
-			fill(use.at, words&(1<<26-1))
+			fill(use.At, words&(1<<26-1))
 		case branchIf:
-			fill(use.at, words&(1<<19-1)<<5)
+			fill(use.At, words&(1<<19-1)<<5)
 		case pageAddress:
-			fill(use.at, pages&3<<29|pages>>2&(1<<19-1)<<5)
-			fill(use.at+wordBytes, immediate("#12", 8, int64(to%pageBytes)))
+			fill(use.At, pages&3<<29|pages>>2&(1<<19-1)<<5)
+			fill(use.At+wordBytes, immediate("#12", 8, int64(to%pageBytes)))
 		}
 	}
 }
 
 func (e *encoder) Enter() { e.loadAddress(pool, poolStart{}) }
+
+func (e *encoder) Flush() {}
 
 func (e *encoder) Leave(status int) {
 	e.constant(0, int32(status))
