@@ -28,8 +28,8 @@ const (
 	extensions       = 0x1030
 	sharedMemory     = 0x1053 // CL_DEVICE_SVM_CAPABILITIES
 
-	nvidiaCapability = 0x4000 // CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
-	volta            = 7
+	nvidiaMajor = 0x4000 // CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
+	nvidiaMinor = 0x4001
 
 	subnormals     = 1 << 0 // among singleFloats
 	exactQuotients = 1 << 7

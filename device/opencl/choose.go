@@ -13,6 +13,7 @@ import (
 	"github.com/weft-go/weft/device/internal/library"
 	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/gpu/clike"
+	"github.com/weft-go/weft/internal/gpu/ptx"
 )
 
 // maxListed bounds the platforms, and the devices of each, that are looked at.
@@ -103,10 +104,12 @@ func (a *api) dialect(device uintptr) gpu.Dialect {
 	if a.number(device, deviceType)&gpuDevice != 0 {
 		threadsPerUnit = 2048
 	}
-	dialect := clike.OpenCL
-	if slices.Contains(strings.Fields(a.text(device, extensions)), "cl_nv_device_attribute_query") && a.number(device, nvidiaCapability) >= volta {
-		dialect = clike.OpenCLWithWarps
-	}
 	// A kernel that needs many registers may not get the largest groups that the device names.
-	return dialect(threadsPerUnit*int(a.number(device, computeUnits)), minGroupSize)
+	threads := threadsPerUnit * int(a.number(device, computeUnits))
+	if slices.Contains(strings.Fields(a.text(device, extensions)), "cl_nv_device_attribute_query") {
+		if c := ptx.Capability(10*a.number(device, nvidiaMajor) + a.number(device, nvidiaMinor)); c >= ptx.Volta {
+			return clike.OpenCLWithWarps(c, threads, minGroupSize)
+		}
+	}
+	return clike.OpenCL(threads, minGroupSize)
 }

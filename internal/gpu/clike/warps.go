@@ -4,18 +4,21 @@ package clike
 // takes PTX inline.
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/weft-go/weft/internal/gpu"
+	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/ir"
 )
 
 const warpSize = 32
 
 // OpenCLWithWarps is [OpenCL] for NVIDIA's GPUs from Volta on.
-func OpenCLWithWarps(threads, groupThreads int) gpu.Dialect {
-	d := OpenCL(threads, groupThreads)
-	d.Machine.Warp = warpSize
+func OpenCLWithWarps(c ptx.Capability, threads, groupThreads int) gpu.Dialect {
+	d, m := OpenCL(threads, groupThreads), ptx.Dialect(c, threads).Machine
+	d.Machine.Warp, d.Machine.Matrices, d.Machine.ByteMatrices = m.Warp, m.Matrices, m.ByteMatrices
 	d.Native = func(op *ir.Op) bool { return nativeInOpenCL(op) || addsFloats(op) }
 	d.Print = func(task *ir.Func, threads int) string { return (&openCL{warps: true}).print(task, threads) }
 	return d
@@ -37,18 +40,33 @@ func (l *openCL) inWarps(p *printer, op *ir.Op) bool {
 	case op.Code == ir.Barrier && op.Imm <= warpSize:
 		assemble(`"bar.warp.sync %%0;" :: "r"(%s) : "memory"`, teamMask(op.Imm))
 	case op.Code == ir.Exchange:
-		assemble(`"shfl.sync.idx.b32 %%0, %%1, %%2, %d, %%3;" : "=r"(%s) : "r"(%s), "r"(%s), "r"(%s)`,
-			(warpSize-op.Imm)<<8|(warpSize-1), op.Result(), op.Args[0], op.Args[1], teamMask(op.Imm))
+		assemble(`"shfl.sync.idx.b32 %%0, %%1, %%2, %d, %%3;" : "=r"(%s) : %s, "r"(%s)`,
+			(warpSize-op.Imm)<<8|(warpSize-1), op.Result(), operands(p, "", op.Args), teamMask(op.Imm))
 	case addsFloats(op):
-		register := map[ir.Type]string{ir.F32: "f", ir.F64: "d"}[op.Result().Type]
 		assemble(`"atom.global.add.%v %%0, [%%1], %%2;" : "=%s"(%s) : "l"(%s + %s), "%[2]s"(%[6]s) : "memory"`,
-			op.Result().Type, register, op.Result(), op.Args[0], op.Args[1], op.Args[2])
+			op.Result().Type, constraint(op.Result()), op.Result(), op.Args[0], op.Args[1], op.Args[2])
+	case op.Code == ir.MatrixFMA:
+		assemble(`"%s {%%0, %%1, %%2, %%3}, {%%4, %%5}, {%%6}, {%%7, %%8, %%9, %%10};" : %s : %s`,
+			ptx.MatrixInstruction(op), operands(p, "=", op.Results), operands(p, "", op.Args))
 	case op.Code == ir.Peek:
 		p.define(op.Result(), p.fill(fmt.Sprintf("*(volatile global %s *)($0 + $1)", openCLTypes[op.Result().Type]), op))
 	default:
 		return false
 	}
 	return true
+}
+
+// constraint names the kind of register that holds a float or a 32-bit integer.
+func constraint(v *ir.Value) string {
+	return cmp.Or(map[ir.Type]string{ir.F32: "f", ir.F64: "d"}[v.Type], "r")
+}
+
+func operands(p *printer, prefix string, values []*ir.Value) string {
+	list := make([]string, len(values))
+	for i, v := range values {
+		list[i] = fmt.Sprintf(`"%s%s"(%s)`, prefix, constraint(v), p.name(v))
+	}
+	return strings.Join(list, ", ")
 }
 
 // teamMask spells the lanes of this thread's team.

@@ -145,7 +145,8 @@ func (p *printer) effect(op *ir.Op) {
 		segments := (warpSize-op.Imm)<<8 | (warpSize - 1)
 		p.emit("shfl.sync.idx.b32", op.Result(), op.Args[0], op.Args[1], segments, p.teamMask(op.Imm))
 	case ir.MatrixFMA:
-		p.multiply(op)
+		p.multiplies = p.multiplies || op.Args[0].Type.IsFloat()
+		p.emit(MatrixInstruction(op), p.registers(op.Results), p.registers(op.Args[:2]), "{"+p.register(op.Args[2])+"}", p.registers(op.Args[3:]))
 	case ir.Load, ir.LoadWide, ir.Peek, ir.Store, ir.StoreWide, ir.CompareSwap, ir.Atomic:
 		p.access(op)
 	default:
@@ -153,14 +154,13 @@ func (p *printer) effect(op *ir.Op) {
 	}
 }
 
-func (p *printer) multiply(op *ir.Op) {
+// MatrixInstruction returns the instruction for a MatrixFMA.
+func MatrixInstruction(op *ir.Op) string {
 	x, y := op.Args[0].Type, op.Args[2].Type
-	form := "m16n8k4.row.col.f64.f64.f64.f64.rn"
-	if x.IsInt() {
-		form = fmt.Sprintf("m16n8k16.row.col.s32.%s.%s.s32", memoryType(ir.IntType(1, x.IsSigned())), memoryType(ir.IntType(1, y.IsSigned())))
+	if x.IsFloat() {
+		return "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64.rn"
 	}
-	p.multiplies = p.multiplies || x.IsFloat()
-	p.emit("mma.sync.aligned."+form, p.registers(op.Results), p.registers(op.Args[:2]), "{"+p.register(op.Args[2])+"}", p.registers(op.Args[3:]))
+	return fmt.Sprintf("mma.sync.aligned.m16n8k16.row.col.s32.%s.%s.s32", memoryType(ir.IntType(1, x.IsSigned())), memoryType(ir.IntType(1, y.IsSigned())))
 }
 
 const warpSize = 32
