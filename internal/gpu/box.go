@@ -3,7 +3,6 @@ package gpu
 // This file deals the points of a box out to threads.
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -91,7 +90,7 @@ func (y layout) point(b *ir.Builder, number *ir.Value) (offsets tuple, inside *i
 	rest, offsets := b.Convert(ir.U32, number), make(tuple, len(y.box))
 	for _, a := range y.order {
 		offsets[a] = b.WithInt(ir.And, rest, y.patch[a]-1)
-		rest = b.WithInt(ir.Shr, rest, int64(bits.TrailingZeros64(uint64(y.patch[a]))))
+		rest = shiftDown(b, rest, y.patch[a])
 	}
 	inside = b.Func.Bool(true)
 	for k, a := range y.order {
@@ -113,7 +112,7 @@ func (y layout) point(b *ir.Builder, number *ir.Value) (offsets tuple, inside *i
 type divisor struct{ d, m, s *ir.Value }
 
 func newDivisor(b *ir.Builder, d *ir.Value) divisor {
-	s := log2(b, d)
+	s := reduce.CeilLog(b, d)
 	m := ceilDiv(b, b.Apply(ir.Shl, b.Int(1<<31), s), d)
 	return divisor{b.Convert(ir.U32, d), b.Convert(ir.U32, m), b.Convert(ir.U32, s)}
 }

@@ -3,6 +3,7 @@ package gpu
 // This file has the grids, branches and conversions that every lowering emits.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -111,12 +112,12 @@ func fromBits(b *ir.Builder, t ir.Type, bits *ir.Value) *ir.Value {
 	return b.Convert(t, bits)
 }
 
-// log2 emits the least k for which 2^k >= n, given that n >= 1.
-func log2(b *ir.Builder, n *ir.Value) *ir.Value {
-	return b.Sub(b.Int(64), b.Apply(ir.LeadingZeros, b.WithInt(ir.Sub, n, 1)))
+// shiftDown emits n/d, for n >= 0 and a power of two d.
+func shiftDown(b *ir.Builder, n *ir.Value, d int64) *ir.Value {
+	return b.WithInt(ir.Shr, n, int64(bits.TrailingZeros64(uint64(d))))
 }
 
-// ceilDiv emits n/d rounded up, for n >= 0 and d >= 1.
+// ceilDiv is reduce.CeilDiv without a sign, so that n may be any number of iterations.
 func ceilDiv(b *ir.Builder, n, d *ir.Value) *ir.Value {
 	if d.IsInt(1) {
 		return n

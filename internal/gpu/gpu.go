@@ -70,29 +70,28 @@ func (l *lowering) parallel(loop *ir.Op) tuple {
 	return nil
 }
 
-// single runs serial code on one thread. Its results come back through memory.
+// single runs serial code, on one thread or by relay. Its results come back through memory.
 func (l *lowering) single(code *ir.Block) tuple {
 	b, yields := l.b, code.Terminator().Args
 	offset := func(k int) *ir.Value { return b.Int(8 * int64(k)) }
-	for _, loop := range code.Find(isLongLoop) {
-		outer := loop.EnclosingLoop()
-		if loop.Pos != l.f.Pos && (outer == nil || !code.Parent.Encloses(outer.Block) || isShort(outer)) { // the compiler's own have the kernel's place
-			l.f.Remarkf(loop.Pos, "runs on just one thread of the GPU")
-		}
-	}
 	var results *ir.Value
 	if len(yields) > 0 {
 		results = b.Alloc("results", 8, offset(len(yields)), ir.Uninitialized)
 	}
+	run := func(tuple) {
+		for k, v := range b.Inline(code) {
+			b.Store(results, offset(k), storable(b, v))
+		}
+	}
+	once := l.newNest(l.detached(func() *ir.Op { return l.parallelNest([]tuple{{b.Int(0), b.Int(1)}}, nil, run) }))
+	alone := func() { l.alone(code.Parent, func() { run(nil) }) }
 	b.Scope(nil, func(*ir.Op) tuple {
-		l.grid(b.Int(1), 1, func(thread) {
-			l.attempt(code.Parent, func() *ir.Value { return b.Int(0) }, nil, func() tuple {
-				for k, v := range b.Inline(code) {
-					b.Store(results, offset(k), storable(b, v))
-				}
-				return nil
-			})
-		})
+		if len(once.loops) == 1 && once.findRelay() != nil {
+			once.relayOr(once.extent(), alone)
+		} else {
+			l.remarkOnSerialLoops(code.Parent)
+			alone()
+		}
 		return nil
 	})
 	values := make(tuple, len(yields))
@@ -100,4 +99,24 @@ func (l *lowering) single(code *ir.Block) tuple {
 		values[k] = b.Load(v.Type, results, offset(k))
 	}
 	return values
+}
+
+// alone emits a grid of one thread, whose body is a copy of code in source.
+func (l *lowering) alone(source *ir.Op, body func()) {
+	l.grid(l.b.Int(1), 1, func(thread) {
+		l.attempt(source, func() *ir.Value { return l.b.Int(0) }, nil, func() tuple { body(); return nil })
+	})
+}
+
+// remarkOnSerialLoops names the outermost long ones, but for the compiler's own, which have the kernel's place.
+func (l *lowering) remarkOnSerialLoops(op *ir.Op) {
+	if isLongLoop(op) && op.Pos != l.f.Pos {
+		l.f.Remarkf(op.Pos, "runs on just one thread of the GPU")
+		return
+	}
+	for _, region := range op.Regions {
+		for _, inner := range region.Ops {
+			l.remarkOnSerialLoops(inner)
+		}
+	}
 }

@@ -21,14 +21,15 @@ const (
 	heavyTerm    = 8 // times the work that remains in order
 )
 
-// findRelay returns a row's only loop, if its terms are worth sharing out.
+// findRelay returns a row's only loop, if its terms are worth sharing out and the host knows its lengths.
 func (n *nest) findRelay() *ir.Op {
 	loops := slices.DeleteFunc(slices.Clone(n.inner.Body().Ops), func(op *ir.Op) bool { return !op.IsLoop() && !op.HasLoop() })
 	if n.Warp == 0 || len(loops) != 1 || loops[0].Code != ir.For || loops[0].Effects()&^ir.Reads != 0 || n.inner.IsGroup() {
 		return nil
 	}
 	loop, early := loops[0], earlyPart(loops[0])
-	if _, ok := teamLoops(n.inner.Body()); !ok || early == nil || isShort(loop) || slices.Contains(ir.Types(loop.Results), ir.Ptr) {
+	inner, ok := teamLoops(n.inner.Body())
+	if !ok || early == nil || isShort(loop) || slices.ContainsFunc(append(inner, loop), n.hasOwnBounds) || slices.Contains(ir.Types(loop.Results), ir.Ptr) {
 		return nil
 	}
 	parts := newFission(loop, early)
@@ -51,12 +52,12 @@ func operations(ops []*ir.Op) (count float64) {
 // relayOr runs the rows by relay if that suits their number and lengths.
 func (n *nest) relayOr(whole box, otherwise func()) {
 	b, relayed := n.b, *n
-	relayed.relay = n.findRelay()
-	inner, _ := teamLoops(n.inner.Body())
-	if relayed.relay == nil || n.longest(append(inner, relayed.relay)) == nil {
+	if relayed.relay = n.findRelay(); relayed.relay == nil {
 		otherwise()
 		return
 	}
+	n.f.Remarkf(relayed.relay.Pos, "keeps its order on the GPU; unless many run at once, a warp computes %d of its terms at a time", warpSize)
+	inner, _ := teamLoops(n.inner.Body())
 	few := b.Lt(whole.cappedVolume(b), b.Int(int64(n.Threads/8)))
 	lengths := b.And(b.Le(b.Int(warpSize/2), n.longest([]*ir.Op{relayed.relay})), b.Le(n.longest(inner), b.Int(shortRow)))
 	n.either(b.And(few, lengths), func() { relayed.launchTeams(whole, warpSize) }, otherwise)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 // The longest rows for a thread, a part of a warp, and a warp.
@@ -180,7 +181,7 @@ func (n *nest) coverRows(whole box, size int64, visit func(y rows)) {
 	threads := b.Min(n.roomFor(ofThread), n.timeLimit(n.loops[0], n.inner, 1, size))
 	n.cover(whole, b.Min(b.WithInt(ir.Max, b.WithInt(ir.Div, threads, size), 1), n.roomFor(ofRow)), func(part box) {
 		y := newLayout(b, part, n.order, n.plain().patch)
-		visit(rows{y, b.Apply(ir.Shr, b.Int(1<<ir.AttemptBits), log2(b, y.numbered))})
+		visit(rows{y, b.Apply(ir.Shr, b.Int(1<<ir.AttemptBits), reduce.CeilLog(b, y.numbered))})
 	})
 }
 

@@ -94,7 +94,7 @@ func isExit(op *ir.Op) bool {
 // the batch that would leave. The loop itself then starts there.
 func (l *lowering) runAhead(loop *ir.Op) {
 	b, lo, initial := l.b, loop.Args[0], loop.Args[2:]
-	batches := b.Apply(ir.Shr, b.Trips(lo, loop.Args[1]), log2(b, b.Int(batchSize)))
+	batches := shiftDown(b, b.Trips(lo, loop.Args[1]), batchSize)
 	start := func(batch *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, batch, batchSize)) }
 	reached := b.Scope(append([]ir.Type{ir.I64}, ir.Types(initial)...), func(ahead *ir.Op) tuple {
 		all := b.For(b.Int(0), batches, initial, func(batch *ir.Value, before tuple) tuple {
@@ -123,8 +123,8 @@ func (l *lowering) runAhead(loop *ir.Op) {
 func (l *lowering) inBatches(count *ir.Value, size int64, carried tuple, run func(steps, carried tuple) tuple) tuple {
 	b, done := l.b, l.b.Int(0)
 	for ; ; size = max(size/batchSize, 1) {
-		batches := b.Apply(ir.Shr, count, log2(b, b.Int(size)))
-		carried = b.For(b.Apply(ir.Shr, done, log2(b, b.Int(size))), batches, carried, func(batch *ir.Value, carried tuple) tuple {
+		batches := shiftDown(b, count, size)
+		carried = b.For(shiftDown(b, done, size), batches, carried, func(batch *ir.Value, carried tuple) tuple {
 			steps := make(tuple, size)
 			for k := range steps {
 				steps[k] = b.WithInt(ir.Add, b.WithInt(ir.Mul, batch, size), int64(k))
@@ -144,13 +144,13 @@ func (l *lowering) inBatches(count *ir.Value, size int64, carried tuple, run fun
 func (l *lowering) laneByLane(op *ir.Op) tuple {
 	b := l.b
 	return reduce.Blocks(b, op, func(start, end *ir.Value) tuple {
-		levels := log2(b, b.WithInt(ir.Min, b.Sub(end, start), ir.ReduceLanes))
+		levels := reduce.CeilLog(b, b.WithInt(ir.Min, b.Sub(end, start), ir.ReduceLanes))
 		return reduce.Pairwise(b, op, b.Apply(ir.Shl, b.Int(1), levels), func(k *ir.Value) tuple {
 			lane := b.Int(0)
 			for bit := int64(1); bit < ir.ReduceLanes; bit *= 2 {
 				lane = b.Add(b.WithInt(ir.Mul, lane, 2), b.Convert(ir.I64, b.Ne(b.WithInt(ir.And, k, bit), b.Int(0))))
 			}
-			return l.lane(op, b.Add(start, b.Apply(ir.Shr, lane, b.Sub(log2(b, b.Int(ir.ReduceLanes)), levels))), end)
+			return l.lane(op, b.Add(start, b.Apply(ir.Shr, lane, b.Sub(reduce.CeilLog(b, b.Int(ir.ReduceLanes)), levels))), end)
 		})
 	})
 }

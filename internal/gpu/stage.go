@@ -132,7 +132,7 @@ func (s *slab) loadAt(loop *ir.Op, at tuple) *ir.Value {
 func (s *slab) offset(parity, depth, tile, first *ir.Value, k int64) *ir.Value {
 	b, element := s.b, int64(s.t.Size())
 	length := min(slabRun, wideBytes/element)
-	piece := b.WithInt(ir.Add, b.Apply(ir.Shr, first, log2(b, b.Int(length))), k/length)
+	piece := b.WithInt(ir.Add, shiftDown(b, first, length), k/length)
 	within := b.Int(k % length)
 	if s.runsAlongTheLoop {
 		within = b.Add(within, b.WithInt(ir.And, first, length-1))
@@ -216,7 +216,7 @@ func (n *nest) isPatchNeeded(y layout, offsets tuple, t tiling) *ir.Value {
 func (n *nest) pipeline(t tiling, end *ir.Value, slabs []*slab, sums tuple,
 	compute func(i, parity *ir.Value, sums tuple) tuple) (done *ir.Value, results tuple) {
 	b, lo := n.b, t.staged.Args[0]
-	count := b.Apply(ir.Shr, b.Trips(lo, end), log2(b, b.Int(t.depth())))
+	count := shiftDown(b, b.Trips(lo, end), t.depth())
 	start := func(k *ir.Value) *ir.Value { return b.Add(lo, b.WithInt(ir.Mul, k, t.depth())) }
 	fetch := func(k *ir.Value) (values tuple) {
 		i := start(b.Min(k, b.WithInt(ir.Max, b.WithInt(ir.Sub, count, 1), 0)))

@@ -30,7 +30,7 @@ func (t team) part(size int64) (part team, number *ir.Value) {
 	}
 	part = t
 	part.size, part.lane = size, t.b.WithInt(ir.And, t.lane, size-1)
-	return part, t.b.Apply(ir.Shr, t.lane, log2(t.b, t.b.Int(size)))
+	return part, shiftDown(t.b, t.lane, size)
 }
 
 func (t team) leads() *ir.Value { return t.b.Eq(t.lane, t.b.Int(0)) }

@@ -86,3 +86,20 @@ func longSearch(x []int32, index []uint16, from int) (at int, value int32) {
 	}
 	return -1, 0
 }
+
+//weft:kernel
+//test:also n == 70
+//test:inputs x[n]; w[20]; out[2]
+//test:shape exchange
+func heavyTerms(x, w, out []float32) (sum float32) {
+	out[0] = x[len(x)/2]
+	for _, v := range x {
+		var term float32
+		for _, weight := range w {
+			term = term*v*0.01 + weight
+		}
+		sum += term
+	}
+	out[1] = sum
+	return sum
+}
