@@ -3,6 +3,7 @@ package field_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -102,6 +103,25 @@ func TestStencils(t *testing.T) {
 		a.Set(0, 79, 3)
 		check(t, BlurOn(d, a, b))
 		return []any{contents(t, a), contents(t, b)}
+	})
+}
+
+func TestLoopsAlongRows(t *testing.T) {
+	compare(t, layouts, func(t *testing.T, d *weft.Device, layout string) (seen []any) {
+		in := planted(t, d, layout, 200)
+		for _, c := range [][3]int{{0, 80, 0}, {3, 61, 2}, {-21, 100, -5}, {9, 10, 0}, {30, 7, 0}, {math.MaxInt - 50, math.MaxInt, math.MinInt + 60}} {
+			out, row := newGrid[float32](layout), make([]float32, 37)
+			order, moved, err := SmearOn(d, out, in, c[0], c[1], c[2])
+			buffer := must(weft.Upload(d, row))
+			check(t, errors.Join(err, UnrollOn(d, buffer, out, 2, 43), buffer.Download(row)))
+			seen = append(seen, order, moved, row, contents(t, out))
+			for _, first := range []int{-1, 44, 1<<35 + 2} {
+				if err := UnrollOn(d, buffer, out, 2, first); !strings.Contains(fmt.Sprint(err), "out of range [0:80] on axis 1") {
+					t.Errorf("%s: a row from %d gives %v", layout, first, err)
+				}
+			}
+		}
+		return seen
 	})
 }
 

@@ -53,15 +53,15 @@ func (g *grid[T, R]) init(l Layout) error {
 }
 
 func (g *grid[T, R]) at(p point) (cell T) {
-	g.handle.Store().Read(p, unsafe.Pointer(&cell))
+	g.handle.Store().Read(&p, unsafe.Pointer(&cell))
 	return cell
 }
 
-func (g *grid[T, R]) set(p point, cell T) { g.handle.Store().Write(p, unsafe.Pointer(&cell)) }
-func (g *grid[T, R]) active(p point) bool { return g.handle.Store().Active(p) }
-func (g *grid[T, R]) activate(p point)    { g.handle.Store().Activate(p) }
-func (g *grid[T, R]) deactivate(p point)  { g.handle.Store().Deactivate(p) }
-func (g *grid[T, R]) length(p point) int  { return g.handle.Store().Len(p) }
+func (g *grid[T, R]) set(p point, cell T) { g.handle.Store().Write(&p, unsafe.Pointer(&cell)) }
+func (g *grid[T, R]) active(p point) bool { return g.handle.Store().Active(&p) }
+func (g *grid[T, R]) activate(p point)    { g.handle.Store().Activate(&p) }
+func (g *grid[T, R]) deactivate(p point)  { g.handle.Store().Deactivate(&p) }
+func (g *grid[T, R]) length(p point) int  { return g.handle.Store().Len(&p) }
 
 func (g *grid[T, R]) cells() iter.Seq[point] { return g.handle.Store().Cells }
 

@@ -297,3 +297,31 @@ func (t *totals) addUp(g *plane) (sum float32) {
 	}
 	return sum
 }
+
+// smear goes along parts of rows and of a column, which start and end within blocks.
+//
+//weft:kernel
+func smear(out, in *plane, from, to, shift int) (order float32, moved int) {
+	for i := -3; i < 20; i++ {
+		for j := from; j < to; j++ {
+			if 1 <= j+shift && j+shift < 79 && (i+j)%5 != 0 {
+				out.Set(i, j+shift, in.At(i, j+shift-1)+2*in.At(i+1, j+shift+1)+float32(j%7))
+			}
+		}
+	}
+	for i := from; i < min(to, 40); i++ {
+		if i >= -8 {
+			order = order/2 + out.At(i, 9)
+			out.Update(i, 9, func(v *float32) { *v += out.At(max(i-1, -8), 9) })
+			moved++
+		}
+	}
+	return order, moved
+}
+
+//weft:kernel
+func unroll(to []float32, g *plane, row, first int) {
+	for k := range to {
+		to[k] = g.At(row, first+k)
+	}
+}

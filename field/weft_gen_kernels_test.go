@@ -562,6 +562,50 @@ func (t *totals) AddUpOn(device *weft.Device, g *plane) (sum float32, err error)
 	return t.addUp(g), nil
 }
 
+// Smear goes along parts of rows and of a column, which start and end within blocks.
+//
+// It is smear, compiled by Weft.
+func Smear(out, in *plane, from, to, shift int) (order float32, moved int) {
+	call := &callOfSmear{out: out, in: in, from: from, to: to, shift: shift}
+	if weftSmear.Call(unsafe.Pointer(call), nil) {
+		return call.order, call.moved
+	}
+	return smear(out, in, from, to, shift)
+}
+
+// SmearOn is Smear on a given device. It returns an error where that would panic.
+func SmearOn(device *weft.Device, out, in *plane, from, to, shift int) (order float32, moved int, err error) {
+	launch := device.Begin("smear")
+	defer launch.End(&err)
+	call := &callOfSmear{out: out, in: in, from: from, to: to, shift: shift}
+	if launch.Call(&weftSmear, unsafe.Pointer(call), nil) {
+		return call.order, call.moved, nil
+	}
+	got, got2 := smear(out, in, from, to, shift)
+	return got, got2, nil
+}
+
+// Unroll is unroll, compiled by Weft.
+func Unroll(to []float32, g *plane, row, first int) {
+	call := &callOfUnroll{to: to, g: g, row: row, first: first}
+	if weftUnroll.Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	unroll(to, g, row, first)
+}
+
+// UnrollOn is Unroll on a given device. It returns an error where that would panic.
+func UnrollOn(device *weft.Device, to weft.Buffer[float32], g *plane, row, first int) (err error) {
+	launch := device.Begin("unroll")
+	defer launch.End(&err)
+	call := &callOfUnroll{to: weft.Lend(launch, "to", to), g: g, row: row, first: first}
+	if launch.Call(&weftUnroll, unsafe.Pointer(call), nil) {
+		return nil
+	}
+	unroll(weft.Lend(launch, "to", to), g, row, first)
+	return nil
+}
+
 // A kernel's first call compares these files with its stamps, to see if it is stale.
 //
 //go:embed [^._]*.go
@@ -1939,6 +1983,166 @@ func "addUp" #24 @"kernels_test.go":285:18 {
 		request %33, 0:i64, 0:i64, 0:i64, 0:i64, %cell.1 #2 "set"
 	}
 	result %sum #16 @285:18
+}
+`,
+}
+
+type callOfSmear struct {
+	out   *plane
+	in    *plane
+	from  int
+	to    int
+	shift int
+	order float32
+	moved int
+}
+
+// weftSmear is smear in Weft's IR. Its Compile method does the work of the first call early.
+var weftSmear = weft.Kernel{
+	Name: "smear", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 max min plane smear uint8", Hash: "07fa5382194086a7"}},
+	Starts: []weft.Start{{Func: "smear", File: "kernels_test.go", Line: 304}},
+	IR: `
+func "smear" #56 @"kernels_test.go":304:6 {
+	buffer "out" pointer 40 #0
+	buffer "in" pointer 40 #8
+	buffer "in.grid.handle.cells" slice 4 #0 $1
+	buffer "out.grid.handle.cells" slice 4 #0 $0
+	%out:ptr = param $0
+	%in:ptr = param #8 $1
+	%from:i64 = param #16
+	%to:i64 = param #24
+	%shift:i64 = param #32
+	for -3:i64, 20:i64 "i" @305:2 (%i:i64) {
+		for %from, %to "j" @306:3 (%j:i64) {
+			%0:i64 = add %j, %shift @307:13
+			%1:bool = le 1:i64, %0 @307:9
+			%2:bool = if %1 {
+				%3:i64 = add %j, %shift @307:24
+				%4:bool = lt %3, 79:i64 @307:31
+				yield %4
+			} {
+				yield 0:bool
+			}
+			%5:bool = if %2 {
+				%6:i64 = add %i, %j @307:41
+				%7:i64 = rem %6, 5:i64 @307:44
+				%8:bool = ne %7, 0:i64 @307:47
+				yield %8
+			} {
+				yield 0:bool
+			}
+			if %5 @307:4 {
+				%9:i64 = add %j, %shift @308:35
+				%j.1:i64 = sub %9, 1:i64 @308:41
+				%10:bool = ne %in, 0:ptr @308:25
+				check %10 #4
+				%11:bool = ne %in, 0:ptr
+				check %11 #4
+				%12:ptr = load %in, 0:i64 $2 ".handle.cells"
+				%13:f32 = request %12, %i, %j.1, 0:i64, 0:i64 #2 "at"
+				%i.1:i64 = add %i, 1:i64 @308:54
+				%14:i64 = add %j, %shift @308:59
+				%j.2:i64 = add %14, 1:i64 @308:65
+				%15:bool = ne %in, 0:ptr @308:47
+				check %15 #4
+				%16:bool = ne %in, 0:ptr
+				check %16 #4
+				%17:ptr = load %in, 0:i64 $2 ".handle.cells"
+				%18:f32 = request %17, %i.1, %j.2, 0:i64, 0:i64 #2 "at"
+				%j.3:i64 = add %j, %shift @308:17
+				%19:f32 = fma 2:f32, %18, %13 @308:44
+				%20:i64 = rem %j, 7:i64 @308:78
+				%21:f32 = convert %20 @308:69
+				%cell:f32 = add %19, %21 @308:68
+				%22:bool = ne %out, 0:ptr @308:5
+				check %22 #4
+				%23:bool = ne %out, 0:ptr
+				check %23 #4
+				%24:ptr = load %out, 0:i64 $3 ".handle.cells"
+				request %24, %i, %j.3, 0:i64, 0:i64, %cell #2 "set"
+			} {
+			}
+		}
+	}
+	%25:i64 = min %to, 40:i64 @312:21
+	%order:f32, %moved:i64 = for %from, %25, 0:f32, 0:i64 "i" @312:2 (%i.2:i64, %order.1:f32, %moved.1:i64) {
+		%26:bool = le -8:i64, %i.2 @313:8
+		%order.2:f32, %moved.2:i64 = if %26 @313:3 {
+			%27:bool = ne %out, 0:ptr @314:22
+			check %27 #4
+			%28:bool = ne %out, 0:ptr
+			check %28 #4
+			%29:ptr = load %out, 0:i64 $3 ".handle.cells"
+			%30:f32 = request %29, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
+			%31:f32 = div %order.1, 2:f32 @314:17
+			%order.3:f32 = add %31, %30 @314:20
+			%32:bool = ne %out, 0:ptr @315:4
+			check %32 #4
+			%33:bool = ne %out, 0:ptr
+			check %33 #4
+			%34:ptr = load %out, 0:i64 $3 ".handle.cells"
+			%cell.1:f32 = request %34, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
+			%35:i64 = sub %i.2, 1:i64 @315:58
+			%i.3:i64 = max %35, -8:i64 @315:53
+			%36:bool = ne %out, 0:ptr @315:46
+			check %36 #4
+			%37:bool = ne %out, 0:ptr
+			check %37 #4
+			%38:ptr = load %out, 0:i64 $3 ".handle.cells"
+			%39:f32 = request %38, %i.3, 9:i64, 0:i64, 0:i64 #2 "at"
+			%cell.2:f32 = add %cell.1, %39 @315:43
+			%40:bool = ne %out, 0:ptr @315:40
+			check %40 #4
+			%41:ptr = load %out, 0:i64 $3 ".handle.cells"
+			request %41, %i.2, 9:i64, 0:i64, 0:i64, %cell.2 #2 "set"
+			%moved.3:i64 = add %moved.1, 1:i64 @316:4
+			yield %order.3, %moved.3
+		} {
+			yield %order.1, %moved.1
+		}
+		yield %order.2, %moved.2 @312:2
+	}
+	result %order #40 @304:6
+	result %moved #48
+}
+`,
+}
+
+type callOfUnroll struct {
+	to    []float32
+	g     *plane
+	row   int
+	first int
+}
+
+// weftUnroll is unroll in Weft's IR. Its Compile method does the work of the first call early.
+var weftUnroll = weft.Kernel{
+	Name: "unroll", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 plane uint8 unroll", Hash: "0700c541b05856b6"}},
+	Starts: []weft.Start{{Func: "unroll", File: "kernels_test.go", Line: 323}},
+	IR: `
+func "unroll" #48 @"kernels_test.go":323:6 {
+	buffer "to" slice 4 #0
+	buffer "g" pointer 40 #24
+	buffer "g.grid.handle.cells" slice 4 #0 $1
+	%to:ptr = param $0
+	%to_len:i64 = param +length #8
+	%g:ptr = param #24 $1
+	%row:i64 = param #32
+	%first:i64 = param #40
+	for 0:i64, %to_len "k" @324:2 (%k:i64) {
+		%j:i64 = add %first, %k @325:26
+		%0:bool = ne %g, 0:ptr @325:11
+		check %0 #4
+		%1:bool = ne %g, 0:ptr
+		check %1 #4
+		%2:ptr = load %g, 0:i64 $2 ".handle.cells"
+		%3:f32 = request %2, %row, %j, 0:i64, 0:i64 #2 "at"
+		bounds %k, %to_len "to[k]" @325:3
+		%4:i64 = mul %k, 4:i64
+		store %to, %4, %3 "to[k]"
+	}
 }
 `,
 }

@@ -83,23 +83,24 @@ func stepping(n int, step func([]particle)) func() {
 
 // BenchmarkSizes times whole calls on full grids, from 8 cells up.
 func BenchmarkSizes(b *testing.B) {
-	run := func(name string, call func()) {
-		b.Run(name, func(b *testing.B) {
-			call()
-			for b.Loop() {
-				call()
-			}
-		})
-	}
 	for _, t := range trials {
 		for _, n := range []int{2, 4, 8, 16, 64, 256} {
-			block, name := min(n, 8), fmt.Sprint(t.name, "/", n*n*n, "/")
-			run(name+"slices", t.slices(n))
-			for _, l := range []field.Layout{field.Dense(n), field.Pointer(n / block).Dense(block)} {
-				plain, compiled := t.fields(b, n, l)
-				run(name+l.String(), compiled)
-				if n <= 64 {
-					run(name+l.String()+"/go", plain)
+			block := min(n, 8)
+			run := func(way string, setUp func(b *testing.B) func()) {
+				b.Run(fmt.Sprint(t.name, "/", n*n*n, "/", way), func(b *testing.B) {
+					call := setUp(b)
+					call()
+					for b.Loop() {
+						call()
+					}
+				})
+			}
+			run("go-slices", func(*testing.B) func() { return t.slices(n) })
+			for i, l := range []field.Layout{field.Dense(n), field.Pointer(n / block).Dense(block)} {
+				kind := []string{"dense", "sparse"}[i]
+				run(kind, func(b *testing.B) func() { _, compiled := t.fields(b, n, l); return compiled })
+				if n <= 64 { // it takes seconds beyond that
+					run("go-"+kind, func(b *testing.B) func() { plain, _ := t.fields(b, n, l); return plain })
 				}
 			}
 		}

@@ -4,11 +4,11 @@ package engine
 // code, so each set of layouts has a Kernel of its own.
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/weft-go/weft/internal/compile"
@@ -29,15 +29,15 @@ type fieldProgram struct {
 	options    compile.Options
 	uses       []fields.Use
 
-	lock  sync.Mutex
-	built []*boundKernel
+	built  atomic.Pointer[[]*boundKernel] // replaced, never changed
+	adding sync.Mutex
 }
 
 type boundKernel struct {
 	*Kernel
-	bindings []fields.Binding
-	uses     []fields.Use   // a derivative's include the shadows
-	device   storage.Device // nil for the CPU
+	bindings []fields.Binding // by the source's uses
+	uses     []fields.Use     // a derivative's include the shadows
+	device   storage.Device   // nil for the CPU
 }
 
 // New compiles the common variant of source. If that uses fields, it waits for their layouts.
@@ -65,6 +65,7 @@ func NewDerivative(source *ir.Func, d compile.Derivative, backend Backend, o com
 
 func (p *fieldProgram) kernel() *Kernel {
 	p.uses = fields.Uses(p.source)
+	p.built.Store(new([]*boundKernel))
 	k := &Kernel{source: p.source}
 	k.startWith(p.Run)
 	return k
@@ -84,35 +85,34 @@ func slotOf(b *ir.Buffer, call unsafe.Pointer) unsafe.Pointer {
 	return unsafe.Add(holder, b.Offset)
 }
 
+// appendLoans appends what a call gives for each use.
+func appendLoans(loans storage.Loans, uses []fields.Use, call unsafe.Pointer) storage.Loans {
+	for _, use := range uses {
+		loans = append(loans, storage.LoanAt(slotOf(use.Cells, call)))
+	}
+	return loans
+}
+
 func (p *fieldProgram) Run(call unsafe.Pointer) (err error) {
-	var few [8]fields.Binding
-	bindings, err := p.bind(few[:0], call)
-	if err != nil {
-		return err
-	}
-	k, err := p.find(bindings)
-	if err != nil {
-		return err
-	}
-	var fewStores [8]*storage.Store
-	stores, err := k.storesOf(fewStores[:0], call, p.derivative != nil)
-	if err != nil {
-		return err
-	}
-	for _, s := range stores {
-		s.Lock()
-	}
-	defer func() {
-		for _, use := range k.uses {
-			storage.LoanAt(slotOf(use.Cells, call)).End(err != nil)
+	var few [4]storage.Loan
+	loans := appendLoans(few[:0], p.uses, call)
+	k := p.find(loans)
+	if k == nil {
+		if k, err = p.add(loans); err != nil {
+			return err
 		}
-		for _, s := range stores {
-			s.Unlock()
+	}
+	if p.derivative != nil {
+		loans = appendLoans(loans[:0], k.uses, call)
+		if err := k.checkShadows(loans); err != nil {
+			return err
 		}
-	}()
-	for _, use := range k.uses {
-		if err := storage.LoanAt(slotOf(use.Cells, call)).Begin(k.device, use.Written); err != nil {
-			return useError(use, err)
+	}
+	loans.Lock()
+	defer func() { loans.Unlock(err != nil) }()
+	for i, loan := range loans {
+		if err := loan.Begin(k.device, k.uses[i].Written); err != nil {
+			return useError(k.uses[i], err)
 		}
 	}
 	return k.Run(call)
@@ -120,82 +120,80 @@ func (p *fieldProgram) Run(call unsafe.Pointer) (err error) {
 
 func useError(use fields.Use, err error) error { return fmt.Errorf("field %s: %w", use.Name(), err) }
 
-// bind appends the layout of each field in a call. A derivative's fields have
-// shadows of their own, and so are never taken for one another.
-func (p *fieldProgram) bind(bindings []fields.Binding, call unsafe.Pointer) ([]fields.Binding, error) {
-	storeOf := func(use fields.Use) *storage.Store { return storage.LoanAt(slotOf(use.Cells, call)).Store() }
-	for i, use := range p.uses {
-		binding := fields.Binding{SameAs: i}
-		switch s := storeOf(use); {
-		case slotOf(use.Cells, call) == nil:
-		case s == nil:
-			return nil, useError(use, storage.ErrUnmade)
-		case use.HasLists && s.Plan.Activity != layout.Dynamic:
-			return nil, useError(use, layout.ErrNoLists)
-		case p.derivative != nil:
-			binding.Plan = s.Plan
-		default:
-			binding = fields.Binding{Plan: s.Plan, SameAs: slices.IndexFunc(p.uses, func(other fields.Use) bool { return storeOf(other) == s })}
-		}
-		bindings = append(bindings, binding)
+// binding returns that of use i. A derivative's fields have shadows of their
+// own, and so are never taken for one another.
+func (p *fieldProgram) binding(loans storage.Loans, i int) fields.Binding {
+	if loans[i].Plan() == nil || p.derivative != nil {
+		return fields.Binding{Plan: loans[i].Plan(), SameAs: i}
 	}
-	return bindings, nil
+	return fields.Binding{Plan: loans[i].Plan(), SameAs: loans.First(i)}
 }
 
 func samePlan(p, q *layout.Plan) bool { return p == q || p != nil && q != nil && p.Key == q.Key }
 
-func (p *fieldProgram) find(bindings []fields.Binding) (*boundKernel, error) {
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	for _, k := range p.built {
-		if slices.EqualFunc(k.bindings, bindings, func(a, b fields.Binding) bool { return a.SameAs == b.SameAs && samePlan(a.Plan, b.Plan) }) {
-			return k, nil
+func (p *fieldProgram) find(loans storage.Loans) *boundKernel {
+kernels:
+	for _, k := range *p.built.Load() {
+		for i, has := range k.bindings {
+			if want := p.binding(loans, i); has.SameAs != want.SameAs || !samePlan(has.Plan, want.Plan) || loans[i].IsUnmade() {
+				continue kernels
+			}
 		}
+		return k
 	}
-	k, err := p.build(slices.Clone(bindings))
-	if err == nil {
-		p.built = append(slices.Delete(p.built, 0, len(p.built)/maxLayouts), k)
-	}
-	return k, err
+	return nil
 }
 
-func (p *fieldProgram) build(bindings []fields.Binding) (k *boundKernel, err error) {
+func (p *fieldProgram) add(loans storage.Loans) (*boundKernel, error) {
+	p.adding.Lock()
+	defer p.adding.Unlock()
+	if k := p.find(loans); k != nil {
+		return k, nil
+	}
+	k := &boundKernel{uses: p.uses}
+	for i, use := range p.uses {
+		switch plan := loans[i].Plan(); {
+		case loans[i].IsUnmade():
+			return nil, useError(use, storage.ErrUnmade)
+		case plan != nil && use.HasLists && plan.Activity != layout.Dynamic:
+			return nil, useError(use, layout.ErrNoLists)
+		}
+		k.bindings = append(k.bindings, p.binding(loans, i))
+	}
+	if err := p.build(k); err != nil {
+		return nil, err
+	}
+	built := *p.built.Load()
+	p.built.Store(new(append(slices.Clip(built[len(built)/maxLayouts:]), k)))
+	return k, nil
+}
+
+func (p *fieldProgram) build(k *boundKernel) (err error) {
 	source, o := p.source, p.options
-	k, o.Fields = &boundKernel{bindings: bindings}, bindings
-	if p.derivative != nil {
+	if o.Fields = k.bindings; p.derivative != nil {
 		if source, err = compile.Derive(source, *p.derivative, o); err != nil {
-			return nil, err
+			return err
 		}
 		k.uses = fields.Uses(source)
 	}
-	for i, use := range p.uses {
-		if p.derivative == nil && bindings[i].Plan != nil {
-			k.uses = append(k.uses, use)
-		}
-	}
 	if k.Kernel, err = newKernel(source, p.backend, o); err != nil {
-		return nil, err
+		return err
 	}
 	if onGPU, ok := k.find(nil, false).(interface{ Device() storage.Device }); ok {
 		k.device = onGPU.Device()
 	}
-	return k, nil
+	return nil
 }
 
-// storesOf appends each store once, in the order in which all calls lock them.
-func (k *boundKernel) storesOf(stores []*storage.Store, call unsafe.Pointer, isDerivative bool) ([]*storage.Store, error) {
-	for _, use := range k.uses {
-		s := storage.LoanAt(slotOf(use.Cells, call)).Store()
-		if isDerivative && (s == nil || !samePlan(s.Plan, use.Cells.Layout)) {
-			return nil, useError(use, errors.New("a tangent or adjoint must have the layout of its field"))
+// checkShadows looks at the fields of a call of a derivative.
+func (k *boundKernel) checkShadows(loans storage.Loans) error {
+	for i, use := range k.uses {
+		if !samePlan(loans[i].Plan(), use.Cells.Layout) {
+			return useError(use, errors.New("a tangent or adjoint must have the layout of its field"))
 		}
-		if i := slices.Index(stores, s); isDerivative && i >= 0 && (use.Written || k.uses[i].Written) {
-			return nil, useError(use, fmt.Errorf("a derivative writes it, so it cannot also be %s", k.uses[i].Name()))
+		if first := loans.First(i); first < i && (use.Written || k.uses[first].Written) {
+			return useError(use, fmt.Errorf("a derivative writes it, so it cannot also be %s", k.uses[first].Name()))
 		}
-		stores = append(stores, s)
 	}
-	slices.SortFunc(stores, func(a, b *storage.Store) int {
-		return cmp.Compare(uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(b)))
-	})
-	return slices.Compact(stores), nil
+	return nil
 }

@@ -27,9 +27,7 @@ const (
 )
 
 func symbol(b *ir.Builder, name string, args ...*ir.Value) *ir.Value {
-	op := b.Emit(ir.Math, []ir.Type{ir.I64}, slices.Clone(args)...)
-	op.Name = name
-	return op.Result()
+	return b.Math(name, ir.I64, slices.Clone(args)...)
 }
 
 // An access is a Load or Store of a field that is still to be lowered.
@@ -41,7 +39,7 @@ type access struct {
 }
 
 func accessOf(op *ir.Op) (a access, ok bool) {
-	if op.Code != ir.Load && op.Code != ir.Store || op.Args[0].Def == nil || op.Args[0].Def.Buffer == nil {
+	if op.Code != ir.Load && op.Code != ir.Store || !op.Args[0].HasBuffer() {
 		return a, false
 	}
 	a = access{Op: op, field: op.Args[0].Def.Buffer, symbol: op.Args[1].Def}

@@ -3,10 +3,7 @@ package fields
 // This file gives a function's fields their layouts, and runs the steps that follow from them.
 
 import (
-	"slices"
-
 	"github.com/weft-go/weft/internal/alias"
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/layout"
 	"github.com/weft-go/weft/internal/machine"
@@ -28,12 +25,13 @@ type binder struct {
 	aliases *alias.Analysis
 	polys   poly.Cache
 
-	own       map[*ir.Op]bool       // the operations on the cell that a loop over the active ones is at
-	aligned   map[*ir.Op]*ir.Buffer // the operations on that cell of a field whose nodes hold whole tiles of the visited one
-	queued    map[*ir.Op]bool       // the parts of appends whose places are found before their loop
-	unchanged map[*ir.Op]map[int]bool
-	shapes    map[*ir.Op]shape // by loop over the active cells
-	cached    map[*ir.Op]state // the reads of halos
+	own        map[*ir.Op]bool       // the operations on the cell that a loop over the active ones is at
+	aligned    map[*ir.Op]*ir.Buffer // the operations on that cell of a field whose nodes hold whole tiles of the visited one
+	queued     map[*ir.Op]bool       // the parts of appends whose places are found before their loop
+	unchanged  map[*ir.Op]map[int]bool
+	shapes     map[*ir.Op]shape // by loop over the active cells
+	strippable map[*ir.Op]bool  // see mayStrip
+	cached     map[*ir.Op]state // the reads of halos
 }
 
 // Bind makes the operations on fields loads and stores. Without bindings it
@@ -104,10 +102,7 @@ func (b *binder) settle(at *ir.Builder, op *ir.Op) (results []*ir.Value, replace
 	case !isUnbound(op):
 	case op.Args[0].IsConst():
 		at.Check(ir.NilFault, b.f.Bool(false))
-		for _, v := range op.Results {
-			results = append(results, b.f.Zero(v.Type))
-		}
-		return results, true
+		return b.f.Zeros(op.Results), true
 	case op.Name == layout.Bounds:
 		plan, axis := b.fieldOf(op).Layout, op.Args[1]
 		at.Emit(ir.Bounds, nil, axis, number(at, plan.Rank))
@@ -132,13 +127,11 @@ func unrollWindow(at *ir.Builder, loop *ir.Op) ([]*ir.Value, bool) {
 	if loop.Code != ir.For || loop.Has(ir.Parallel) || loop.Body().Terminator().Code != ir.Yield {
 		return nil, false
 	}
-	trips, constant := cost.ConstantTrips(loop)
+	trips, constant := loop.ConstantTrips()
 	if !constant || trips > windowTrips {
 		return nil, false
 	}
-	ops := slices.Collect(loop.Nested())
-	if len(ops)*int(trips) > windowOps || !slices.ContainsFunc(ops, isUnbound) ||
-		slices.ContainsFunc(ops, func(op *ir.Op) bool { return op.Code.IsLoop() || isVisit(op) }) {
+	if loop.Size()*int(trips) > windowOps || !loop.Contains(isUnbound) || loop.HasLoop() || visitOf(loop) != nil {
 		return nil, false
 	}
 	carried := loop.Args[2:]
@@ -150,9 +143,7 @@ func unrollWindow(at *ir.Builder, loop *ir.Op) ([]*ir.Value, bool) {
 
 // unify leaves one pointer for each field, however many names it has.
 func (b *binder) unify() {
-	for op := range b.f.Body.All() {
-		if isUnbound(op) {
-			op.Args[0] = b.entry.pointer(b.fieldOf(op))
-		}
+	for _, op := range b.f.Body.Find(isUnbound) {
+		op.Args[0] = b.entry.pointer(b.fieldOf(op))
 	}
 }

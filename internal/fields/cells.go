@@ -68,10 +68,15 @@ func (t *tour) each(n *ir.Value, initial state, body func(i *ir.Value, carried s
 	if n.IsInt(1) && t.loop.Body().Terminator().Code == ir.Yield {
 		return body(t.Int(0), initial)
 	}
-	loop := t.For(t.Int(0), n, initial, body)
-	loop.Flags, loop.Name = loop.Flags|t.loop.Flags, t.loop.Name
+	return like(t.Builder, t.loop, n, initial, body)
+}
+
+// like builds a loop from 0 to n with the names and the promise of another.
+func like(b *ir.Builder, model *ir.Op, n *ir.Value, initial state, body func(i *ir.Value, carried state) state) state {
+	loop := b.For(b.Int(0), n, initial, body)
+	loop.Flags, loop.Name = loop.Flags|model.Flags, model.Name
 	for k, param := range loop.Body().Params[1:] {
-		param.Name = t.loop.Body().Params[1+k].Name
+		param.Name = model.Body().Params[1+k].Name
 	}
 	return loop.Results
 }
@@ -184,12 +189,12 @@ func (t *tour) inVectors(at tile) state {
 	if row := digits[first].Base; first > 0 && first == len(digits)-1 && t.halos == nil && row < lanes && lanes%row != 0 {
 		first-- // no number of these rows fills a vector
 	}
-	t.lanes = t.lanesFor(layout.Count(digits[first:]))
+	t.lanes = lanesFor(layout.Count(digits[first:]))
 	return t.nest(at, append(slices.Collect(slices.Chunk(digits[:first], 1)), digits[first:]), nil)
 }
 
 // lanesFor returns the Lanes of a loop of n cells.
-func (t *tour) lanesFor(n int) int {
+func lanesFor(n int) int {
 	const mostUnrolled = 16
 	if n > mostUnrolled {
 		return 0

@@ -39,7 +39,7 @@ func (t *tour) inGroup(at tile) {
 func (t *tour) inColumns(at tile) {
 	const mostCopied = 8000 // operations
 	depth := columnDepth(t.inner)
-	if depth*len(within(t.loop)) > mostCopied {
+	if depth*t.loop.Size() > mostCopied {
 		depth = 1
 	}
 	t.each(number(t.Builder, t.plan.Tile/depth), nil, func(n *ir.Value, _ state) state {

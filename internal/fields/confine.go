@@ -9,7 +9,6 @@ package fields
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
 )
@@ -23,7 +22,7 @@ func confine(b *ir.Builder, loop *ir.Op) ([]*ir.Value, bool) {
 		return nil, false
 	}
 	branch := soleBranch(loop.Body())
-	if trips, constant := cost.ConstantTrips(loop); !constant || trips <= shortLoop || branch == nil || accessesIn(branch) == nil {
+	if trips, constant := loop.ConstantTrips(); !constant || trips <= shortLoop || branch == nil || accessesIn(branch) == nil {
 		return nil, false
 	}
 	lo, hi := loop.Args[0], loop.Args[1]
@@ -37,7 +36,7 @@ func confine(b *ir.Builder, loop *ir.Op) ([]*ir.Value, bool) {
 			inside = append(inside, test)
 		}
 	}
-	before(b.Func, branch, func(b *ir.Builder) {
+	b.Func.Before(branch, func(b *ir.Builder) {
 		branch.Args[0] = b.Func.Bool(true)
 		for _, test := range inside {
 			branch.Args[0] = b.And(branch.Args[0], test)

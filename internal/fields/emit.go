@@ -75,7 +75,7 @@ func (e *emitter) emit() []*ir.Value {
 	return []*ir.Value{v}
 }
 
-func (e *emitter) isSet(v *ir.Value) *ir.Value { return e.Compare(ir.Ne, v, e.f.Zero(v.Type)) }
+func (e *emitter) isSet(v *ir.Value) *ir.Value { return e.Ne(v, e.f.Zero(v.Type)) }
 
 func (e *emitter) pointer(id layout.Array) *ir.Value {
 	a := array{e.a.field, id}
@@ -224,7 +224,7 @@ func (e *emitter) activate() {
 
 func (e *emitter) clear() {
 	cells, zero := e.pointer(layout.Cells), e.a.Stored()
-	bytes, size := number(e.Builder, layout.Count(e.plan.Leaf)*e.plan.Size), int64(zero.Type.Size())
+	bytes, size := number(e.Builder, e.plan.NodeCells*e.plan.Size), int64(zero.Type.Size())
 	if e.plan.Activity != layout.Dense {
 		bytes = e.Extent(cells)
 	}

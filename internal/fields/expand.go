@@ -23,6 +23,11 @@ func (b *binder) expand(at *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 	if visit := visitOf(op); visit != nil {
 		return b.expandCells(at, op, visit), true
 	}
+	if b.strippable[op] {
+		if s, ok := b.stripOf(op); ok {
+			return b.cutIntoStrips(at, op, s), true
+		}
+	}
 	if !isUnbound(op) || isVisit(op) {
 		return nil, false
 	}

@@ -37,14 +37,7 @@ func IsBound(f *ir.Func) bool {
 	return slices.ContainsFunc(f.Buffers, func(b *ir.Buffer) bool { return b.Layout != nil })
 }
 
-func needsBinding(f *ir.Func) bool {
-	for op := range f.Body.All() {
-		if isUnbound(op) {
-			return true
-		}
-	}
-	return false
-}
+func needsBinding(f *ir.Func) bool { return f.Body.Contains(isUnbound) }
 
 // A Use is a field that a function reaches.
 type Use struct {
@@ -64,10 +57,7 @@ func Uses(f *ir.Func) (uses []Use) {
 			all[i] = Use{Cells: f.Buffers[i], Written: written}
 		}
 	}
-	for op := range f.Body.All() {
-		if !isUnbound(op) {
-			continue
-		}
+	for _, op := range f.Body.Find(isUnbound) {
 		for _, b := range candidates(f, aliases, op.Args[0]) {
 			u := &all[b.Index]
 			*u = Use{b, u.Written || changes(op), u.HasLists || op.Name == layout.Length}

@@ -35,7 +35,7 @@ type halo struct {
 
 // chooseHalos picks the stencils of a loop over active cells that are worth a copy.
 func (b *binder) chooseHalos(loop *ir.Op, plan *layout.Plan, stencils []stencil) (halos []*halo) {
-	if b.machine.Name == "" || plan.Tables == nil && plan.Tile == layout.Count(plan.Leaf) || plan.Activity == layout.Dynamic || plan.Tile < leastTile ||
+	if b.machine.Name == "" || plan.Tables == nil && plan.Tile == plan.NodeCells || plan.Activity == layout.Dynamic || plan.Tile < leastTile ||
 		!isFree(loop) || slices.ContainsFunc(loopsAround(loop, nil), isParallel) {
 		return nil
 	}
@@ -161,7 +161,7 @@ func (t *tour) fillRows(h *halo, at tile, copied *ir.Value, x []*ir.Value) {
 			copyCell(number(t.Builder, k))
 		}
 	}
-	parallelFor(t.Builder, number(t.Builder, to-from), func(k *ir.Value) { copyCell(t.WithInt(ir.Add, k, int64(from))) }).Lanes = t.lanesFor(to - from)
+	parallelFor(t.Builder, number(t.Builder, to-from), func(k *ir.Value) { copyCell(t.WithInt(ir.Add, k, int64(from))) }).Lanes = lanesFor(to - from)
 }
 
 // fetch reads the cell at x in a halo. It gives zero beyond the field, where a read of the copy fails its check.

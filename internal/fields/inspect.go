@@ -50,7 +50,7 @@ func (l *lowering) inspect(b *ir.Builder, loop *ir.Op, fields []*ir.Buffer) (obs
 		var wishes []access
 		wishes, obstacle = l.inspector(b, loop, needsNodes)
 		for _, a := range wishes {
-			before(l.f, a.Op, func(b *ir.Builder) { a.Args[1] = symbol(b, wantAt, a.symbol.Args...) })
+			l.f.Before(a.Op, func(b *ir.Builder) { a.Args[1] = symbol(b, wantAt, a.symbol.Args...) })
 		}
 		l.enlist(newStretch(b.Block), b.Block.Terminator())
 		again := b.Int(0)
@@ -66,7 +66,7 @@ func (l *lowering) inspect(b *ir.Builder, loop *ir.Op, fields []*ir.Buffer) (obs
 	}
 	for _, a := range accesses {
 		if needsNodes(a) && isExact(a.field) {
-			remove(a.Op)
+			a.Remove()
 		}
 	}
 	return nil
@@ -119,7 +119,7 @@ func (l *lowering) inspector(b *ir.Builder, loop *ir.Op, isGoal func(access) boo
 	for i, a := range goals {
 		if plan := a.field.Layout; activates(a) && plan.Activity == layout.Dynamic { // a list's cells share their nodes
 			x := append(slices.Clone(a.symbol.Args[:plan.Rank-1]), b.Int(0))
-			before(l.f, a.Op, func(b *ir.Builder) { a.Args[1] = symbol(b, flagAt, x...) })
+			l.f.Before(a.Op, func(b *ir.Builder) { a.Args[1] = symbol(b, flagAt, x...) })
 			goals[i].symbol = a.Args[1].Def
 		}
 		s.keep(a.Op)
@@ -175,9 +175,7 @@ func (s *slicer) forwardStores() {
 // if they must come before a user's panic.
 func (s *slicer) keepJumpsAndChecks(exit *ir.Op, last int) {
 	ops := within(s.root)
-	all := slices.ContainsFunc(ops, func(op *ir.Op) bool {
-		return op.Code == ir.Loop && s.kept[op] || op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic
-	})
+	all := s.root.MayPanic() || slices.ContainsFunc(ops, func(op *ir.Op) bool { return op.Code == ir.Loop && s.kept[op] })
 	for _, op := range s.breaks[exit] {
 		s.keep(op)
 	}
@@ -340,8 +338,7 @@ func (l *lowering) skipIfSupplied(b *ir.Builder, loop *ir.Op) ([]*ir.Value, bool
 		nodes = append(nodes, l.tested[op]...)
 	}
 	outer := loop.EnclosingLoop()
-	if nodes == nil || slices.ContainsFunc(nodes, loop.Defines) || l.inspecting[outer] && !slices.ContainsFunc(nodes, outer.Defines) ||
-		slices.ContainsFunc(within(loop), func(op *ir.Op) bool { return op.Code == ir.Check && op.Fault().Kind >= ir.FirstPanic }) {
+	if nodes == nil || slices.ContainsFunc(nodes, loop.Defines) || l.inspecting[outer] && !slices.ContainsFunc(nodes, outer.Defines) || loop.MayPanic() {
 		return nil, false
 	}
 	absent := l.f.Bool(false)
@@ -354,9 +351,5 @@ func (l *lowering) skipIfSupplied(b *ir.Builder, loop *ir.Op) ([]*ir.Value, bool
 			op.Flags = 0
 		}
 	}
-	var zeros []*ir.Value
-	for _, v := range loop.Results {
-		zeros = append(zeros, l.f.Zero(v.Type))
-	}
-	return zeros, true
+	return l.f.Zeros(loop.Results), true
 }

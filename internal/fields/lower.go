@@ -197,7 +197,7 @@ func (l *lowering) hoistLists(b *ir.Builder, loop *ir.Op) (moved bool) {
 	accesses := l.accessesIn(loop)
 	for _, a := range accesses {
 		if lists(a) && !anyOn(a.field, accesses, reshapes) {
-			remove(a.Op)
+			a.Remove()
 			a.Args, moved = []*ir.Value{l.entry.pointer(a.field), symbol(b, tileCount)}, true
 			b.Block.Append(a.Op)
 			l.enlist(newStretch(b.Block), a.Op)
@@ -213,7 +213,7 @@ func (l *lowering) nest(b *ir.Builder, loop *ir.Op, accesses []access) bool {
 	}
 	s, doubting, growing := newStretch(b.Block), fieldsOf(accesses, doubts), fieldsOf(accesses, needsNodes)
 	// A serial loop must not cost the parallel ones within it their threads.
-	isFrame := func() bool { return !loop.Has(ir.Parallel) && slices.ContainsFunc(within(loop), isParallel) }
+	isFrame := func() bool { return !loop.Has(ir.Parallel) && loop.Contains(isParallel) }
 	for _, field := range doubting {
 		if s.timings[field] = l.timingOf(loop, field, accesses); s.timings[field] != atOnce {
 			continue
@@ -277,7 +277,7 @@ func (l *lowering) reserveInPlace(b *ir.Builder, loop *ir.Op, s *stretch, obstac
 		for _, around := range loopsAround(a.Op, loop) {
 			keepInOrder(l.f, around, "which cells of %s it writes depends on %s, which it may have changed", nameOf(a.field), obstacle.Name)
 		}
-		before(l.f, a.Op, func(b *ir.Builder) {
+		l.f.Before(a.Op, func(b *ir.Builder) {
 			b.When(b.Load(ir.Bool, a.Args[0], symbol(b, gapAt, a.symbol.Args...)), func() {
 				l.request(b, a.field, layout.Reserve, ir.I64, a.symbol.Args...)
 				reopen(b, a.field)
@@ -285,17 +285,4 @@ func (l *lowering) reserveInPlace(b *ir.Builder, loop *ir.Op, s *stretch, obstac
 			b.Block.Terminator().Flags |= ir.Unlikely
 		})
 	}
-}
-
-// before emits code just before op.
-func before(f *ir.Func, op *ir.Op, emit func(b *ir.Builder)) {
-	block, at := op.Block, slices.Index(op.Block.Ops, op)
-	rest := slices.Clone(block.Ops[at:])
-	block.Ops = block.Ops[:at]
-	emit(&ir.Builder{Func: f, Block: block, Pos: op.Pos})
-	block.Ops = append(block.Ops, rest...)
-}
-
-func remove(op *ir.Op) {
-	op.Block.Ops = slices.DeleteFunc(op.Block.Ops, func(other *ir.Op) bool { return other == op })
 }

@@ -35,7 +35,6 @@ func (b *binder) usages(loop *ir.Op) (list []usage) {
 
 func (b *binder) findOrder() {
 	b.queued, b.aliases = map[*ir.Op]bool{}, alias.Analyze(b.f)
-	isDifferentiable := slices.ContainsFunc(b.f.Directives, func(d ir.Directive) bool { return d.Name == "grad" })
 	for loop := range b.f.Body.All() {
 		if loop.Code != ir.For {
 			continue
@@ -46,7 +45,7 @@ func (b *binder) findOrder() {
 				keepInOrder(b.f, loop, "%s %s", nameOf(b.fieldOf(u[0])), why)
 			}
 		}
-		if !loop.Has(ir.Parallel) && !isDifferentiable && b.isWorthProving(loop, usages) {
+		if !loop.Has(ir.Parallel) && !b.isDifferentiable() && b.isWorthProving(loop, usages) {
 			loop.Flags |= ir.Parallel | ir.Derived
 		}
 	}
@@ -55,6 +54,10 @@ func (b *binder) findOrder() {
 			b.markUnordered(loop)
 		}
 	}
+}
+
+func (b *binder) isDifferentiable() bool {
+	return slices.ContainsFunc(b.f.Directives, func(d ir.Directive) bool { return d.Name == "grad" })
 }
 
 func isParallel(loop *ir.Op) bool { return loop.Has(ir.Parallel) }
@@ -146,7 +149,7 @@ func (b *binder) areEqual(x, y []*ir.Value) bool {
 // isWorthProving reports whether an unmarked loop writes nothing but cells of
 // its own iterations, in a layout where only this file can see that.
 func (b *binder) isWorthProving(loop *ir.Op, usages []usage) (worth bool) {
-	if len(loop.Results) > 0 || loop.Effects()&ir.Jumps != 0 || slices.ContainsFunc(within(loop), func(op *ir.Op) bool { return op.Code == ir.Store }) {
+	if len(loop.Results) > 0 || loop.Effects()&ir.Jumps != 0 || loop.Contains((*ir.Op).IsWrite) {
 		return false
 	}
 	for _, u := range usages {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/layout"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // onlyAppends reports whether a loop does nothing with a field but Append: each Length is followed by a Set of that place.
@@ -28,7 +27,7 @@ func (b *binder) onlyAppends(u usage) bool {
 		list, cell, ops := coordinatesOf(pair[0]), coordinatesOf(pair[1]), pair[0].Block.Ops
 		first, known := b.polys.Of(cell[last]).Sub(b.polys.Of(pair[0].Result())).Int()
 		if !known || first != int64(plan.Lo[last]) || !b.areEqual(list[:last], cell[:last]) ||
-			slices.ContainsFunc(ops[slices.Index(ops, pair[0]):slices.Index(ops, pair[1])], func(op *ir.Op) bool { return op.Effects()&ir.Jumps != 0 }) {
+			slices.ContainsFunc(ops[pair[0].Position():pair[1].Position()], func(op *ir.Op) bool { return op.Effects()&ir.Jumps != 0 }) {
 			return false
 		}
 	}
@@ -54,7 +53,7 @@ func (l *lowering) admit(b *ir.Builder, loop *ir.Op, field *ir.Buffer) {
 		_, obstacle := l.inspector(b, loop, enqueues)
 		ok = obstacle == nil
 		for _, entry := range entries {
-			remove(entry)
+			entry.Remove()
 		}
 	}
 	if !ok {
@@ -72,7 +71,7 @@ func (l *lowering) admit(b *ir.Builder, loop *ir.Op, field *ir.Buffer) {
 		a.Args[1] = entries[i].Args[1]
 	}
 	for _, a := range those(field, accesses, activates) {
-		remove(a.Op)
+		a.Remove()
 	}
 }
 
@@ -89,7 +88,7 @@ func (l *lowering) enqueue(b *ir.Builder, root *ir.Op, tails []access) (stores [
 	}
 	l.request(b, tails[0].field, layout.Expect, ir.I64, total)
 	for k, a := range tails {
-		before(l.f, a.Op, func(b *ir.Builder) {
+		l.f.Before(a.Op, func(b *ir.Builder) {
 			list := b.Int(0)
 			for _, d := range lists {
 				list = b.Add(b.WithInt(ir.Mul, list, int64(d.Base)), a.symbol.Args[d.Axis])
@@ -121,7 +120,7 @@ type numbering struct {
 func newNumbering(b *ir.Builder, root *ir.Op, sites []access) numbering {
 	n := numbering{loops: rectangle(root, sites), sites: len(sites)}
 	for _, loop := range n.loops {
-		n.trips = append(n.trips, reduce.Trips(b, loop.Args[0], loop.Args[1]))
+		n.trips = append(n.trips, b.Trips(loop.Args[0], loop.Args[1]))
 	}
 	return n
 }

@@ -45,7 +45,7 @@ func (l *lowering) takeTurns(b *ir.Builder, loop *ir.Op, field *ir.Buffer) {
 	l.request(b, field, layout.Expect, ir.I64, b.WithInt(ir.Mul, units, 2))
 	numbering := newNumbering(b, loop, sites)
 	for k, a := range sites {
-		before(l.f, a.Op, func(b *ir.Builder) {
+		l.f.Before(a.Op, func(b *ir.Builder) {
 			turn := b.WithInt(ir.Add, b.WithInt(ir.Mul, numbering.of(b, k), 2), 2)
 			if activates(a) {
 				turn = b.WithInt(ir.Add, turn, 1)
@@ -90,7 +90,7 @@ func (e *emitter) sweep() {
 		e.When(doubt, func() {
 			stays := e.If(wasActivated, func() state { return state{wasActivated} }, func() state { return state{e.holdsAnything(unit)} })[0]
 			e.flagAccess(ir.Store, nil, unit, e.Convert(ir.U8, stays))
-			e.When(e.Compare(ir.Ne, stays, e.isSet(old)), func() { e.raise(layout.News, e.Int(layout.Changed)) })
+			e.When(e.Ne(stays, e.isSet(old)), func() { e.raise(layout.News, e.Int(layout.Changed)) })
 		})
 	})
 }

@@ -41,14 +41,7 @@ func (e *entry) pointer(buffer *ir.Buffer) *ir.Value {
 	return e.pointers[buffer]
 }
 
-func (e *entry) finish() {
-	body := e.Func.Body
-	ops := slices.Concat(e.Block.Ops, body.Ops)
-	body.Ops = nil
-	for _, op := range ops {
-		body.Append(op)
-	}
-}
+func (e *entry) finish() { e.Func.Body.Prepend(e.Block.Ops...) }
 
 // resolve makes the first argument of each operation a pointer that is read at
 // entry, or nil if the field is absent.
@@ -90,7 +83,7 @@ func invariantChoice(op *ir.Op) *ir.Value {
 		if !isUnbound(inner) {
 			continue
 		}
-		if root := rootOf(inner.Args[0]); !root.IsConst() && (root.Def == nil || root.Def.Buffer == nil) && !op.Defines(root) {
+		if root := rootOf(inner.Args[0]); !root.IsConst() && !root.HasBuffer() && !op.Defines(root) {
 			return root
 		}
 	}
@@ -126,7 +119,7 @@ func sameName(x, y *ir.Op) bool { return x.Args[0] == y.Args[0] && x.Lanes == y.
 // bufferOf returns the buffer of base, given that of its root if that is chosen at run time.
 func (b *binder) bufferOf(base *ir.Value, choice *ir.Buffer) *ir.Buffer {
 	switch {
-	case base.Def != nil && base.Def.Buffer != nil:
+	case base.HasBuffer():
 		return base.Def.Buffer
 	case !base.Is(ir.Load):
 		return choice

@@ -14,8 +14,8 @@ import (
 func samplePlan(f *ir.Func, use Use, spec layout.Spec) *layout.Plan {
 	aliases, rank := alias.Analyze(f), 1
 	cell := layout.Cell{Size: int(use.Cells.ElemSize)}
-	for op := range f.Body.All() {
-		if !isUnbound(op) || !slices.Contains(candidates(f, aliases, op.Args[0]), use.Cells) {
+	for _, op := range f.Body.Find(isUnbound) {
+		if !slices.Contains(candidates(f, aliases, op.Args[0]), use.Cells) {
 			continue
 		}
 		if rank = int(op.Imm); cell.Scalars != nil {

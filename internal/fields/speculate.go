@@ -72,8 +72,7 @@ func (l *lowering) writeBackOwnCells() {
 	c := newCalculator(l.f)
 	var variables []promote.Cell
 	for _, loop := range slices.Collect(l.f.Body.All()) {
-		if loop.Code != ir.For || !loop.Has(ir.Parallel) || loop.Effects()&ir.Jumps != 0 ||
-			slices.ContainsFunc(within(loop)[1:], func(op *ir.Op) bool { return op.Code.IsLoop() }) {
+		if loop.Code != ir.For || !loop.Has(ir.Parallel) || loop.Effects()&ir.Jumps != 0 || loop.HasLoop() {
 			continue
 		}
 		accesses := accessesIn(loop)
@@ -106,12 +105,9 @@ func (c *calculator) isOwn(a access, loop *ir.Op) bool {
 
 // writeBack surrounds a body with a load and a store like the given one, to and from a variable.
 func (c *calculator) writeBack(body *ir.Block, store access, v promote.Cell) promote.Cell {
-	f, t, first := c.f, store.AccessType(), v.Accesses[0]
-	for first.Block != body {
-		first = first.Parent()
-	}
+	f, t, first := c.f, store.AccessType(), v.Accesses[0].AncestorIn(body)
 	var offset *ir.Value
-	before(f, first, func(b *ir.Builder) {
+	f.Before(first, func(b *ir.Builder) {
 		var x []*ir.Value
 		for _, coordinate := range store.symbol.Args {
 			x = append(x, c.polys.Of(coordinate).Emit(b))
@@ -121,7 +117,7 @@ func (c *calculator) writeBack(body *ir.Block, store access, v promote.Cell) pro
 		old.Def.Name, old.Def.Flags, v.Alloc = store.Name, store.Flags, b.Alloc("cell", 8, b.Int(8), 0).Def
 		v.Accesses = append(v.Accesses, b.Store(v.Alloc.Result(), b.Int(0), old))
 	})
-	before(f, body.Terminator(), func(b *ir.Builder) {
+	f.Before(body.Terminator(), func(b *ir.Builder) {
 		final := b.Load(t, v.Alloc.Result(), b.Int(0))
 		v.Accesses = append(v.Accesses, final.Def)
 		again := b.Store(store.Args[0], offset, final)

@@ -14,12 +14,14 @@ import (
 // nothing, and what the loops over active cells do.
 func (b *binder) findRedundancies() {
 	b.own, b.unchanged, b.shapes = map[*ir.Op]bool{}, map[*ir.Op]map[int]bool{}, map[*ir.Op]shape{}
-	b.cached, b.aligned = map[*ir.Op]state{}, map[*ir.Op]*ir.Buffer{}
+	b.cached, b.aligned, b.strippable = map[*ir.Op]state{}, map[*ir.Op]*ir.Buffer{}, map[*ir.Op]bool{}
 	for op := range b.f.Body.All() {
 		if visit := visitOf(op); visit != nil {
 			b.shapes[op] = b.survey(op, visit)
 		} else if isUnbound(op) && op.Name == layout.Set {
 			b.unchanged[op] = b.writtenBack(op)
+		} else if b.mayStrip(op) {
+			b.strippable[op] = true
 		}
 	}
 }
@@ -27,7 +29,7 @@ func (b *binder) findRedundancies() {
 // writtenBack finds the scalars that a Set has from an At of its cell, with no change to the field since.
 func (b *binder) writtenBack(set *ir.Op) map[int]bool {
 	same := map[int]bool{}
-	for _, op := range slices.Backward(set.Block.Ops[:slices.Index(set.Block.Ops, set)]) {
+	for _, op := range slices.Backward(set.Block.Ops[:set.Position()]) {
 		if slices.ContainsFunc(within(op), func(op *ir.Op) bool { return isUnbound(op) && op.Args[0] == set.Args[0] && changes(op) }) {
 			break
 		}
@@ -68,13 +70,13 @@ func (b *binder) survey(loop, visit *ir.Op) shape {
 		s.pointwise = s.pointwise && other.Lo == plan.Lo && len(other.Leaf) >= len(tile) && slices.Equal(other.Leaf[len(other.Leaf)-len(tile):], tile)
 		var near stencil
 		for _, op := range u {
-			shift, isNear := b.shift(coordinatesOf(op), visit.Results)
-			isOwn := isNear && shift == layout.Point{}
+			shift, isClose := b.shift(coordinatesOf(op), visit.Results)
+			isOwn := isClose && shift == layout.Point{}
 			b.own[op], s.pointwise = b.own[op] || isOwn && isVisited && !u.has(layout.Deactivate, layout.Clear), s.pointwise && isOwn
 			if isOwn && !s.revisits && other.HoldsTilesOf(plan) {
 				b.aligned[op] = b.fieldOf(visit)
 			}
-			if isNear && op.Name == layout.At {
+			if isClose && op.Name == layout.At {
 				near.reads, near.shifts = append(near.reads, op), append(near.shifts, shift)
 			}
 		}
@@ -88,12 +90,13 @@ func (b *binder) survey(loop, visit *ir.Op) shape {
 	return s
 }
 
+func isNear(shift int64) bool { return -1<<10 <= shift && shift <= 1<<10 }
+
 // shift returns x - from, if that is constant and small.
 func (b *binder) shift(x, from []*ir.Value) (shift layout.Point, ok bool) {
-	const far = 1 << 10
 	for axis, v := range x[:min(len(x), len(from))] {
 		n, constant := b.polys.Of(v).Sub(poly.Atom(from[axis])).Int()
-		if !constant || n < -far || n > far {
+		if !constant || !isNear(n) {
 			return shift, false
 		}
 		shift[axis] = int(n)

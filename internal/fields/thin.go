@@ -81,7 +81,7 @@ func thinLines(marks []mark, axis, side int) (kept []mark) {
 		for i, m := range line[1:] {
 			last := kept[len(kept)-1].shift[axis]
 			if m.shift[axis] == last || i+2 < len(line) && uint(line[i+2].shift[axis]-last) <= uint(side) && line[i+2].shift != m.shift {
-				remove(m.Op)
+				m.Remove()
 			} else {
 				kept = append(kept, m)
 			}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unique"
 )
 
 // MaxRank is the most axes that a field has.
@@ -68,8 +69,9 @@ type Plan struct {
 	Rank       int
 	Lo, Extent Point
 
-	Tables [][]Digit // for each pointer level, what picks a slot within a node
-	Leaf   []Digit   // what picks a cell within a node of the last pool
+	Tables    [][]Digit // for each pointer level, what picks a slot within a node
+	Leaf      []Digit   // what picks a cell within a node of the last pool
+	NodeCells int       // how many those are
 
 	// Activity is the kind of the last level that is not dense, and decides
 	// which cells are active. A unit is the cells that share one flag or count.
@@ -78,7 +80,7 @@ type Plan struct {
 	Activity          Kind
 	Unit, Tile, Group int
 
-	Key string // equal for plans that the same code serves
+	Key unique.Handle[string] // equal for plans that the same code serves
 }
 
 // Limits that keep coordinates and node numbers in 32 bits, and places in 64.
@@ -115,7 +117,7 @@ func NewPlan(spec Spec, rank int, cell Cell) (*Plan, error) {
 	if spec.Limit < 0 {
 		return nil, fmt.Errorf("its limit is %d bytes", spec.Limit)
 	}
-	p.Key = fmt.Sprint(*p)
+	p.Key = unique.Make(fmt.Sprint(*p))
 	return p, nil
 }
 
@@ -183,6 +185,7 @@ func (p *Plan) arrange(levels []Level, digits [][]Digit) error {
 		}
 		p.Activity = level.Kind
 	}
+	p.NodeCells = Count(p.Leaf)
 	if p.Unit, p.Tile = Count(p.Leaf[unit:]), Count(p.Leaf[tile:]); p.Unit > smallUnit && p.Activity != Dense {
 		p.Tile = p.Unit
 	}
@@ -267,7 +270,7 @@ func (p *Plan) Address(place int, s Scalar) int {
 }
 
 // IsPlain reports whether a cell's address is linear in its coordinates.
-func (p *Plan) IsPlain() bool { return p.Activity == Dense && p.Tile == Count(p.Leaf) }
+func (p *Plan) IsPlain() bool { return p.Activity == Dense && p.Tile == p.NodeCells }
 
 // HoldsTilesOf reports whether each listed tile of another field lies within one node of p's last pool.
 func (p *Plan) HoldsTilesOf(other *Plan) bool {

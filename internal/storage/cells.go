@@ -1,6 +1,7 @@
 package storage
 
-// This file is the operations on cells, as Go code does them.
+// This file is the operations on cells, as Go code does them. They use up the
+// coordinates that they are given, which saves a copy.
 
 import (
 	"fmt"
@@ -31,16 +32,15 @@ func must(err error) {
 	}
 }
 
-// within checks the first coordinates of p, and takes their offsets off.
-func (s *Store) within(p layout.Point, axes int) *layout.Point {
-	for axis, x := range p[:axes] {
+// within checks the first coordinates of x, and takes their offsets off.
+func (s *Store) within(x *layout.Point, axes int) {
+	for axis := range x[:axes] {
 		lo, extent := s.Plan.Lo[axis], s.Plan.Extent[axis]
-		if p[axis] -= lo; uint(p[axis]) >= uint(extent) {
-			details := [ir.MaxFaultDetails]uint64{uint64(x), uint64(lo), uint64(lo + extent), uint64(axis)}
+		if x[axis] -= lo; uint(x[axis]) >= uint(extent) {
+			details := [ir.MaxFaultDetails]uint64{uint64(x[axis] + lo), uint64(lo), uint64(lo + extent), uint64(axis)}
 			panic(&rangeError{ir.Fault{Kind: ir.CoordinateFault, Details: details}})
 		}
 	}
-	return &p
 }
 
 // place returns the number of a cell in the last pool.
@@ -57,52 +57,58 @@ func (s *Store) scalar(place int, scalar layout.Scalar) []byte {
 }
 
 // Read copies a cell out.
-func (s *Store) Read(p layout.Point, cell unsafe.Pointer) {
-	x, to := s.within(p, s.Plan.Rank), unsafe.Slice((*byte)(cell), s.Plan.Size)
+func (s *Store) Read(x *layout.Point, cell unsafe.Pointer) {
+	s.within(x, s.Plan.Rank)
+	to := unsafe.Slice((*byte)(cell), s.Plan.Size)
 	s.enter(false)
 	defer s.lock.Unlock()
 	place := s.place(x)
-	for _, scalar := range s.Plan.Scalars {
-		copy(to[scalar.Offset:], s.scalar(place, scalar))
+	for _, part := range s.parts {
+		copy(to[part.Offset:], s.scalar(place, part))
 	}
 }
 
 // Write activates a cell and copies it in.
-func (s *Store) Write(p layout.Point, cell unsafe.Pointer) {
-	x, from := s.within(p, s.Plan.Rank), unsafe.Slice((*byte)(cell), s.Plan.Size)
+func (s *Store) Write(x *layout.Point, cell unsafe.Pointer) {
+	s.within(x, s.Plan.Rank)
+	from := unsafe.Slice((*byte)(cell), s.Plan.Size)
 	s.enter(true)
 	defer s.lock.Unlock()
 	place := s.activate(x)
-	for _, scalar := range s.Plan.Scalars {
-		copy(s.scalar(place, scalar), from[scalar.Offset:])
+	for _, part := range s.parts {
+		copy(s.scalar(place, part), from[part.Offset:])
 	}
 }
 
 // Activate makes a cell active.
-func (s *Store) Activate(p layout.Point) {
-	x := s.within(p, s.Plan.Rank)
+func (s *Store) Activate(x *layout.Point) {
+	s.within(x, s.Plan.Rank)
 	s.enter(true)
 	defer s.lock.Unlock()
 	s.activate(x)
 }
 
 func (s *Store) activate(x *layout.Point) (place int) {
-	must(s.reserve(x))
-	if place = s.place(x); !s.isActive(place) {
-		s.setActive(place/s.Plan.Unit, place%s.Plan.Unit+1)
+	if place = s.place(x); s.isActive(place) {
+		return place
 	}
+	must(s.reserve(x))
+	place = s.place(x)
+	s.setActive(place/s.Plan.Unit, place%s.Plan.Unit+1)
 	return place
 }
 
 // Active reports whether a cell is active.
-func (s *Store) Active(p layout.Point) bool {
-	x := s.within(p, s.Plan.Rank)
+func (s *Store) Active(x *layout.Point) bool {
+	s.within(x, s.Plan.Rank)
 	s.enter(false)
 	defer s.lock.Unlock()
 	return s.isActive(s.place(x))
 }
 
-func (s *Store) isActive(place int) bool { return place%s.Plan.Unit < s.active(place/s.Plan.Unit) }
+func (s *Store) isActive(place int) bool {
+	return s.Plan.Activity == layout.Dense || place%s.Plan.Unit < s.active(place/s.Plan.Unit)
+}
 
 // active returns how many cells of a unit are active. They are its first ones.
 func (s *Store) active(unit int) int {
@@ -124,19 +130,19 @@ func (s *Store) setActive(unit, cells int) {
 }
 
 // Len returns the length of the list that all but the last coordinate pick.
-func (s *Store) Len(p layout.Point) int {
+func (s *Store) Len(x *layout.Point) int {
 	if s.Plan.Activity != layout.Dynamic {
 		must(layout.ErrNoLists)
 	}
-	x := s.within(p, s.Plan.Rank-1)
+	s.within(x, s.Plan.Rank-1)
 	s.enter(false)
 	defer s.lock.Unlock()
 	return s.active(s.place(x) / s.Plan.Unit)
 }
 
 // Deactivate zeroes a cell, and makes inactive what package field says.
-func (s *Store) Deactivate(p layout.Point) {
-	x := s.within(p, s.Plan.Rank)
+func (s *Store) Deactivate(x *layout.Point) {
+	s.within(x, s.Plan.Rank)
 	s.enter(true)
 	defer s.lock.Unlock()
 	place := s.place(x)
@@ -156,8 +162,8 @@ func (s *Store) Deactivate(p layout.Point) {
 
 func (s *Store) zero(first, end int) {
 	for place := first; place < end; place++ {
-		for _, scalar := range s.Plan.Scalars {
-			clear(s.scalar(place, scalar))
+		for _, part := range s.parts {
+			clear(s.scalar(place, part))
 		}
 	}
 }
@@ -185,7 +191,7 @@ func (s *Store) Clear() {
 func (s *Store) Cells(yield func(layout.Point) bool) {
 	plan := s.Plan
 	if plan.Activity == layout.Dense {
-		for n := range layout.Count(plan.Leaf) {
+		for n := range plan.NodeCells {
 			if !yield(layout.Unpack(plan.Lo, plan.Leaf, n)) {
 				break
 			}
@@ -195,8 +201,8 @@ func (s *Store) Cells(yield func(layout.Point) bool) {
 	tiles, seen := s.snapshot()
 	_, digits := plan.Split(plan.Tile)
 	box := layout.Box(digits)
-	for t, entry := range slices.Collect(slices.Chunk(tiles, plan.TileWords())) {
-		origin, cells := plan.Lo, plan.Tile
+	for t := range len(tiles) / plan.TileWords() {
+		entry, origin, cells := tiles[t*plan.TileWords():], plan.Lo, plan.Tile
 		for axis := range plan.Rank {
 			origin[axis] += int(entry[axis]) * box[axis]
 		}

@@ -92,10 +92,14 @@ func (s *Store) with(f func(ir.Memory) error) error {
 
 // fetch makes Go's copy of an array current.
 func (s *Store) fetch(id layout.Array) error {
-	a := &s.arrays[id]
-	if a.state != onDevice {
+	if s.arrays[id].state != onDevice {
 		return nil
 	}
+	return s.download(id)
+}
+
+func (s *Store) download(id layout.Array) error {
+	a := &s.arrays[id]
 	a.blank = false
 	if err := s.with(func(m ir.Memory) error { return m.Download(a.data, s.copies.blocks[id].address) }); err != nil {
 		return err
@@ -105,8 +109,10 @@ func (s *Store) fetch(id layout.Array) error {
 }
 
 // fetchAll readies the cells and flags for Go code.
-func (s *Store) fetchAll(writing bool) error {
-	err := errors.Join(s.fetch(layout.Cells), s.catchUp())
+func (s *Store) fetchAll(writing bool) (err error) {
+	if s.copies != nil { // otherwise the news can wait until the tiles are wanted
+		err = errors.Join(s.fetch(layout.Cells), s.catchUp())
+	}
 	if writing && err == nil {
 		s.arrays[layout.Cells].touch()
 		s.arrays[layout.Flags].touch()

@@ -20,11 +20,13 @@ var ErrExhausted = errors.New("the field's memory is exhausted")
 // A pool is the nodes of one level. Those from used on, and those in free, are zero.
 type pool struct {
 	used, capacity int
-	width          int // the slots of a node, or in the last pool its bytes of flags
+	shares         [2]share // its slots and their marks, or in the last pool its cells and their flags
 	free           []int32
 }
 
 func (p *pool) spare() int { return p.capacity - p.used + len(p.free) }
+
+func (p *pool) nodeBytes() int { return p.shares[0].bytes + p.shares[1].bytes }
 
 // A share is the bytes that each node of a pool has in one array.
 type share struct {
@@ -32,21 +34,20 @@ type share struct {
 	bytes int
 }
 
-func (s *Store) shares(level int) [2]share {
-	plan := s.Plan
+func sharesOf(plan *layout.Plan, level int) [2]share {
 	if level < len(plan.Tables) {
 		slots := layout.Count(plan.Tables[level])
 		return [2]share{{layout.Table(level), 4 * slots}, {layout.Wants(level), slots}}
 	}
-	cells := layout.Count(plan.Leaf)
+	cells := plan.NodeCells
 	return [2]share{{layout.Cells, cells * plan.Size}, {layout.Flags, cells / plan.Unit * plan.FlagSize()}}
 }
 
 // extend makes room for so many more nodes in a pool, and for a quarter more
 // than it had if the limit allows.
 func (s *Store) extend(level, nodes int) error {
-	p, shares := &s.pools[level], s.shares(level)
-	nodeBytes := shares[0].bytes + shares[1].bytes
+	p := &s.pools[level]
+	shares, nodeBytes := p.shares, p.nodeBytes()
 	room := min(math.MaxInt32-p.capacity, math.MaxInt/2/nodeBytes-p.capacity)
 	if s.Spec.Limit > 0 {
 		room = min(room, (s.Spec.Limit-s.poolBytes())/nodeBytes)
@@ -64,14 +65,13 @@ func (s *Store) extend(level, nodes int) error {
 	for _, share := range shares {
 		s.arrays[share.array].grow(capacity * share.bytes)
 	}
-	p.used, p.capacity, p.width = max(p.used, 1), capacity, shares[1].bytes
+	p.used, p.capacity = max(p.used, 1), capacity
 	return nil
 }
 
 func (s *Store) poolBytes() (total int) {
-	for level, p := range s.pools {
-		shares := s.shares(level)
-		total += p.capacity * (shares[0].bytes + shares[1].bytes)
+	for _, p := range s.pools {
+		total += p.capacity * p.nodeBytes()
 	}
 	return total
 }
@@ -183,12 +183,12 @@ func (s *Store) prune(level, node int) (empty bool) {
 }
 
 func (s *Store) slotsOf(level, node int) []int32 {
-	n := s.pools[level].width
+	n := s.pools[level].shares[1].bytes
 	return s.words(layout.Table(level))[node*n:][:n]
 }
 
 func (s *Store) flagsOf(node int) []byte {
-	n := s.pools[len(s.pools)-1].width
+	n := s.pools[len(s.pools)-1].shares[1].bytes
 	return s.arrays[layout.Flags].data[node*n:][:n]
 }
 

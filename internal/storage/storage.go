@@ -33,6 +33,8 @@ type Store struct {
 	Spec layout.Spec
 	Plan *layout.Plan
 
+	parts []layout.Scalar // of a cell, each with its bytes together
+
 	lock   sync.Mutex
 	server ir.Server // itself
 	arrays []array   // by layout.Array
@@ -60,8 +62,12 @@ func (h *Handle[T]) Init(spec layout.Spec, rank int) error {
 	}
 	s := &Store{Spec: spec, Plan: plan, arrays: make([]array, plan.Arrays()), pools: make([]pool, len(plan.Tables)+1)}
 	s.server, h.store, h.server = s, s, ir.Address(unsafe.Pointer(&s.server))
+	if s.parts = cell.Scalars; plan.Group == 1 {
+		s.parts = []layout.Scalar{{Size: cell.Size}}
+	}
 	s.arrays[layout.News].grow(layout.NewsSize)
 	for level := range s.pools {
+		s.pools[level].shares = sharesOf(plan, level)
 		if err := s.extend(level, 1); err != nil {
 			return err
 		}

@@ -1,0 +1,105 @@
+package fields
+
+// This file cuts an ordinary loop along a row of a field at the borders of its blocks:
+//
+//	for j in lo..hi { f.At(i, j) }  =>  for q { for r < 8 { if lo <= 8*q+r < hi { f.At(i, 8*q+r) } } }
+//
+// The iterations keep their order. As in a loop over the active cells, a block is
+// then looked up once, and a CPU's vector lanes are neighbours in memory.
+
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/layout"
+	"github.com/weft-go/weft/internal/poly"
+)
+
+// leastStrip is the fewest cells that repay a loop.
+const leastStrip = 4
+
+// A strip is the cells of a row within one block. A loop's counter plus shift is their coordinate, less the offset.
+type strip struct {
+	side  int64
+	shift poly.Poly
+}
+
+// mayStrip looks at a loop before its operations are expanded.
+func (b *binder) mayStrip(loop *ir.Op) bool {
+	return loop.Code == ir.For && b.machine.VectorBytes > 0 && !b.machine.GPU && !b.isDifferentiable() &&
+		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && !(isParallel(loop) && b.maySum(loop))
+}
+
+// stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.
+func (b *binder) stripOf(loop *ir.Op) (s strip, ok bool) {
+	accesses, loops := accessesIn(loop), append([]*ir.Op{loop}, loopsAround(loop, nil)...)
+	if anyOn(nil, accesses, observes) {
+		return s, false
+	}
+	var reads []strip
+	for _, a := range accesses {
+		for axis, x := range a.symbol.Args {
+			side := int64(rowSide(a.field.Layout, axis))
+			shift := b.polys.Of(x).Sub(poly.Atom(loop.Index()))
+			switch {
+			case side < leastStrip || loop.IsShort(side) || shift.Mentions(loops[len(loops)-1].Defines):
+			case a.Code == ir.Store:
+				return strip{side, shift}, true
+			default:
+				reads = append(reads, strip{side, shift})
+			}
+		}
+	}
+	if reads == nil {
+		return s, false
+	}
+	constant := func(s strip) int { n, _ := s.shift.Constant(); return int(n) }
+	slices.SortStableFunc(reads, func(s, t strip) int { return constant(s) - constant(t) })
+	return reads[len(reads)/2], true
+}
+
+// rowSide returns the side of the least blocks on an axis, or 0 if nothing divides it.
+func rowSide(plan *layout.Plan, axis int) int {
+	for _, d := range plan.Leaf {
+		if d.Axis == axis && d.Step == 1 && d.Base < plan.Extent[axis] && plan.Activity != layout.Dynamic {
+			return d.Base
+		}
+	}
+	return 0
+}
+
+// cutIntoStrips returns the results of the loops that take the place of one.
+func (b *binder) cutIntoStrips(at *ir.Builder, loop *ir.Op, s strip) state {
+	const endless = 1 << 62
+	lo, side := loop.Args[0], at.Int(s.side)
+	start := at.Add(lo, s.shift.Emit(at))
+	skipped := at.Apply(ir.Rem, at.Add(at.Apply(ir.Rem, start, side), side), side)
+	trips := at.Convert(ir.I64, at.WithInt(ir.Min, at.Convert(ir.U64, at.Trips(lo, loop.Args[1])), endless))
+	first, end := at.Apply(ir.Div, at.Sub(start, skipped), side), at.Add(skipped, trips)
+	return like(at, loop, at.Apply(ir.Div, at.WithInt(ir.Add, end, s.side-1), side), loop.Args[2:], func(n *ir.Value, carried state) state {
+		passed := at.Mul(n, side)
+		within := func(v *ir.Value) *ir.Value { return at.Min(at.Max(at.Sub(v, passed), at.Int(0)), side) }
+		from, to := within(skipped), within(end)
+		block := at.Convert(ir.I64, at.Convert(ir.I32, at.Add(first, n))) // exact for any cell that passes its check
+		return like(at, loop, side, carried, func(r *ir.Value, carried state) state {
+			at.Block.Parent.Lanes = lanesFor(int(s.side))
+			return at.If(at.And(at.Le(from, r), at.Lt(r, to)), func() state {
+				counter := at.Add(at.Add(at.Sub(lo, skipped), passed), r)
+				results := at.Inline(loop.Body(), append([]*ir.Value{counter}, carried...)...)
+				b.respell(at.Block, b.polys.Of(counter).Add(s.shift), poly.Atom(block).Scale(s.side).Add(poly.Atom(r)))
+				return results
+			}, func() state { return carried })
+		})
+	})
+}
+
+// respell writes the coordinates in a block that are near x in terms of its other form.
+func (b *binder) respell(block *ir.Block, x, other poly.Poly) {
+	for _, op := range block.Find(func(op *ir.Op) bool { return op.IsMath(cellAt) || op.IsMath(flagAt) }) {
+		for axis, v := range op.Args {
+			if n, constant := b.polys.Of(v).Sub(x).Int(); constant && isNear(n) {
+				b.f.Before(op, func(at *ir.Builder) { op.Args[axis] = other.Add(poly.Const(n)).Emit(at) })
+			}
+		}
+	}
+}
