@@ -14,6 +14,8 @@ type layout int
 
 const (
 	scattered  layout = iota // anyhow
+	tabulated                // within a table that fits in a few registers
+	repeated                 // side by side, but each serves several lanes
 	strided                  // evenly spaced
 	windowed                 // evenly spaced, and so close that whole vectors can be read and shuffled
 	contiguous               // side by side
@@ -30,14 +32,26 @@ func (a *variance) layoutOf(op *ir.Op) (l layout, stride int) {
 	switch {
 	case a.isPrivate(op.Args[0]) && !a.varies(op.Args[1]):
 		return contiguous, 1
-	case !linear || a.isPrivate(op.Args[0]):
+	case a.isPrivate(op.Args[0]):
 		return scattered, 0
+	case !linear:
+		return a.unevenLayout(op), 0
 	case isConstant && n == size:
 		return contiguous, 1
 	case isConstant && n != 0 && n%size == 0 && -maxWindowStride*size <= n && n <= maxWindowStride*size:
 		return windowed, int(n / size)
 	}
 	return strided, 0
+}
+
+func (a *variance) unevenLayout(op *ir.Op) layout {
+	if _, index := a.tableOf(op); index != nil {
+		return tabulated
+	}
+	if _, ok := a.repetitionOf(op); ok {
+		return repeated
+	}
+	return scattered
 }
 
 // isVectorAccess reports whether op is an access whose address differs between lanes.
@@ -86,6 +100,10 @@ func (w *widener) access(op *ir.Op) {
 		w.storeWhole(op, base, w.offset(op, 0, 0), w.stored(op))
 	case layout == contiguous:
 		w.Emit(ir.Store, nil, base, w.offset(op, 0, 0), w.stored(op), w.mask)
+	case layout == tabulated:
+		w.loaded(op, w.lookUp(op))
+	case whole && layout == repeated:
+		w.loaded(op, w.loadRepeated(op))
 	case whole && layout == windowed && op.Code == ir.Load:
 		w.loaded(op, w.loadWindows(op, stride))
 	case whole && stride == -1:

@@ -60,7 +60,7 @@ func (a *variance) groupKey(op *ir.Op) (key groupKey, ok bool) {
 	if !a.isVectorAccess(op) || a.isPrivate(op.Args[0]) || op.Has(ir.Shared) {
 		return key, false
 	}
-	if a.isAdjacent(op) && op.Code != ir.Update {
+	if layout, _ := a.layoutOf(op); layout == contiguous && op.Code != ir.Update || layout == tabulated || layout == repeated {
 		return key, false
 	}
 	_, rest := a.polys.Of(op.Args[1]).Constant()

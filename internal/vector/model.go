@@ -25,7 +25,7 @@ func (v *vectorizer) findNeeded() {
 		case op.Code == ir.Bounds:
 			v.needIndex(op.Args[0])
 		case op.IsAccess():
-			v.needIndex(op.Args[1])
+			v.needOffset(op)
 			v.need(op.Args[2:]...)
 		case op.Code.IsCounted() && !v.divergent[op]:
 			v.need(op.Args[2:]...)
@@ -45,6 +45,16 @@ func (v *vectorizer) need(values ...*ir.Value) {
 				v.need(x.Def.Args...)
 			}
 		}
+	}
+}
+
+func (v *vectorizer) needOffset(access *ir.Op) {
+	switch layout, _ := v.layoutOf(access); {
+	case layout == tabulated:
+		_, index := v.tableOf(access)
+		v.need(index)
+	case layout != repeated || v.isMasked(access):
+		v.needIndex(access.Args[1])
 	}
 }
 
@@ -153,6 +163,10 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return cost.Cycles(op)
 	case layout == contiguous && (whole || v.hasMaskedAccess(op.AccessType())):
 		return cost.Cycles(op) * registers
+	case layout == tabulated:
+		return registers * float64(v.lookups(op))
+	case whole && layout == repeated:
+		return 2 * registers
 	case g != nil && v.canMove(g, whole):
 		n := len(g.members)
 		present := len(slices.DeleteFunc(slices.Clone(g.members), func(member *ir.Op) bool { return member == nil }))

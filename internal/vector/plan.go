@@ -27,8 +27,10 @@ const (
 // follows a schedule's choice where that is possible.
 func Plan(f *ir.Func, m machine.Machine, selects Selects) {
 	p := planner{f, target{m, selects, alias.Analyze(f)}, map[*ir.Op]string{}, map[*ir.Op]fallback{}}
+	tables := p.markTables(f)
 	p.block(f.Body)
 	p.addFallbacks()
+	p.copyTables(f, tables)
 	if m.StreamingStores {
 		conditionStreams(f, m)
 	}
@@ -72,9 +74,13 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 	return total
 }
 
-// runs takes a loop whose bounds are arguments to be longer than one whose bounds are data.
+// runs takes a loop whose bounds are arguments to be longer than one whose bounds
+// are data, and a search that each iteration of a loop makes to end soon.
 func runs(op *ir.Op, region *ir.Block) float64 {
-	const symbolicTrips = 256
+	const symbolicTrips, searchTrips = 256, 8
+	if op.EnclosingLoop() != nil && isSearch(op) {
+		return min(cost.Runs(op, region), searchTrips)
+	}
 	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || cost.HasDataBounds(op) {
 		return n
 	}
