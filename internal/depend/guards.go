@@ -38,13 +38,27 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 		if !s.Possible(spill...) {
 			continue
 		}
-		facts := s.With(spill...).Project(entry.knows)
+		facts := s.With(slices.Concat(spill, s.scope.roundedEnds(r))...).Project(entry.knows)
 		if !slices.ContainsFunc(facts, capsStride) && !slices.ContainsFunc(facts, s.scope.isNegativeMargin) {
 			return nil, false
 		}
 		cases = append(cases, facts)
 	}
 	return cases, true
+}
+
+// roundedEnds bounds the counters in p that run up to a quotient, by that very
+// quotient. A loop in steps of 8 then spills only if its length is no multiple of 8.
+func (s *Scope) roundedEnds(p poly.Poly) (facts []poly.Poly) {
+	isQuotient := func(v *ir.Value) bool { _, _, ok := asFloorDiv(v); return ok && !s.Varies(v) }
+	for _, t := range p {
+		for _, counter := range t.Atoms {
+			if loop := CountedBy(counter); loop != nil && s.Poly(loop.Args[1]).Mentions(isQuotient) {
+				facts = append(facts, Below(poly.Atom(counter), s.beside(counter, s.Poly(loop.Args[1]))))
+			}
+		}
+	}
+	return facts
 }
 
 // Margins returns each r by which a loop of the scope stays away from both

@@ -127,6 +127,8 @@ func (s *System) define(atom *ir.Value) {
 		s.Assume(arg(0).Sub(self), arg(1).Sub(self))
 	case code == ir.Max && signed:
 		s.Assume(self.Sub(arg(0)), self.Sub(arg(1)))
+	case code == ir.And && signed && n > 0 && n < maxCoefficient && n&(n+1) == 0:
+		s.defineDivision(ir.Rem, self, arg(0), n+1, true)
 	case code == ir.And && n > 0:
 		s.Assume(self, poly.Const(n).Sub(self))
 	case code == ir.Convert && def.Args[0].Type.IsInt() && def.Args[0].Type.Size() <= 2:

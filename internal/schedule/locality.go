@@ -48,17 +48,17 @@ func (s *scheduler) walkRows(c *core) {
 }
 
 // sumRowsTogether gives each lane a row whose sum or recurrence must keep its
-// order. A few elements of each row are moved together and transposed in registers.
+// order. Loops that use a sum go with it. A few elements of each row are moved together and transposed in registers.
 func (s *scheduler) sumRowsTogether(c *core) {
 	const laneBytes = 4 // so float64 takes two registers, which hides more latency
 	rows := c.leaf.Parent()
-	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) {
+	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.For || isFree(c.leaf) {
 		return
 	}
 	var cores []*core
 	for _, leaf := range loopsIn(rows) {
 		sibling := newCore(leaf)
-		if sibling == nil || leaf.Parent() != rows || leaf.Code != ir.For || isFree(leaf) || isShort(leaf) || sibling.rowsWalked(rows) == 0 {
+		if sibling == nil || leaf.Parent() != rows || leaf.Code != ir.For || isFree(leaf) && len(c.leaf.Results) == 0 || isShort(leaf) || sibling.rowsWalked(rows) == 0 {
 			return
 		}
 		cores = append(cores, sibling)
