@@ -53,7 +53,7 @@ func firstEffect(b *ir.Block) *ir.Op {
 func (s *simplifier) checkUnless(op *ir.Op, k int) {
 	arm, skipped := op.Regions[k], op.Args[0]
 	check := firstEffect(arm)
-	s.sweep(arm.Ops[:check.Position()])
+	s.sweep(arm.Ops[:slices.Index(arm.Ops, check)])
 	if k == 0 {
 		skipped = s.value(ir.Not, ir.Bool, skipped)
 	}
