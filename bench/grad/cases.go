@@ -130,4 +130,46 @@ var suites = [][]benchmark{{
 		y, dy := a.pair(n)
 		return func() error { return BurgersOn(a.Device, x, y, steps) }, func() error { return BurgersGradOn(a.Device, x, dx, y, dy, steps) }
 	}},
+}, {
+	{"rays", func(a *arena, s size) (value, grad call) {
+		n, samples := s.of(100, 1<<14, 1<<20, 10_007), 64
+		o, do := a.pair(n * samples)
+		c, dc := a.pair(n * samples)
+		seen, dseen := a.pair(n)
+		return func() error { return RaysOn(a.Device, o, c, seen, samples) },
+			func() error { return RaysGradOn(a.Device, o, do, c, dc, seen, dseen, samples) }
+	}},
+	{"kepler", func(a *arena, s size) (value, grad call) {
+		n := s.of(300, 1<<17, 1<<23, 10_007)
+		x, dx := a.pair(n)
+		e, de := a.pair(n)
+		return func() error { return KeplerOn(a.Device, x, e) }, func() error { return KeplerGradOn(a.Device, x, dx, e, de) }
+	}},
+	{"cloth", func(a *arena, s size) (value, grad call) {
+		n := s.of(20, 512, 4096, 301)
+		bodies, adjoints := add(a, n*n, FillBodiesOn, SumBodiesOn), add(a, n*n, FillBodiesOn, SumBodiesOn)
+		return func() error { return last(ClothOn(a.Device, bodies, n)) }, func() error { return last(ClothGradOn(a.Device, bodies, adjoints, n, 1)) }
+	}},
+	{"splat", func(a *arena, s size) (value, grad call) {
+		points, n := s.of(3000, 1<<18, 1<<23, 100_003), s.of(20, 256, 2048, 301)
+		x, dx := a.pair(points)
+		y, dy := a.pair(points)
+		target := a.floats(n * n)
+		return func() error { return last(SplatOn(a.Device, x, y, target, n)) }, func() error { return last(SplatGradOn(a.Device, x, dx, y, dy, target, n, 1)) }
+	}},
+	{"recurrent", func(a *arena, s size) (value, grad call) {
+		channels, steps := s.of(100, 1<<12, 1<<18, 1001), s.of(5, 128, 128, 300)
+		x, dx := a.pair(channels * steps)
+		g, dg := a.pair(channels)
+		return func() error { return RecurrentOn(a.Device, x, g, steps) }, func() error { return RecurrentGradOn(a.Device, x, dx, g, dg, steps) }
+	}},
+	{"attention", func(a *arena, s size) (value, grad call) {
+		n, dims := s.of(30, 512, 4096, 301), s.of(20, 64, 64, 40)
+		var x, d [4]floats
+		for i := range x {
+			x[i], d[i] = a.pair(n * dims)
+		}
+		return func() error { return AttentionOn(a.Device, x[0], x[1], x[2], x[3], n, dims) },
+			func() error { return AttentionGradOn(a.Device, x[0], d[0], x[1], d[1], x[2], d[2], x[3], d[3], n, dims) }
+	}},
 }}

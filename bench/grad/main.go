@@ -96,7 +96,7 @@ func (b benchmark) compareWithCPU(got []float64, s size) error {
 	a := &arena{Device: cpu}
 	_, grad := b.prepare(a, s)
 	a.time(grad)
-	tolerance := map[string]float64{"lookup": 1e-5}[b.name] // its updates happen in any order
+	tolerance := map[string]float64{"lookup": 1e-5, "splat": 1e-4}[b.name] // their updates happen in any order
 	if want := a.sums(); !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) <= tolerance*y }) {
 		err = fmt.Errorf("the arguments have the sums %v, and on the CPU %v", got, want)
 	}

@@ -91,6 +91,652 @@ func SumBodiesOn(device *weft.Device, bodies weft.Buffer[body]) (total float64, 
 	return sumBodies(weft.Lend(launch, "bodies", bodies)), nil
 }
 
+// Rays blends the samples along each ray, until hardly any light gets through.
+//
+// It is rays, compiled by Weft.
+func Rays(opacity, colour, seen []float32, samples int) {
+	call := &callOfRays{opacity: opacity, colour: colour, seen: seen, samples: samples}
+	if weftRays.Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	rays(opacity, colour, seen, samples)
+}
+
+// RaysOn is Rays on a given device. It returns an error where that would panic.
+func RaysOn(device *weft.Device, opacity, colour, seen weft.Buffer[float32], samples int) (err error) {
+	launch := device.Begin("rays")
+	defer launch.End(&err)
+	call := &callOfRays{opacity: weft.Lend(launch, "opacity", opacity), colour: weft.Lend(launch, "colour", colour), seen: weft.Lend(launch, "seen", seen), samples: samples}
+	if launch.Call(&weftRays, unsafe.Pointer(call), nil) {
+		return nil
+	}
+	rays(weft.Lend(launch, "opacity", opacity), weft.Lend(launch, "colour", colour), weft.Lend(launch, "seen", seen), samples)
+	return nil
+}
+
+// RaysGrad runs rays and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func RaysGrad(opacity, dopacity, colour, dcolour, seen, dseen []float32, samples int) {
+	call := &[2]callOfRays{
+		{opacity: opacity, colour: colour, seen: seen, samples: samples},
+		{opacity: dopacity, colour: dcolour, seen: dseen},
+	}
+	if weftRays.Grad().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RaysGradOn is RaysGrad on a given device. It returns an error where that would panic.
+func RaysGradOn(device *weft.Device, opacity, dopacity, colour, dcolour, seen, dseen weft.Buffer[float32], samples int) (err error) {
+	launch := device.Begin("rays")
+	defer launch.End(&err)
+	call := &[2]callOfRays{
+		{opacity: weft.Lend(launch, "opacity", opacity), colour: weft.Lend(launch, "colour", colour), seen: weft.Lend(launch, "seen", seen), samples: samples},
+		{opacity: weft.Lend(launch, "dopacity", dopacity), colour: weft.Lend(launch, "dcolour", dcolour), seen: weft.Lend(launch, "dseen", dseen)},
+	}
+	if launch.Call(weftRays.Grad(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RaysTangent runs rays and
+// carries a tangent along with each value.
+func RaysTangent(opacity, dopacity, colour, dcolour, seen, dseen []float32, samples int) {
+	call := &[2]callOfRays{
+		{opacity: opacity, colour: colour, seen: seen, samples: samples},
+		{opacity: dopacity, colour: dcolour, seen: dseen},
+	}
+	if weftRays.Tangent().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RaysTangentOn is RaysTangent on a given device. It returns an error where that would panic.
+func RaysTangentOn(device *weft.Device, opacity, dopacity, colour, dcolour, seen, dseen weft.Buffer[float32], samples int) (err error) {
+	launch := device.Begin("rays")
+	defer launch.End(&err)
+	call := &[2]callOfRays{
+		{opacity: weft.Lend(launch, "opacity", opacity), colour: weft.Lend(launch, "colour", colour), seen: weft.Lend(launch, "seen", seen), samples: samples},
+		{opacity: weft.Lend(launch, "dopacity", dopacity), colour: weft.Lend(launch, "dcolour", dcolour), seen: weft.Lend(launch, "dseen", dseen)},
+	}
+	if launch.Call(weftRays.Tangent(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RaysHessian runs rays and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func RaysHessian(opacity, dopacity, vopacity, hopacity, colour, dcolour, vcolour, hcolour, seen, dseen, vseen, hseen []float32, samples int) {
+	call := &[4]callOfRays{
+		{opacity: opacity, colour: colour, seen: seen, samples: samples},
+		{opacity: dopacity, colour: dcolour, seen: dseen},
+		{opacity: vopacity, colour: vcolour, seen: vseen},
+		{opacity: hopacity, colour: hcolour, seen: hseen},
+	}
+	if weftRays.Hessian().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RaysHessianOn is RaysHessian on a given device. It returns an error where that would panic.
+func RaysHessianOn(device *weft.Device, opacity, dopacity, vopacity, hopacity, colour, dcolour, vcolour, hcolour, seen, dseen, vseen, hseen weft.Buffer[float32], samples int) (err error) {
+	launch := device.Begin("rays")
+	defer launch.End(&err)
+	call := &[4]callOfRays{
+		{opacity: weft.Lend(launch, "opacity", opacity), colour: weft.Lend(launch, "colour", colour), seen: weft.Lend(launch, "seen", seen), samples: samples},
+		{opacity: weft.Lend(launch, "dopacity", dopacity), colour: weft.Lend(launch, "dcolour", dcolour), seen: weft.Lend(launch, "dseen", dseen)},
+		{opacity: weft.Lend(launch, "vopacity", vopacity), colour: weft.Lend(launch, "vcolour", vcolour), seen: weft.Lend(launch, "vseen", vseen)},
+		{opacity: weft.Lend(launch, "hopacity", hopacity), colour: weft.Lend(launch, "hcolour", hcolour), seen: weft.Lend(launch, "hseen", hseen)},
+	}
+	if launch.Call(weftRays.Hessian(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// Kepler replaces each mean anomaly by the eccentric one, which it finds by iteration.
+//
+// It is kepler, compiled by Weft.
+func Kepler(anomaly, eccentricity []float32) {
+	call := &callOfKepler{anomaly: anomaly, eccentricity: eccentricity}
+	if weftKepler.Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	kepler(anomaly, eccentricity)
+}
+
+// KeplerOn is Kepler on a given device. It returns an error where that would panic.
+func KeplerOn(device *weft.Device, anomaly, eccentricity weft.Buffer[float32]) (err error) {
+	launch := device.Begin("kepler")
+	defer launch.End(&err)
+	call := &callOfKepler{anomaly: weft.Lend(launch, "anomaly", anomaly), eccentricity: weft.Lend(launch, "eccentricity", eccentricity)}
+	if launch.Call(&weftKepler, unsafe.Pointer(call), nil) {
+		return nil
+	}
+	kepler(weft.Lend(launch, "anomaly", anomaly), weft.Lend(launch, "eccentricity", eccentricity))
+	return nil
+}
+
+// KeplerGrad runs kepler and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func KeplerGrad(anomaly, danomaly, eccentricity, deccentricity []float32) {
+	call := &[2]callOfKepler{
+		{anomaly: anomaly, eccentricity: eccentricity},
+		{anomaly: danomaly, eccentricity: deccentricity},
+	}
+	if weftKepler.Grad().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// KeplerGradOn is KeplerGrad on a given device. It returns an error where that would panic.
+func KeplerGradOn(device *weft.Device, anomaly, danomaly, eccentricity, deccentricity weft.Buffer[float32]) (err error) {
+	launch := device.Begin("kepler")
+	defer launch.End(&err)
+	call := &[2]callOfKepler{
+		{anomaly: weft.Lend(launch, "anomaly", anomaly), eccentricity: weft.Lend(launch, "eccentricity", eccentricity)},
+		{anomaly: weft.Lend(launch, "danomaly", danomaly), eccentricity: weft.Lend(launch, "deccentricity", deccentricity)},
+	}
+	if launch.Call(weftKepler.Grad(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// KeplerTangent runs kepler and
+// carries a tangent along with each value.
+func KeplerTangent(anomaly, danomaly, eccentricity, deccentricity []float32) {
+	call := &[2]callOfKepler{
+		{anomaly: anomaly, eccentricity: eccentricity},
+		{anomaly: danomaly, eccentricity: deccentricity},
+	}
+	if weftKepler.Tangent().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// KeplerTangentOn is KeplerTangent on a given device. It returns an error where that would panic.
+func KeplerTangentOn(device *weft.Device, anomaly, danomaly, eccentricity, deccentricity weft.Buffer[float32]) (err error) {
+	launch := device.Begin("kepler")
+	defer launch.End(&err)
+	call := &[2]callOfKepler{
+		{anomaly: weft.Lend(launch, "anomaly", anomaly), eccentricity: weft.Lend(launch, "eccentricity", eccentricity)},
+		{anomaly: weft.Lend(launch, "danomaly", danomaly), eccentricity: weft.Lend(launch, "deccentricity", deccentricity)},
+	}
+	if launch.Call(weftKepler.Tangent(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// KeplerHessian runs kepler and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func KeplerHessian(anomaly, danomaly, vanomaly, hanomaly, eccentricity, deccentricity, veccentricity, heccentricity []float32) {
+	call := &[4]callOfKepler{
+		{anomaly: anomaly, eccentricity: eccentricity},
+		{anomaly: danomaly, eccentricity: deccentricity},
+		{anomaly: vanomaly, eccentricity: veccentricity},
+		{anomaly: hanomaly, eccentricity: heccentricity},
+	}
+	if weftKepler.Hessian().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// KeplerHessianOn is KeplerHessian on a given device. It returns an error where that would panic.
+func KeplerHessianOn(device *weft.Device, anomaly, danomaly, vanomaly, hanomaly, eccentricity, deccentricity, veccentricity, heccentricity weft.Buffer[float32]) (err error) {
+	launch := device.Begin("kepler")
+	defer launch.End(&err)
+	call := &[4]callOfKepler{
+		{anomaly: weft.Lend(launch, "anomaly", anomaly), eccentricity: weft.Lend(launch, "eccentricity", eccentricity)},
+		{anomaly: weft.Lend(launch, "danomaly", danomaly), eccentricity: weft.Lend(launch, "deccentricity", deccentricity)},
+		{anomaly: weft.Lend(launch, "vanomaly", vanomaly), eccentricity: weft.Lend(launch, "veccentricity", veccentricity)},
+		{anomaly: weft.Lend(launch, "hanomaly", hanomaly), eccentricity: weft.Lend(launch, "heccentricity", heccentricity)},
+	}
+	if launch.Call(weftKepler.Hessian(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// Cloth returns the energy of the springs between the neighbours in a grid of bodies.
+//
+// It is cloth, compiled by Weft.
+func Cloth(bodies []body, n int) (energy float32) {
+	call := &callOfCloth{bodies: bodies, n: n}
+	if weftCloth.Call(unsafe.Pointer(call), nil) {
+		return call.energy
+	}
+	return cloth(bodies, n)
+}
+
+// ClothOn is Cloth on a given device. It returns an error where that would panic.
+func ClothOn(device *weft.Device, bodies weft.Buffer[body], n int) (energy float32, err error) {
+	launch := device.Begin("cloth")
+	defer launch.End(&err)
+	call := &callOfCloth{bodies: weft.Lend(launch, "bodies", bodies), n: n}
+	if launch.Call(&weftCloth, unsafe.Pointer(call), nil) {
+		return call.energy, nil
+	}
+	return cloth(weft.Lend(launch, "bodies", bodies), n), nil
+}
+
+// ClothGrad runs cloth and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func ClothGrad(bodies, dbodies []body, n int, seed float32) (energy float32) {
+	call := &[2]callOfCloth{
+		{bodies: bodies, n: n},
+		{bodies: dbodies, energy: seed},
+	}
+	if weftCloth.Grad().Call(unsafe.Pointer(call), nil) {
+		return call[0].energy
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// ClothGradOn is ClothGrad on a given device. It returns an error where that would panic.
+func ClothGradOn(device *weft.Device, bodies, dbodies weft.Buffer[body], n int, seed float32) (energy float32, err error) {
+	launch := device.Begin("cloth")
+	defer launch.End(&err)
+	call := &[2]callOfCloth{
+		{bodies: weft.Lend(launch, "bodies", bodies), n: n},
+		{bodies: weft.Lend(launch, "dbodies", dbodies), energy: seed},
+	}
+	if launch.Call(weftCloth.Grad(), unsafe.Pointer(call), nil) {
+		return call[0].energy, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// ClothTangent runs cloth and
+// carries a tangent along with each value.
+func ClothTangent(bodies, dbodies []body, n int) (energy, denergy float32) {
+	call := &[2]callOfCloth{
+		{bodies: bodies, n: n},
+		{bodies: dbodies},
+	}
+	if weftCloth.Tangent().Call(unsafe.Pointer(call), nil) {
+		return call[0].energy, call[1].energy
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// ClothTangentOn is ClothTangent on a given device. It returns an error where that would panic.
+func ClothTangentOn(device *weft.Device, bodies, dbodies weft.Buffer[body], n int) (energy, denergy float32, err error) {
+	launch := device.Begin("cloth")
+	defer launch.End(&err)
+	call := &[2]callOfCloth{
+		{bodies: weft.Lend(launch, "bodies", bodies), n: n},
+		{bodies: weft.Lend(launch, "dbodies", dbodies)},
+	}
+	if launch.Call(weftCloth.Tangent(), unsafe.Pointer(call), nil) {
+		return call[0].energy, call[1].energy, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// ClothHessian runs cloth and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func ClothHessian(bodies, dbodies, vbodies, hbodies []body, n int, seed float32) (energy float32) {
+	call := &[4]callOfCloth{
+		{bodies: bodies, n: n},
+		{bodies: dbodies, energy: seed},
+		{bodies: vbodies},
+		{bodies: hbodies},
+	}
+	if weftCloth.Hessian().Call(unsafe.Pointer(call), nil) {
+		return call[0].energy
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// ClothHessianOn is ClothHessian on a given device. It returns an error where that would panic.
+func ClothHessianOn(device *weft.Device, bodies, dbodies, vbodies, hbodies weft.Buffer[body], n int, seed float32) (energy float32, err error) {
+	launch := device.Begin("cloth")
+	defer launch.End(&err)
+	call := &[4]callOfCloth{
+		{bodies: weft.Lend(launch, "bodies", bodies), n: n},
+		{bodies: weft.Lend(launch, "dbodies", dbodies), energy: seed},
+		{bodies: weft.Lend(launch, "vbodies", vbodies)},
+		{bodies: weft.Lend(launch, "hbodies", hbodies)},
+	}
+	if launch.Call(weftCloth.Hessian(), unsafe.Pointer(call), nil) {
+		return call[0].energy, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// Splat shares each point among the four pixels around it, and returns the squared error of the image.
+//
+// It is splat, compiled by Weft.
+func Splat(x, y, target []float32, n int) (loss float32) {
+	call := &callOfSplat{x: x, y: y, target: target, n: n}
+	if weftSplat.Call(unsafe.Pointer(call), nil) {
+		return call.loss
+	}
+	return splat(x, y, target, n)
+}
+
+// SplatOn is Splat on a given device. It returns an error where that would panic.
+func SplatOn(device *weft.Device, x, y, target weft.Buffer[float32], n int) (loss float32, err error) {
+	launch := device.Begin("splat")
+	defer launch.End(&err)
+	call := &callOfSplat{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y), target: weft.Lend(launch, "target", target), n: n}
+	if launch.Call(&weftSplat, unsafe.Pointer(call), nil) {
+		return call.loss, nil
+	}
+	return splat(weft.Lend(launch, "x", x), weft.Lend(launch, "y", y), weft.Lend(launch, "target", target), n), nil
+}
+
+// SplatGrad runs splat and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func SplatGrad(x, dx, y, dy, target []float32, n int, seed float32) (loss float32) {
+	call := &[2]callOfSplat{
+		{x: x, y: y, target: target, n: n},
+		{x: dx, y: dy, loss: seed},
+	}
+	if weftSplat.Grad().Call(unsafe.Pointer(call), nil) {
+		return call[0].loss
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// SplatGradOn is SplatGrad on a given device. It returns an error where that would panic.
+func SplatGradOn(device *weft.Device, x, dx, y, dy, target weft.Buffer[float32], n int, seed float32) (loss float32, err error) {
+	launch := device.Begin("splat")
+	defer launch.End(&err)
+	call := &[2]callOfSplat{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y), target: weft.Lend(launch, "target", target), n: n},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy), loss: seed},
+	}
+	if launch.Call(weftSplat.Grad(), unsafe.Pointer(call), nil) {
+		return call[0].loss, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// SplatTangent runs splat and
+// carries a tangent along with each value.
+func SplatTangent(x, dx, y, dy, target []float32, n int) (loss, dloss float32) {
+	call := &[2]callOfSplat{
+		{x: x, y: y, target: target, n: n},
+		{x: dx, y: dy},
+	}
+	if weftSplat.Tangent().Call(unsafe.Pointer(call), nil) {
+		return call[0].loss, call[1].loss
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// SplatTangentOn is SplatTangent on a given device. It returns an error where that would panic.
+func SplatTangentOn(device *weft.Device, x, dx, y, dy, target weft.Buffer[float32], n int) (loss, dloss float32, err error) {
+	launch := device.Begin("splat")
+	defer launch.End(&err)
+	call := &[2]callOfSplat{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y), target: weft.Lend(launch, "target", target), n: n},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy)},
+	}
+	if launch.Call(weftSplat.Tangent(), unsafe.Pointer(call), nil) {
+		return call[0].loss, call[1].loss, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// SplatHessian runs splat and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func SplatHessian(x, dx, vx, hx, y, dy, vy, hy, target []float32, n int, seed float32) (loss float32) {
+	call := &[4]callOfSplat{
+		{x: x, y: y, target: target, n: n},
+		{x: dx, y: dy, loss: seed},
+		{x: vx, y: vy},
+		{x: hx, y: hy},
+	}
+	if weftSplat.Hessian().Call(unsafe.Pointer(call), nil) {
+		return call[0].loss
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// SplatHessianOn is SplatHessian on a given device. It returns an error where that would panic.
+func SplatHessianOn(device *weft.Device, x, dx, vx, hx, y, dy, vy, hy, target weft.Buffer[float32], n int, seed float32) (loss float32, err error) {
+	launch := device.Begin("splat")
+	defer launch.End(&err)
+	call := &[4]callOfSplat{
+		{x: weft.Lend(launch, "x", x), y: weft.Lend(launch, "y", y), target: weft.Lend(launch, "target", target), n: n},
+		{x: weft.Lend(launch, "dx", dx), y: weft.Lend(launch, "dy", dy), loss: seed},
+		{x: weft.Lend(launch, "vx", vx), y: weft.Lend(launch, "vy", vy)},
+		{x: weft.Lend(launch, "hx", hx), y: weft.Lend(launch, "hy", hy)},
+	}
+	if launch.Call(weftSplat.Hessian(), unsafe.Pointer(call), nil) {
+		return call[0].loss, nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// Recurrent runs a gated recurrence along time in each channel, in place.
+//
+// It is recurrent, compiled by Weft.
+func Recurrent(x, gain []float32, steps int) {
+	call := &callOfRecurrent{x: x, gain: gain, steps: steps}
+	if weftRecurrent.Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	recurrent(x, gain, steps)
+}
+
+// RecurrentOn is Recurrent on a given device. It returns an error where that would panic.
+func RecurrentOn(device *weft.Device, x, gain weft.Buffer[float32], steps int) (err error) {
+	launch := device.Begin("recurrent")
+	defer launch.End(&err)
+	call := &callOfRecurrent{x: weft.Lend(launch, "x", x), gain: weft.Lend(launch, "gain", gain), steps: steps}
+	if launch.Call(&weftRecurrent, unsafe.Pointer(call), nil) {
+		return nil
+	}
+	recurrent(weft.Lend(launch, "x", x), weft.Lend(launch, "gain", gain), steps)
+	return nil
+}
+
+// RecurrentGrad runs recurrent and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func RecurrentGrad(x, dx, gain, dgain []float32, steps int) {
+	call := &[2]callOfRecurrent{
+		{x: x, gain: gain, steps: steps},
+		{x: dx, gain: dgain},
+	}
+	if weftRecurrent.Grad().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RecurrentGradOn is RecurrentGrad on a given device. It returns an error where that would panic.
+func RecurrentGradOn(device *weft.Device, x, dx, gain, dgain weft.Buffer[float32], steps int) (err error) {
+	launch := device.Begin("recurrent")
+	defer launch.End(&err)
+	call := &[2]callOfRecurrent{
+		{x: weft.Lend(launch, "x", x), gain: weft.Lend(launch, "gain", gain), steps: steps},
+		{x: weft.Lend(launch, "dx", dx), gain: weft.Lend(launch, "dgain", dgain)},
+	}
+	if launch.Call(weftRecurrent.Grad(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RecurrentTangent runs recurrent and
+// carries a tangent along with each value.
+func RecurrentTangent(x, dx, gain, dgain []float32, steps int) {
+	call := &[2]callOfRecurrent{
+		{x: x, gain: gain, steps: steps},
+		{x: dx, gain: dgain},
+	}
+	if weftRecurrent.Tangent().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RecurrentTangentOn is RecurrentTangent on a given device. It returns an error where that would panic.
+func RecurrentTangentOn(device *weft.Device, x, dx, gain, dgain weft.Buffer[float32], steps int) (err error) {
+	launch := device.Begin("recurrent")
+	defer launch.End(&err)
+	call := &[2]callOfRecurrent{
+		{x: weft.Lend(launch, "x", x), gain: weft.Lend(launch, "gain", gain), steps: steps},
+		{x: weft.Lend(launch, "dx", dx), gain: weft.Lend(launch, "dgain", dgain)},
+	}
+	if launch.Call(weftRecurrent.Tangent(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RecurrentHessian runs recurrent and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func RecurrentHessian(x, dx, vx, hx, gain, dgain, vgain, hgain []float32, steps int) {
+	call := &[4]callOfRecurrent{
+		{x: x, gain: gain, steps: steps},
+		{x: dx, gain: dgain},
+		{x: vx, gain: vgain},
+		{x: hx, gain: hgain},
+	}
+	if weftRecurrent.Hessian().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// RecurrentHessianOn is RecurrentHessian on a given device. It returns an error where that would panic.
+func RecurrentHessianOn(device *weft.Device, x, dx, vx, hx, gain, dgain, vgain, hgain weft.Buffer[float32], steps int) (err error) {
+	launch := device.Begin("recurrent")
+	defer launch.End(&err)
+	call := &[4]callOfRecurrent{
+		{x: weft.Lend(launch, "x", x), gain: weft.Lend(launch, "gain", gain), steps: steps},
+		{x: weft.Lend(launch, "dx", dx), gain: weft.Lend(launch, "dgain", dgain)},
+		{x: weft.Lend(launch, "vx", vx), gain: weft.Lend(launch, "vgain", vgain)},
+		{x: weft.Lend(launch, "hx", hx), gain: weft.Lend(launch, "hgain", hgain)},
+	}
+	if launch.Call(weftRecurrent.Hessian(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// Attention sets each row of out to a mean of the rows of v, weighted by how well those of k match that of q.
+//
+// It is attention, compiled by Weft.
+func Attention(q, k, v, out []float32, n, dims int) {
+	call := &callOfAttention{q: q, k: k, v: v, out: out, n: n, dims: dims}
+	if weftAttention.Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	attention(q, k, v, out, n, dims)
+}
+
+// AttentionOn is Attention on a given device. It returns an error where that would panic.
+func AttentionOn(device *weft.Device, q, k, v, out weft.Buffer[float32], n, dims int) (err error) {
+	launch := device.Begin("attention")
+	defer launch.End(&err)
+	call := &callOfAttention{q: weft.Lend(launch, "q", q), k: weft.Lend(launch, "k", k), v: weft.Lend(launch, "v", v), out: weft.Lend(launch, "out", out), n: n, dims: dims}
+	if launch.Call(&weftAttention, unsafe.Pointer(call), nil) {
+		return nil
+	}
+	attention(weft.Lend(launch, "q", q), weft.Lend(launch, "k", k), weft.Lend(launch, "v", v), weft.Lend(launch, "out", out), n, dims)
+	return nil
+}
+
+// AttentionGrad runs attention and
+// turns each adjoint from the derivative by its slice's final contents into that by the initial ones.
+func AttentionGrad(q, dq, k, dk, v, dv, out, dout []float32, n, dims int) {
+	call := &[2]callOfAttention{
+		{q: q, k: k, v: v, out: out, n: n, dims: dims},
+		{q: dq, k: dk, v: dv, out: dout},
+	}
+	if weftAttention.Grad().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// AttentionGradOn is AttentionGrad on a given device. It returns an error where that would panic.
+func AttentionGradOn(device *weft.Device, q, dq, k, dk, v, dv, out, dout weft.Buffer[float32], n, dims int) (err error) {
+	launch := device.Begin("attention")
+	defer launch.End(&err)
+	call := &[2]callOfAttention{
+		{q: weft.Lend(launch, "q", q), k: weft.Lend(launch, "k", k), v: weft.Lend(launch, "v", v), out: weft.Lend(launch, "out", out), n: n, dims: dims},
+		{q: weft.Lend(launch, "dq", dq), k: weft.Lend(launch, "dk", dk), v: weft.Lend(launch, "dv", dv), out: weft.Lend(launch, "dout", dout)},
+	}
+	if launch.Call(weftAttention.Grad(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// AttentionTangent runs attention and
+// carries a tangent along with each value.
+func AttentionTangent(q, dq, k, dk, v, dv, out, dout []float32, n, dims int) {
+	call := &[2]callOfAttention{
+		{q: q, k: k, v: v, out: out, n: n, dims: dims},
+		{q: dq, k: dk, v: dv, out: dout},
+	}
+	if weftAttention.Tangent().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// AttentionTangentOn is AttentionTangent on a given device. It returns an error where that would panic.
+func AttentionTangentOn(device *weft.Device, q, dq, k, dk, v, dv, out, dout weft.Buffer[float32], n, dims int) (err error) {
+	launch := device.Begin("attention")
+	defer launch.End(&err)
+	call := &[2]callOfAttention{
+		{q: weft.Lend(launch, "q", q), k: weft.Lend(launch, "k", k), v: weft.Lend(launch, "v", v), out: weft.Lend(launch, "out", out), n: n, dims: dims},
+		{q: weft.Lend(launch, "dq", dq), k: weft.Lend(launch, "dk", dk), v: weft.Lend(launch, "dv", dv), out: weft.Lend(launch, "dout", dout)},
+	}
+	if launch.Call(weftAttention.Tangent(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// AttentionHessian runs attention and
+// its gradient, and adds the product of its Hessian and the vs to the hs.
+func AttentionHessian(q, dq, vq, hq, k, dk, vk, hk, v, dv, vv, hv, out, dout, vout, hout []float32, n, dims int) {
+	call := &[4]callOfAttention{
+		{q: q, k: k, v: v, out: out, n: n, dims: dims},
+		{q: dq, k: dk, v: dv, out: dout},
+		{q: vq, k: vk, v: vv, out: vout},
+		{q: hq, k: hk, v: hv, out: hout},
+	}
+	if weftAttention.Hessian().Call(unsafe.Pointer(call), nil) {
+		return
+	}
+	panic(weft.ErrNoDerivative)
+}
+
+// AttentionHessianOn is AttentionHessian on a given device. It returns an error where that would panic.
+func AttentionHessianOn(device *weft.Device, q, dq, vq, hq, k, dk, vk, hk, v, dv, vv, hv, out, dout, vout, hout weft.Buffer[float32], n, dims int) (err error) {
+	launch := device.Begin("attention")
+	defer launch.End(&err)
+	call := &[4]callOfAttention{
+		{q: weft.Lend(launch, "q", q), k: weft.Lend(launch, "k", k), v: weft.Lend(launch, "v", v), out: weft.Lend(launch, "out", out), n: n, dims: dims},
+		{q: weft.Lend(launch, "dq", dq), k: weft.Lend(launch, "dk", dk), v: weft.Lend(launch, "dv", dv), out: weft.Lend(launch, "dout", dout)},
+		{q: weft.Lend(launch, "vq", vq), k: weft.Lend(launch, "vk", vk), v: weft.Lend(launch, "vv", vv), out: weft.Lend(launch, "vout", vout)},
+		{q: weft.Lend(launch, "hq", hq), k: weft.Lend(launch, "hk", hk), v: weft.Lend(launch, "hv", hv), out: weft.Lend(launch, "hout", hout)},
+	}
+	if launch.Call(weftAttention.Hessian(), unsafe.Pointer(call), nil) {
+		return nil
+	}
+	panic(weft.ErrNoDerivative)
+}
+
 // Dot returns the inner product of x and y.
 //
 // It is dot, compiled by Weft.
@@ -1837,6 +2483,460 @@ func "sumBodies" #32 @"arena.go":95:6 {
 		yield %total.2 @97:2
 	}
 	result %total #24 @95:6
+}
+`,
+}
+
+type callOfRays struct {
+	opacity []float32
+	colour  []float32
+	seen    []float32
+	samples int
+}
+
+// weftRays is rays in Weft's IR. Its Compile method does the work of the first call early.
+var weftRays = weft.Kernel{
+	Name: "rays", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int len rays", Hash: "ab7c3c9609415167"}},
+	Starts: []weft.Start{{Func: "rays", File: "irregular.go", Line: 10}},
+	IR: `
+func "rays" #80 @"irregular.go":10:6 {
+	buffer "opacity" slice 4 #0
+	buffer "colour" slice 4 #24
+	buffer "seen" slice 4 #48
+	directive "grad" "0:24 24:48 48:72" @9:13
+	%opacity:ptr = param $0 @10:6
+	%opacity_len:i64 = param +length #8
+	%colour:ptr = param #24 $1
+	%colour_len:i64 = param +length #32
+	%seen:ptr = param #48 $2
+	%seen_len:i64 = param +length #56
+	%samples:i64 = param #72
+	for 0:i64, %seen_len +parallel "r" @12:2 (%r:i64) {
+		%total:f32, %light:f32 = scope ^0 @15:3 {
+			%total.1:f32, %light.1:f32 = for 0:i64, %samples, 0:f32, 1:f32 "s" (%s:i64, %total.2:f32, %light.2:f32) {
+				%0:bool = lt 0.01:f32, %light.2 @15:36
+				%1:bool = not %0
+				if %1 {
+					break %total.2, %light.2 ^0
+				} {
+				}
+				%2:i64 = mul %s, %seen_len @16:24
+				%3:i64 = add %2, %r @16:34
+				bounds %3, %opacity_len "opacity[s*len(seen)+r]" @16:15
+				%4:i64 = mul %3, 4:i64
+				%5:f32 = load %opacity, %4 "opacity[s*len(seen)+r]"
+				%a:f32 = mul 0.1:f32, %5 @16:13
+				%6:f32 = mul %light.2, %a @17:19
+				%7:i64 = mul %s, %seen_len @17:33
+				%8:i64 = add %7, %r @17:43
+				bounds %8, %colour_len "colour[s*len(seen)+r]" @17:25
+				%9:i64 = mul %8, 4:i64
+				%10:f32 = load %colour, %9 "colour[s*len(seen)+r]"
+				%total.3:f32 = fma %6, %10, %total.2 @17:10
+				%11:f32 = sub 1:f32, %a @18:15
+				%light.3:f32 = mul %light.2, %11 @18:10
+				yield %total.3, %light.3 @15:3
+			}
+			yield %total.1, %light.1
+		}
+		bounds %r, %seen_len "seen[r]" @20:3
+		%12:i64 = mul %r, 4:i64
+		store %seen, %12, %total "seen[r]"
+	}
+}
+`,
+}
+
+type callOfKepler struct {
+	anomaly      []float32
+	eccentricity []float32
+}
+
+// weftKepler is kepler in Weft's IR. Its Compile method does the work of the first call early.
+var weftKepler = weft.Kernel{
+	Name: "kepler", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "abs float32 float64 kepler sin", Hash: "2fedb314a856a24c"}},
+	Starts: []weft.Start{
+		{Func: "kepler", File: "irregular.go", Line: 28},
+		{Func: "abs", File: "kernels.go", Line: 10},
+		{Func: "sin", File: "more.go", Line: 8},
+	},
+	IR: `
+func "kepler" #48 @"irregular.go":28:6 {
+	buffer "anomaly" slice 4 #0
+	buffer "eccentricity" slice 4 #24
+	directive "grad" "0:24 24:48" @27:13
+	%anomaly:ptr = param $0 @28:6
+	%anomaly_len:i64 = param +length #8
+	%eccentricity:ptr = param #24 $1
+	%eccentricity_len:i64 = param +length #32
+	for 0:i64, %anomaly_len +parallel "i" @30:2 (%i:i64) {
+		%0:i64 = mul %i, 4:i64 @30:9
+		%mean:f32 = load %anomaly, %0 "anomaly[i]"
+		bounds %i, %eccentricity_len "eccentricity[i]" @31:15
+		%1:i64 = mul %i, 4:i64
+		%2:f32 = load %eccentricity, %1 "eccentricity[i]"
+		%e:f32 = mul 0.4:f32, %2 @31:14
+		%x:f32 = loop %mean ^0 @32:3 (%x.1:f32) {
+			%3:f32 = math %x.1 "Sin" @"more.go":8:47
+			%next:f32 = fma %e, %3, %mean @"irregular.go":33:17
+			%x.2:f32 = sub %next, %x.1 @34:15
+			%4:f32 = abs %x.2 @"kernels.go":10:47
+			%5:bool = lt %4, 0.0001:f32 @"irregular.go":34:19
+			if %5 @34:4 {
+				break %x.1 ^0 @35:5
+			} {
+			}
+			yield %next @32:3
+		}
+		bounds %i, %anomaly_len "anomaly[i]" @39:3
+		%6:i64 = mul %i, 4:i64
+		store %anomaly, %6, %x "anomaly[i]"
+	}
+}
+`,
+}
+
+type callOfCloth struct {
+	bodies []body
+	n      int
+	energy float32
+}
+
+// weftCloth is cloth in Weft's IR. Its Compile method does the work of the first call early.
+var weftCloth = weft.Kernel{
+	Name: "cloth", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "body cloth float32 float64 int sqrt", Hash: "ea5116db68a29d5c"}},
+	Starts: []weft.Start{
+		{Func: "cloth", File: "irregular.go", Line: 47},
+		{Func: "sqrt", File: "kernels.go", Line: 9},
+	},
+	IR: `
+func "cloth" #40 @"irregular.go":47:6 {
+	buffer "bodies" slice 28 #0
+	directive "grad" "0:24" @46:13
+	%bodies:ptr = param $0 @47:6
+	%bodies_len:i64 = param +length #8
+	%n:i64 = param #24
+	%0:i64 = sub %n, 1:i64 @54:19
+	%energy:f32 = for 0:i64, %0, 0:f32 +parallel "i" @54:2 (%i:i64, %energy.1:f32) {
+		%1:i64 = sub %n, 1:i64 @56:20
+		%energy.2:f32 = for 0:i64, %1, %energy.1 +parallel "j" @56:3 (%j:i64, %energy.3:f32) {
+			%2:i64 = mul %i, %n @57:18
+			%3:i64 = add %2, %j @57:20
+			bounds %3, %bodies_len "bodies[i*n+j]" @57:10
+			%b_offset:i64 = mul %3, 28:i64
+			%4:i64 = mul %i, %n @58:33
+			%5:i64 = add %4, %j @58:35
+			%6:i64 = add %5, 1:i64 @58:37
+			bounds %6, %bodies_len "bodies[i*n+j+1]" @58:25
+			%b_offset.1:i64 = mul %6, 28:i64
+			%7:f32 = load %bodies, %b_offset "a.x" @49:17
+			%8:f32 = load %bodies, %b_offset.1 "b.x" @49:21
+			%dx:f32 = sub %7, %8 @49:20
+			%9:i64 = add %b_offset, 4:i64 @49:26
+			%10:f32 = load %bodies, %9 "a.y"
+			%11:i64 = add %b_offset.1, 4:i64 @49:30
+			%12:f32 = load %bodies, %11 "b.y"
+			%dy:f32 = sub %10, %12 @49:29
+			%13:i64 = add %b_offset, 8:i64 @49:35
+			%14:f32 = load %bodies, %13 "a.z"
+			%15:i64 = add %b_offset.1, 8:i64 @49:39
+			%16:f32 = load %bodies, %15 "b.z"
+			%dz:f32 = sub %14, %16 @49:38
+			%17:f32 = mul %dx, %dx @50:24
+			%18:f32 = fma %dy, %dy, %17
+			%x:f32 = fma %dz, %dz, %18 @50:30
+			%19:f32 = sqrt %x @"kernels.go":9:47
+			%stretch:f32 = sub %19, 0.5:f32 @"irregular.go":50:38
+			%20:f32 = mul %stretch, %stretch @51:18
+			%21:i64 = add %i, 1:i64 @58:64
+			%22:i64 = mul %21, %n @58:67
+			%23:i64 = add %22, %j @58:69
+			bounds %23, %bodies_len "bodies[(i+1)*n+j]" @58:55
+			%b_offset.2:i64 = mul %23, 28:i64
+			%24:f32 = load %bodies, %b_offset "a.x" @49:17
+			%25:f32 = load %bodies, %b_offset.2 "b.x" @49:21
+			%dx.1:f32 = sub %24, %25 @49:20
+			%26:i64 = add %b_offset, 4:i64 @49:26
+			%27:f32 = load %bodies, %26 "a.y"
+			%28:i64 = add %b_offset.2, 4:i64 @49:30
+			%29:f32 = load %bodies, %28 "b.y"
+			%dy.1:f32 = sub %27, %29 @49:29
+			%30:i64 = add %b_offset, 8:i64 @49:35
+			%31:f32 = load %bodies, %30 "a.z"
+			%32:i64 = add %b_offset.2, 8:i64 @49:39
+			%33:f32 = load %bodies, %32 "b.z"
+			%dz.1:f32 = sub %31, %33 @49:38
+			%34:f32 = mul %dx.1, %dx.1 @50:24
+			%35:f32 = fma %dy.1, %dy.1, %34
+			%x.1:f32 = fma %dz.1, %dz.1, %35 @50:30
+			%36:f32 = sqrt %x.1 @"kernels.go":9:47
+			%stretch.1:f32 = sub %36, 0.5:f32 @"irregular.go":50:38
+			%37:f32 = mul %stretch.1, %stretch.1 @51:18
+			%38:f32 = add %20, %37 @58:42
+			%39:i64 = add %b_offset, 24:i64 @58:76
+			%40:f32 = load %bodies, %39 "b.mass"
+			%41:i64 = add %b_offset, 8:i64 @58:83
+			%42:f32 = load %bodies, %41 "b.z"
+			%43:f32 = fma %40, %42, %38 @58:74
+			%energy.4:f32 = add %energy.3, %43 @58:11
+			yield %energy.4 @56:3
+		}
+		yield %energy.2 @54:2
+	}
+	result %energy #32 @47:6
+}
+`,
+}
+
+type callOfSplat struct {
+	x      []float32
+	y      []float32
+	target []float32
+	n      int
+	loss   float32
+}
+
+// weftSplat is splat in Weft's IR. Its Compile method does the work of the first call early.
+var weftSplat = weft.Kernel{
+	Name: "splat", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 int make splat", Hash: "54924ce0d0aaacc8"}},
+	Starts: []weft.Start{{Func: "splat", File: "irregular.go", Line: 68}},
+	IR: `
+func "splat" #88 @"irregular.go":68:6 {
+	buffer "x" slice 4 #0
+	buffer "y" slice 4 #24
+	buffer "target" slice 4 #48
+	buffer "image" alloc 4 #0
+	directive "grad" "0:24 24:48" @67:13
+	%x:ptr = param $0 @68:6
+	%x_len:i64 = param +length #8
+	%y:ptr = param #24 $1
+	%y_len:i64 = param +length #32
+	%target:ptr = param #48 $2
+	%target_len:i64 = param +length #56
+	%n:i64 = param #72
+	%image_len:i64 = mul %n, %n @69:28
+	%0:bool = le 0:i64, %image_len @69:11
+	check %0 #5
+	%1:bool = le %image_len, 70368744177664:i64
+	check %1 #5
+	%2:i64 = mul %image_len, 4:i64
+	%image:ptr = alloc %2 $3
+	for 0:i64, %x_len +parallel "p" @71:2 (%p:i64) {
+		bounds %p, %x_len "x[p]" @72:11
+		%3:i64 = mul %p, 4:i64
+		%4:f32 = load %x, %3 "x[p]"
+		%5:i64 = div %n, 2:i64 @72:25
+		%6:f32 = convert %5 @72:16
+		%u:f32 = mul %4, %6 @72:15
+		bounds %p, %y_len "y[p]" @72:30
+		%7:i64 = mul %p, 4:i64
+		%8:f32 = load %y, %7 "y[p]"
+		%9:i64 = div %n, 2:i64 @72:44
+		%10:f32 = convert %9 @72:35
+		%v:f32 = mul %8, %10 @72:34
+		%i:i64 = convert %u @73:11
+		%j:i64 = convert %v @73:19
+		%11:f32 = convert %i @74:13
+		%s:f32 = sub %u, %11 @74:12
+		%12:f32 = convert %j @74:27
+		%t:f32 = sub %v, %12 @74:26
+		%13:i64 = mul %i, %n @75:10
+		%14:i64 = add %13, %j @75:12
+		bounds %14, %image_len "image[i*n+j]" @75:3
+		%15:i64 = mul %14, 4:i64
+		%16:f32 = load %image, %15 "image[i*n+j]"
+		%17:f32 = sub 1:f32, %s @75:22
+		%18:f32 = sub 1:f32, %t @75:32
+		%19:f32 = fma %17, %18, %16 @75:16
+		store %image, %15, %19 "image[i*n+j]" @75:3
+		%20:i64 = mul %i, %n @76:10
+		%21:i64 = add %20, %j @76:12
+		%22:i64 = add %21, 1:i64 @76:14
+		bounds %22, %image_len "image[i*n+j+1]" @76:3
+		%23:i64 = mul %22, 4:i64
+		%24:f32 = load %image, %23 "image[i*n+j+1]"
+		%25:f32 = sub 1:f32, %s @76:24
+		%26:f32 = fma %25, %t, %24 @76:18
+		store %image, %23, %26 "image[i*n+j+1]" @76:3
+		%27:i64 = add %i, 1:i64 @77:11
+		%28:i64 = mul %27, %n @77:14
+		%29:i64 = add %28, %j @77:16
+		bounds %29, %image_len "image[(i+1)*n+j]" @77:3
+		%30:i64 = mul %29, 4:i64
+		%31:f32 = load %image, %30 "image[(i+1)*n+j]"
+		%32:f32 = sub 1:f32, %t @77:30
+		%33:f32 = fma %s, %32, %31 @77:20
+		store %image, %30, %33 "image[(i+1)*n+j]" @77:3
+		%34:i64 = add %i, 1:i64 @78:11
+		%35:i64 = mul %34, %n @78:14
+		%36:i64 = add %35, %j @78:16
+		%37:i64 = add %36, 1:i64 @78:18
+		bounds %37, %image_len "image[(i+1)*n+j+1]" @78:3
+		%38:i64 = mul %37, 4:i64
+		%39:f32 = load %image, %38 "image[(i+1)*n+j+1]"
+		%40:f32 = fma %s, %t, %39 @78:22
+		store %image, %38, %40 "image[(i+1)*n+j+1]" @78:3
+	}
+	%loss:f32 = for 0:i64, %image_len, 0:f32 +parallel "k" @81:2 (%k:i64, %loss.1:f32) {
+		%41:i64 = mul %k, 4:i64 @81:9
+		%v.1:f32 = load %image, %41 "image[k]"
+		bounds %k, %target_len "target[k]" @82:16
+		%42:i64 = mul %k, 4:i64
+		%43:f32 = load %target, %42 "target[k]"
+		%44:f32 = sub %v.1, %43 @82:14
+		bounds %k, %target_len "target[k]" @82:34
+		%45:i64 = mul %k, 4:i64
+		%46:f32 = load %target, %45 "target[k]"
+		%47:f32 = sub %v.1, %46 @82:32
+		%loss.2:f32 = fma %44, %47, %loss.1 @82:8
+		yield %loss.2 @81:2
+	}
+	result %loss #80 @68:6
+}
+`,
+}
+
+type callOfRecurrent struct {
+	x     []float32
+	gain  []float32
+	steps int
+}
+
+// weftRecurrent is recurrent in Weft's IR. Its Compile method does the work of the first call early.
+var weftRecurrent = weft.Kernel{
+	Name: "recurrent", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "float32 float64 int len recurrent tanh", Hash: "99cdb3188c32edc2"}},
+	Starts: []weft.Start{
+		{Func: "recurrent", File: "irregular.go", Line: 91},
+		{Func: "tanh", File: "more.go", Line: 7},
+	},
+	IR: `
+func "recurrent" #56 @"irregular.go":91:6 {
+	buffer "x" slice 4 #0
+	buffer "gain" slice 4 #24
+	directive "grad" "0:24 24:48" @90:13
+	%x:ptr = param $0 @91:6
+	%x_len:i64 = param +length #8
+	%gain:ptr = param #24 $1
+	%gain_len:i64 = param +length #32
+	%steps:i64 = param #48
+	for 0:i64, %gain_len +parallel "c" @93:2 (%c:i64) {
+		%0:i64 = mul %c, 4:i64 @93:9
+		%g:f32 = load %gain, %0 "gain[c]"
+		%state:f32 = for 0:i64, %steps, 0:f32 "t" @95:3 (%t:i64, %state.1:f32) {
+			%1:i64 = mul %t, %gain_len @96:22
+			%2:i64 = add %1, %c @96:32
+			bounds %2, %x_len "x[t*len(gain)+c]" @96:19
+			%3:i64 = mul %2, 4:i64
+			%4:f32 = load %x, %3 "x[t*len(gain)+c]"
+			%5:f32 = mul %g, %4 @96:36
+			%x.1:f32 = fma -0.5:f32, %state.1, %5
+			%state.2:f32 = math %x.1 "Tanh" @"more.go":7:47
+			%6:i64 = mul %t, %gain_len @"irregular.go":97:7
+			%7:i64 = add %6, %c @97:17
+			bounds %7, %x_len "x[t*len(gain)+c]" @97:4
+			%8:i64 = mul %7, 4:i64
+			store %x, %8, %state.2 "x[t*len(gain)+c]"
+			yield %state.2 @95:3
+		}
+	}
+}
+`,
+}
+
+type callOfAttention struct {
+	q    []float32
+	k    []float32
+	v    []float32
+	out  []float32
+	n    int
+	dims int
+}
+
+// weftAttention is attention in Weft's IR. Its Compile method does the work of the first call early.
+var weftAttention = weft.Kernel{
+	Name: "attention", Package: &weftPackage,
+	Stamps: []weft.Stamp{{Names: "attention exp float32 float64 int make", Hash: "fe077cc89d55e493"}},
+	Starts: []weft.Start{
+		{Func: "attention", File: "irregular.go", Line: 106},
+		{Func: "exp", File: "kernels.go", Line: 7},
+	},
+	IR: `
+func "attention" #112 @"irregular.go":106:6 {
+	buffer "q" slice 4 #0
+	buffer "k" slice 4 #24
+	buffer "v" slice 4 #48
+	buffer "out" slice 4 #72
+	buffer "weights" alloc 4 #0
+	directive "grad" "0:24 24:48 48:72 72:96" @105:13
+	%q:ptr = param $0 @106:6
+	%q_len:i64 = param +length #8
+	%k:ptr = param #24 $1
+	%k_len:i64 = param +length #32
+	%v:ptr = param #48 $2
+	%v_len:i64 = param +length #56
+	%out:ptr = param #72 $3
+	%out_len:i64 = param +length #80
+	%n:i64 = param #96
+	%dims:i64 = param #104
+	for 0:i64, %n +parallel "i" @108:2 (%i:i64) {
+		%0:bool = le 0:i64, %n @109:14
+		check %0 #5
+		%1:bool = le %n, 70368744177664:i64
+		check %1 #5
+		%2:i64 = mul %n, 4:i64
+		%weights:ptr = alloc %2 $4
+		%total:f32 = for 0:i64, %n, 0:f32 "j" @111:3 (%j:i64, %total.1:f32) {
+			%score:f32 = for 0:i64, %dims, 0:f32 "d" @113:4 (%d:i64, %score.1:f32) {
+				%3:i64 = mul %i, %dims @114:17
+				%4:i64 = add %3, %d @114:22
+				bounds %4, %q_len "q[i*dims+d]" @114:14
+				%5:i64 = mul %4, 4:i64
+				%6:f32 = load %q, %5 "q[i*dims+d]"
+				%7:i64 = mul %j, %dims @114:31
+				%8:i64 = add %7, %d @114:36
+				bounds %8, %k_len "k[j*dims+d]" @114:28
+				%9:i64 = mul %8, 4:i64
+				%10:f32 = load %k, %9 "k[j*dims+d]"
+				%score.2:f32 = fma %6, %10, %score.1 @114:11
+				yield %score.2 @113:4
+			}
+			%11:f32 = convert %dims @116:29
+			%x:f32 = div %score, %11 @116:27
+			%12:f32 = math %x "Exp" @"kernels.go":7:47
+			bounds %j, %n "weights[j]" @"irregular.go":116:4
+			%13:i64 = mul %j, 4:i64
+			store %weights, %13, %12 "weights[j]"
+			bounds %j, %n "weights[j]" @117:13
+			%14:i64 = mul %j, 4:i64
+			%15:f32 = load %weights, %14 "weights[j]"
+			%total.2:f32 = add %total.1, %15 @117:10
+			yield %total.2 @111:3
+		}
+		for 0:i64, %dims "d" @119:3 (%d.1:i64) {
+			%sum:f32 = for 0:i64, %n, 0:f32 "j" @121:4 (%j.1:i64, %sum.1:f32) {
+				%16:i64 = mul %j.1, 4:i64 @121:11
+				%w:f32 = load %weights, %16 "weights[j]"
+				%17:i64 = mul %j.1, %dims @122:19
+				%18:i64 = add %17, %d.1 @122:24
+				bounds %18, %v_len "v[j*dims+d]" @122:16
+				%19:i64 = mul %18, 4:i64
+				%20:f32 = load %v, %19 "v[j*dims+d]"
+				%sum.2:f32 = fma %w, %20, %sum.1 @122:9
+				yield %sum.2 @121:4
+			}
+			%21:i64 = mul %i, %dims @124:9
+			%22:i64 = add %21, %d.1 @124:14
+			bounds %22, %out_len "out[i*dims+d]" @124:4
+			%23:i64 = mul %22, 4:i64
+			%24:f32 = div %sum, %total @124:24
+			store %out, %23, %24 "out[i*dims+d]" @124:4
+		}
+	}
 }
 `,
 }
