@@ -72,7 +72,7 @@ func (a *activity) connect(op *ir.Op) {
 		a.inputs = append(a.inputs, op.Result())
 	case op.Code == ir.Result && op.Args[0].Type.IsFloat():
 		a.outputs = append(a.outputs, op.Args[0])
-	case isAccess(op) && op.AccessType() != ir.Ptr:
+	case op.IsAccess() && op.AccessType() != ir.Ptr:
 		a.connectAccess(op)
 	case op.IsPure():
 		for k, arg := range op.Args {
@@ -145,5 +145,7 @@ func (a *activity) isActive(v *ir.Value) bool {
 
 // isShadowed reports whether op accesses a float that has a shadow.
 func (a *activity) isShadowed(op *ir.Op) bool {
-	return isAccess(op) && op.AccessType().IsFloat() && a.isActive(op.Args[0])
+	return op.IsAccess() && op.AccessType().IsFloat() && a.isActive(op.Args[0])
 }
+
+func (a *activity) isShadowedStore(op *ir.Op) bool { return op.Code == ir.Store && a.isShadowed(op) }

@@ -87,7 +87,7 @@ func (r *reverser) function() {
 	body := fr.sweep.finish(fr.sweep.forward(nil), fr.b.Block)
 	results := slices.DeleteFunc(slices.Clone(body.Ops), func(op *ir.Op) bool { return op.Code != ir.Result })
 	body.Ops = slices.DeleteFunc(body.Ops, func(op *ir.Op) bool { return op.Code == ir.Result })
-	appendAll(body, results)
+	body.Append(results...)
 	r.f.Body, fr.b.Block = body, body
 	fr.returnInputs()
 	fr.b.Yield()
@@ -140,9 +140,9 @@ func (fr *frame) backwards() {
 			}
 		case op.Code == ir.If:
 			fr.branch(op)
-		case op.Code.IsLoop():
+		case op.IsLoop():
 			fr.loop(op)
-		case op.Code == ir.Store && fr.isShadowed(op):
+		case fr.isShadowedStore(op):
 			fr.store(op)
 		case len(op.Results) == 0 || fr.adjoints[op.Result()] == nil || fr.accumulating[op]:
 		case op.Code == ir.Load:
@@ -158,15 +158,7 @@ func (fr *frame) backwards() {
 
 // matters reports whether an operation with regions has an adjoint.
 func (fr *frame) matters(op *ir.Op) bool {
-	if slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return fr.adjoints[v] != nil }) {
-		return true
-	}
-	for inner := range op.Nested() {
-		if inner.Code == ir.Store && fr.isShadowed(inner) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return fr.adjoints[v] != nil }) || op.Contains(fr.isShadowedStore)
 }
 
 func (fr *frame) arithmetic(op *ir.Op) {

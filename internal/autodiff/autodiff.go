@@ -76,19 +76,6 @@ func derive(f *ir.Func, suffix string, mode func(*derivation)) (err error) {
 // refuse abandons the derivation.
 func refuse(pos ir.Pos, format string, args ...any) { panic(ir.Errorf(pos, format, args...)) }
 
-// prepend puts the operations of front at the start of b.
-func prepend(b, front *ir.Block) {
-	ops := slices.Concat(front.Ops, b.Ops)
-	b.Ops = nil
-	appendAll(b, ops)
-}
-
-func appendAll(b *ir.Block, ops []*ir.Op) {
-	for _, op := range ops {
-		b.Append(op)
-	}
-}
-
 // emitLike emits an operation that has no regions again, on other arguments.
 func emitLike(b *ir.Builder, op *ir.Op, args ...*ir.Value) *ir.Op {
 	copied := b.Emit(op.Code, ir.Types(op.Results), args...)
@@ -106,5 +93,3 @@ func mapped[T, U any](list []T, image func(T) U) []U {
 	}
 	return images
 }
-
-func isAccess(op *ir.Op) bool { return op.Code == ir.Load || op.Code == ir.Store }

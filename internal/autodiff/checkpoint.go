@@ -20,7 +20,7 @@ func (r *reverser) splitTimeLoops() {
 	r.checkpoints = map[*ir.Op]*checkpoint{}
 	var chosen []*checkpoint
 	for op := range r.f.Body.All() {
-		if op.Code.IsLoop() && loopsAround(op.Block, nil) == nil && !op.Has(ir.Parallel) && !isShort(op) && !r.isLinear(op) {
+		if op.IsLoop() && loopsAround(op.Block, nil) == nil && !op.Has(ir.Parallel) && !isShort(op) && !r.isLinear(op) {
 			if state, ok := r.stateOf(op); ok && (state != nil || r.hasRecurrence(op)) {
 				chosen = append(chosen, &checkpoint{op, state})
 			}
@@ -71,10 +71,10 @@ func (r *reverser) isLinear(loop *ir.Op) bool {
 func (r *reverser) stateOf(loop *ir.Op) (state []*ir.Buffer, ok bool) {
 	var accesses []*ir.Op
 	for op := range loop.Nested() {
-		if op.Code == ir.Alloc && r.escaping[op.Result()] {
+		if r.isEscapingAlloc(op) {
 			return nil, false
 		}
-		if isAccess(op) && !r.isLocal(op.Args[0], loop) {
+		if op.IsAccess() && !r.isLocal(op.Args[0], loop) {
 			accesses = append(accesses, op)
 		}
 	}
@@ -100,7 +100,7 @@ func (r *reverser) stateOf(loop *ir.Op) (state []*ir.Buffer, ok bool) {
 
 func splitCounted(b *ir.Builder, loop *ir.Op, c *checkpoint) (segments *ir.Op, results []*ir.Value) {
 	lo, hi := loop.Args[0], loop.Args[1]
-	trips := b.Sub(b.Max(hi, lo), lo)
+	trips := b.Trips(lo, hi)
 	length := b.Add(b.Convert(ir.I64, b.Apply(ir.Sqrt, b.Convert(ir.F32, trips))), b.Int(1))
 	count := b.Apply(ir.Div, b.Add(trips, b.Add(length, b.Int(-1))), length)
 	segments = b.For(b.Int(0), count, loop.Args[2:], func(k *ir.Value, carried []*ir.Value) []*ir.Value {

@@ -62,23 +62,21 @@ func mergeClears(f *ir.Func, zeroings []*ir.Op, stencils map[*ir.Op]stencilNest)
 			continue
 		}
 		stencil.absorb(f, zeroed, added, shifts, wraps)
-		if remove([]*ir.Op{zeroing}); wraps {
+		if zeroing.Remove(); wraps {
 			time := zeroing.Parent()
-			insertAfter(f, time, func(b *ir.Builder) { b.When(b.Lt(time.Args[0], time.Args[1]), func() { zeroed.emit(b, nil) }) })
+			f.After(time, func(b *ir.Builder) { b.When(b.Lt(time.Args[0], time.Args[1]), func() { zeroed.emit(b, nil) }) })
 		}
 	}
 }
 
+// accessesIn lists those that match, of op or within it.
 func accessesIn(op *ir.Op, matches func(*ir.Op) bool) []*ir.Op {
-	return slices.DeleteFunc(append(slices.Collect(op.Nested()), op), func(op *ir.Op) bool {
-		return !isAccess(op) && op.Code != ir.Update || !matches(op)
-	})
+	return (&ir.Block{Ops: []*ir.Op{op}}).Find(func(op *ir.Op) bool { return op.IsAccess() && matches(op) })
 }
 
 // nextToTouch returns the next operation of op's block with such an access, which may be in the loop's next iteration.
 func nextToTouch(op *ir.Op, touches func(*ir.Op) bool) (next *ir.Op, wraps bool) {
-	ops := op.Block.Ops
-	at := slices.Index(ops, op)
+	ops, at := op.Block.Ops, op.Position()
 	has := func(op *ir.Op) bool { return len(accessesIn(op, touches)) > 0 }
 	if i := slices.IndexFunc(ops[at+1:], has); i >= 0 {
 		return ops[at+1+i], false
@@ -161,9 +159,9 @@ func (l layer) emitAt(b *ir.Builder, point []*ir.Value) {
 func (s stencilNest) absorb(f *ir.Func, zeroed, added layer, shifts []int64, wraps bool) {
 	pending, nest := f.Bool(true), added.loops[0]
 	if wraps {
-		insertBefore(f, nest, func(b *ir.Builder) { pending = b.Lt(nest.Parent().Args[0], nest.Parent().Index()) })
+		f.Before(nest, func(b *ir.Builder) { pending = b.Lt(nest.Parent().Args[0], nest.Parent().Index()) })
 	}
-	insertAt(f, s.branch.Regions[0], 0, func(b *ir.Builder) {
+	f.InsertAt(s.branch.Regions[0], 0, func(b *ir.Builder) {
 		inside, point := pending, []*ir.Value(nil)
 		for k, loop := range added.loops {
 			point = append(point, b.WithInt(ir.Add, loop.Index(), -shifts[k]))
@@ -172,7 +170,7 @@ func (s stencilNest) absorb(f *ir.Func, zeroed, added layer, shifts []int64, wra
 		b.When(inside, func() { zeroed.emitAt(b, point) })
 	})
 	update := added.write
-	insertAfter(f, update, func(b *ir.Builder) {
+	f.After(update, func(b *ir.Builder) {
 		old := provided(b, b.Not(pending), []*ir.Value{zeroed.write.Stored()}, func() []*ir.Value {
 			load := b.Load(update.AccessType(), update.Args[0], update.Args[1])
 			load.Def.Name, load.Def.Flags = update.Name, update.Flags
@@ -180,5 +178,5 @@ func (s stencilNest) absorb(f *ir.Func, zeroed, added layer, shifts []int64, wra
 		})
 		emitLike(b, zeroed.write, update.Args[0], update.Args[1], sum(b, old[0], update.Stored()))
 	})
-	remove([]*ir.Op{update})
+	update.Remove()
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 type interval struct{ lo, hi *ir.Value }
@@ -19,7 +18,7 @@ func (x interval) holds(b *ir.Builder, i *ir.Value) *ir.Value {
 	return b.And(b.Le(x.lo, i), b.Lt(i, x.hi))
 }
 
-func (x interval) trips(b *ir.Builder) *ir.Value { return reduce.Trips(b, x.lo, x.hi) }
+func (x interval) trips(b *ir.Builder) *ir.Value { return b.Trips(x.lo, x.hi) }
 
 // isRectangular reports whether loop has the same bounds all through the nest.
 func (s *supply) isRectangular(loop *ir.Op) bool {

@@ -67,7 +67,7 @@ func (r *reverser) noteStore(store *ir.Op) {
 // write it. A neighbouring member does not, nor does the flag that activates a field's cell.
 func (r *reverser) isDisturbed(load, store *ir.Op) bool {
 	ops, polys := store.Block.Ops, poly.Cache{}
-	return slices.ContainsFunc(ops[slices.Index(ops, load)+1:slices.Index(ops, store)], func(op *ir.Op) bool {
+	return slices.ContainsFunc(ops[load.Position()+1:store.Position()], func(op *ir.Op) bool {
 		if op.Code != ir.Store || op.Args[0] != store.Args[0] {
 			return op.Effects()&ir.Writes != 0
 		}
@@ -104,21 +104,15 @@ func (r *reverser) noteEscapes(op *ir.Op) {
 			continue
 		}
 		for _, origin := range r.aliases.Origins(v) {
-			if origin.Def == nil || r.place[origin.Def] > r.place[op] || !holds(origin.Block(), op) {
+			if origin.Def == nil || r.place[origin.Def] > r.place[op] || op.AncestorIn(origin.Block()) == nil {
 				r.escaping[origin] = true
 			}
 		}
 	}
 }
 
-// holds reports whether op is in b, or in a block within b.
-func holds(b *ir.Block, op *ir.Op) bool {
-	for ; op != nil; op = op.Parent() {
-		if op.Block == b {
-			return true
-		}
-	}
-	return false
+func (r *reverser) isEscapingAlloc(op *ir.Op) bool {
+	return op.Code == ir.Alloc && r.escaping[op.Result()]
 }
 
 func (r *reverser) scope(loop *ir.Op) *depend.Scope {
@@ -131,7 +125,7 @@ func (r *reverser) scope(loop *ir.Op) *depend.Scope {
 // loopsAround lists the loops within root that hold b, outermost first.
 func loopsAround(b, root *ir.Block) (loops []*ir.Op) {
 	for ; b != root && b.Parent != nil; b = b.Parent.Block {
-		if b.Parent.Code.IsLoop() {
+		if b.Parent.IsLoop() {
 			loops = append(loops, b.Parent)
 		}
 	}

@@ -73,7 +73,7 @@ type gatherer struct {
 func (r *reverser) gather() {
 	g := &gatherer{f: r.f, dependences: depend.Analyze(r.f, false), independent: r.independent, stencils: map[*ir.Op]stencilNest{}}
 	for _, op := range slices.Collect(r.f.Body.All()) {
-		if r.independent[op] && len(accessesIn(op, func(op *ir.Op) bool { return op.Code == ir.Update })) > 0 {
+		if r.independent[op] && op.Contains(func(op *ir.Op) bool { return op.Code == ir.Update }) {
 			g.gatherFrom(op)
 		}
 	}
@@ -84,7 +84,7 @@ func (r *reverser) gather() {
 func (r *gatherer) gatherFrom(nest *ir.Op) {
 	s := r.newSupply(nest)
 	list := s.gatherings()
-	insertBefore(r.f, nest, func(b *ir.Builder) {
+	r.f.Before(nest, func(b *ir.Builder) {
 		for _, g := range list {
 			g.plan(b)
 		}
@@ -92,7 +92,7 @@ func (r *gatherer) gatherFrom(nest *ir.Op) {
 			s.fill(b, st)
 		}
 	})
-	insertAfter(r.f, nest, func(b *ir.Builder) {
+	r.f.After(nest, func(b *ir.Builder) {
 		b.Pos = nest.Pos
 		for _, g := range list {
 			g.emit(b)
@@ -104,7 +104,7 @@ func (r *gatherer) gatherFrom(nest *ir.Op) {
 
 func remove(ops []*ir.Op) {
 	for _, op := range ops {
-		op.Block.Ops = slices.DeleteFunc(op.Block.Ops, func(other *ir.Op) bool { return other == op })
+		op.Remove()
 	}
 }
 
@@ -280,8 +280,6 @@ func (g *gathering) takeLongWindows() {
 		}
 	}
 }
-
-func isLong(loop *ir.Op) bool { return !isShort(loop) }
 
 func (g *gathering) hasLongSum() bool { return slices.ContainsFunc(g.summed, isLong) }
 

@@ -7,7 +7,7 @@ import "github.com/weft-go/weft/internal/ir"
 // Enable makes f compute the partial derivatives that its helpers declare.
 func Enable(f *ir.Func) {
 	ir.Rewrite(f, func(_ *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		return []*ir.Value{f.Bool(true)}, isMath(op, ir.Differentiating)
+		return []*ir.Value{f.Bool(true)}, op.IsMath(ir.Differentiating)
 	})
 }
 
@@ -18,11 +18,9 @@ func Strip(f *ir.Func) {
 		return
 	}
 	ir.Rewrite(f, func(_ *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if isMath(op, ir.Linearized) {
+		if op.IsMath(ir.Linearized) {
 			return op.Args[:1], true
 		}
-		return []*ir.Value{f.Bool(false)}, isMath(op, ir.Differentiating)
+		return []*ir.Value{f.Bool(false)}, op.IsMath(ir.Differentiating)
 	})
 }
-
-func isMath(op *ir.Op, name string) bool { return op.Code == ir.Math && op.Name == name }

@@ -55,7 +55,7 @@ func (fr *frame) loop(op *ir.Op) {
 			with[t.current] = carried[k]
 		}
 		body.b.Block.Substitute(with)
-		walk := func() []*ir.Value { appendAll(fr.b.Block, body.b.Block.Ops); return nil }
+		walk := func() []*ir.Value { fr.b.Block.Append(body.b.Block.Ops...); return nil }
 		if winner == nil {
 			return walk()
 		}
@@ -117,10 +117,9 @@ func (fr *frame) iteration(body *frame, op *ir.Op) (threads, sums []thread) {
 // shortLoop is the most trips of a loop that will be unrolled.
 const shortLoop = 16
 
-func isShort(loop *ir.Op) bool {
-	lo, hi := limits(loop)
-	return lo.IsConst() && hi.IsConst() && (int64(hi.Bits) <= int64(lo.Bits) || hi.Bits-lo.Bits <= shortLoop)
-}
+func isShort(loop *ir.Op) bool { return loop.IsShort(shortLoop) }
+
+func isLong(loop *ir.Op) bool { return !isShort(loop) }
 
 // findWinners has each loop that takes a running maximum or minimum note which
 // iteration won. The adjoint then goes to that one, and need not be carried.
@@ -140,15 +139,15 @@ func (r *reverser) findWinners() {
 	}
 }
 
-func isMaximum(op *ir.Op) bool { return op.Code == ir.Max || isMath(op, "Max") }
+func isMaximum(op *ir.Op) bool { return op.Code == ir.Max || op.IsMath("Max") }
 
-func isExtreme(op *ir.Op) bool { return isMaximum(op) || op.Code == ir.Min || isMath(op, "Min") }
+func isExtreme(op *ir.Op) bool { return isMaximum(op) || op.Code == ir.Min || op.IsMath("Min") }
 
 // addWinner returns the first iteration in which op took its final value, or the loop's end.
 func addWinner(f *ir.Func, loop, op *ir.Op, initial *ir.Value) *ir.Value {
 	body, v := loop.Body(), op.Args[1]
 	best, at, end := f.AddParam(body, v.Type), f.AddParam(body, ir.I64), body.Terminator()
-	body.Ops = body.Ops[:len(body.Ops)-1]
+	body.Ops = body.Work()
 	b := &ir.Builder{Func: f, Block: body, Pos: op.Pos}
 	below, above := best, v
 	if !isMaximum(op) {
@@ -165,13 +164,11 @@ func addWinner(f *ir.Func, loop, op *ir.Op, initial *ir.Value) *ir.Value {
 
 // soleWinner returns the one iteration that has an adjoint, if a loop only takes an extreme.
 func (fr *frame) soleWinner(loop *ir.Op, threads []thread) *ir.Value {
-	if len(threads) != 1 || fr.winners[threads[0].step] == nil || len(accessesIn(loop, fr.isShadowedStore)) > 0 {
+	if len(threads) != 1 || fr.winners[threads[0].step] == nil || loop.Contains(fr.isShadowedStore) {
 		return nil
 	}
 	return fr.primal(fr.winners[threads[0].step])
 }
-
-func (a *activity) isShadowedStore(op *ir.Op) bool { return op.Code == ir.Store && a.isShadowed(op) }
 
 // extreme is the adjoint of one step of a running maximum or minimum.
 func (fr *frame) extreme(op *ir.Op, winner, d *ir.Value) {

@@ -32,7 +32,7 @@ func (m *mirror) inShadow(offset int64) int64 { return offset + m.d.f.RecordSize
 // finish adds the entry code, and says which arguments may not overlap: with
 // one that the kernel writes, shadows would have to overlap in just the same way.
 func (m *mirror) finish() {
-	prepend(m.d.f.Body, m.entry.Block)
+	m.d.f.Body.Prepend(m.entry.Block.Ops...)
 	for i, written := range m.written {
 		b := m.d.f.Buffers[i]
 		if b.Apart = b.Apart || written; m.buffers[b] != nil {
@@ -126,7 +126,7 @@ func requireLike(b *ir.Builder, shadow, array *ir.Value) {
 func length(b *ir.Builder, ptr *ir.Value, kind ir.BufferKind) (n *ir.Value) {
 	switch op := ptr.Def; {
 	case op.Buffer.Kind == ir.PointerBuffer:
-		return b.Convert(ir.I64, b.Compare(ir.Ne, ptr, b.Func.Zero(ir.Ptr)))
+		return b.Convert(ir.I64, b.Ne(ptr, b.Func.Zero(ir.Ptr)))
 	case op.Code == ir.Param:
 		n = b.Param(ir.I64, op.Imm+kind.CountOffset())
 	default:

@@ -33,8 +33,7 @@ func (g *gathering) withMargins(b *ir.Builder, whole []interval) {
 	each := func(emit func(*ir.Builder, []*ir.Value)) func() []*ir.Value {
 		return func() []*ir.Value { g.cells(b, whole, func(cell []*ir.Value) { emit(b, cell) }); return nil }
 	}
-	b.If(g.hasWildWeight(b, whole), each(g.border), each(g.interior))
-	b.Block.Terminator().Flags |= ir.Unlikely
+	b.Rarely(g.hasWildWeight(b, whole), each(g.border), each(g.interior))
 }
 
 // hasWildWeight emits whether any weight is infinite or NaN. One cell along each shifted axis shows them all.
@@ -54,7 +53,7 @@ func (g *gathering) hasWildWeight(b *ir.Builder, whole []interval) *ir.Value {
 		for _, t := range g.terms {
 			factors := t.update.Stored().Def.Args
 			w := g.value(b, factors[1-slices.Index(factors, g.signal(t.update))], g.place(b, t, cell, at))
-			found = b.Or(found, b.Compare(ir.Ne, b.Sub(w, w), b.Func.Zero(w.Type)))
+			found = b.Or(found, b.Ne(b.Sub(w, w), b.Func.Zero(w.Type)))
 		}
 		return []*ir.Value{found}
 	})[0]

@@ -42,28 +42,12 @@ func (s *supply) splitPieces(f *ir.Func) (changed bool) {
 			continue
 		}
 		if choices, ok := sp.choicesIn(a.Offset, nil); ok && choices != nil && len(choices) <= maxChoices {
-			insertAfter(f, a.Op, func(b *ir.Builder) { sp.b = b; sp.emit(a.Offset, choices, false) })
-			remove([]*ir.Op{a.Op})
+			f.After(a.Op, func(b *ir.Builder) { sp.b = b; sp.emit(a.Offset, choices, false) })
+			a.Op.Remove()
 			changed = true
 		}
 	}
 	return changed
-}
-
-// insertAt puts what emit makes before the operation of a block that has the given index.
-func insertAt(f *ir.Func, block *ir.Block, index int, emit func(*ir.Builder)) {
-	rest := slices.Clone(block.Ops[index:])
-	block.Ops = block.Ops[:index]
-	emit(&ir.Builder{Func: f, Block: block, Pos: rest[0].Pos})
-	appendAll(block, rest)
-}
-
-func insertBefore(f *ir.Func, op *ir.Op, emit func(*ir.Builder)) {
-	insertAt(f, op.Block, slices.Index(op.Block.Ops, op), emit)
-}
-
-func insertAfter(f *ir.Func, op *ir.Op, emit func(*ir.Builder)) {
-	insertAt(f, op.Block, slices.Index(op.Block.Ops, op)+1, emit)
 }
 
 // choicesIn appends the values that keep p from being affine, each after those
@@ -210,13 +194,13 @@ func carrySum(f *ir.Func, loop *ir.Op, updates []*depend.Access) {
 	var total, count promote.Cell
 	first, t := updates[0], updates[0].Op.AccessType()
 	for _, a := range updates {
-		insertAfter(f, a.Op, func(b *ir.Builder) {
+		f.After(a.Op, func(b *ir.Builder) {
 			count.Accesses = append(count.Accesses, emitLike(b, a.Op, a.Base, a.Op.Args[1], f.Float(t, 1)))
 		})
 		total.Accesses = append(total.Accesses, a.Op)
 	}
 	sums := promote.Carry(f, loop, []promote.Cell{total, count}, []*ir.Value{f.Identity(ir.Add, t), f.Zero(t)})
-	insertAfter(f, loop, func(b *ir.Builder) {
+	f.After(loop, func(b *ir.Builder) {
 		b.When(b.Lt(f.Zero(t), sums[1]), func() { emitLike(b, first.Op, first.Base, first.Offset.Emit(b), sums[0]) })
 	})
 }

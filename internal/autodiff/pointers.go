@@ -40,10 +40,10 @@ func (r *reverser) tagPointers() {
 	}
 	tags.add()
 	end := &ir.Builder{Func: r.f, Block: r.f.Body, Pos: r.f.Pos}
-	end.Block.Ops = end.Block.Ops[:len(end.Block.Ops)-1]
+	end.Block.Ops = end.Block.Work()
 	r.arenaSize = read(end)
 	end.Yield()
-	prepend(r.f.Body, head.Block)
+	r.f.Body.Prepend(head.Block.Ops...)
 	promote.Locals(r.f, []promote.Cell{used.Cell})
 	r.f.Body.Ops = r.f.Body.Ops[1:] // the variable's Alloc
 }

@@ -42,7 +42,7 @@ func (fr *frame) factor(v *ir.Value) *ir.Value {
 
 func (fr *frame) recover(v *ir.Value) *ir.Value {
 	switch op := v.Def; {
-	case v.Type == ir.Ptr && !isOrigin(v):
+	case v.Type == ir.Ptr && !v.IsOrigin():
 		return fr.pointer(fr.b, v, fr.primal)
 	case op == nil || op.Regions != nil || fr.isAtHand(v):
 	case op.IsPure() && !slices.ContainsFunc(op.Args, fr.isGone), op.Code == ir.Load && (v.Type == ir.Ptr || fr.isKept(op) && fr.canFind(op.Args[0])):
@@ -83,12 +83,10 @@ func (fr *frame) shadow(ptr *ir.Value) *ir.Value {
 	case home.shadows[ptr] != nil:
 	case ptr.Is(ir.Alloc) && fr.escaping[ptr]:
 		return fr.arena()
-	case isOrigin(ptr):
+	case ptr.IsOrigin():
 		home.shadows[ptr] = fr.shadowOf(home.b, ptr.Def, home.primal, home.shadow)
 	default:
 		home.shadows[ptr] = home.pointer(home.b, ptr, home.shadow)
 	}
 	return home.shadows[ptr]
 }
-
-func isOrigin(ptr *ir.Value) bool { return ptr.Is(ir.Param) || ptr.Is(ir.Load) || ptr.Is(ir.Alloc) }

@@ -34,9 +34,7 @@ func (s site) plus(c float64, x *ir.Value) *ir.Value  { return s.Add(x, s.number
 func (s site) belowOne(x *ir.Value) *ir.Value { return s.Mul(s.Sub(s.number(1), x), s.plus(1, x)) }
 
 func (s site) call(name string, args ...*ir.Value) *ir.Value {
-	op := s.Emit(ir.Math, []ir.Type{args[0].Type}, args...)
-	op.Name = name
-	return op.Result()
+	return s.Math(name, args[0].Type, args...)
 }
 
 // zeroIf returns x, or 0 where cond holds.
@@ -49,7 +47,7 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 	switch code := s.op.Code; {
 	case code == ir.Add, code == ir.Convert, code == ir.Sub && k == 0, code == ir.FMA && k == 2:
 		return d
-	case isMath(s.op, ir.Linearized) && s.op.Args[k+1] == s.number(1):
+	case s.op.IsMath(ir.Linearized) && s.op.Args[k+1] == s.number(1):
 		return d
 	case code == ir.Sub, code == ir.Neg:
 		return s.neg(d)
@@ -57,9 +55,9 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 		return s.Mul(d, s.factor(s.op.Args[1-k]))
 	case code == ir.Select:
 		return s.chosen(s.x(), k == 1, d)
-	case code == ir.Max, isMath(s.op, "Max"):
+	case code == ir.Max, s.op.IsMath("Max"):
 		return s.chosen(s.Lt(s.x(), s.arg(1)), k == 1, d)
-	case code == ir.Min, isMath(s.op, "Min"):
+	case code == ir.Min, s.op.IsMath("Min"):
 		return s.chosen(s.Lt(s.arg(1), s.x()), k == 1, d)
 	case code == ir.Abs:
 		return s.zeroIf(s.isZero(s.x()), s.Select(s.Lt(s.x(), s.number(0)), s.neg(d), d))
@@ -79,7 +77,7 @@ func (s site) scaled(d *ir.Value, factors ...*ir.Value) *ir.Value {
 	for _, factor := range factors {
 		product = s.Mul(product, factor)
 	}
-	closer := s.zeroIf(s.And(idle, s.Compare(ir.Ne, product, product)), product)
+	closer := s.zeroIf(s.And(idle, s.Ne(product, product)), product)
 	return s.call(ir.Linearized, s.zeroIf(idle, product), closer, s.Func.Float(d.Type, 1))
 }
 

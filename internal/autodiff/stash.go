@@ -87,7 +87,7 @@ func (s *supply) fill(b *ir.Builder, st *stash) {
 		flags = 0
 	}
 	array, block := b.Alloc("stash", size, b.WithInt(ir.Mul, slots, size), flags), st.value.Block()
-	insertAt(b.Func, block, len(block.Ops)-1, func(b *ir.Builder) {
+	b.Func.InsertAt(block, len(block.Ops)-1, func(b *ir.Builder) {
 		slot := offset(b, nil)
 		if st.before == nil {
 			b.Store(array, slot, st.value)
@@ -96,7 +96,7 @@ func (s *supply) fill(b *ir.Builder, st *stash) {
 		st.load = b.Load(st.value.Type, array, slot)
 	})
 	if st.before != nil {
-		insertBefore(b.Func, st.before, func(b *ir.Builder) {
+		b.Func.Before(st.before, func(b *ir.Builder) {
 			s.copyTo(b, st, func(at point, v *ir.Value) { b.Store(array, offset(b, at), v) })
 		})
 	}

@@ -86,7 +86,7 @@ func (s *structurer) sequence(ops []*ir.Op, then func(yielded []*ir.Value) outco
 		case choosesIndices(op):
 			s.selection(op)
 			continue
-		case op.Code == ir.If && slices.ContainsFunc(op.Regions, func(arm *ir.Block) bool { return arm.Terminator().Code == ir.Break }):
+		case op.Code == ir.If && slices.ContainsFunc(op.Regions, (*ir.Block).Breaks):
 			return s.arms(op, rest)
 		}
 		o := s.control(op)
@@ -95,7 +95,7 @@ func (s *structurer) sequence(ops []*ir.Op, then func(yielded []*ir.Value) outco
 		case !ends && o.exits != nil:
 			return o
 		case !ends: // it never ends, so any results will do
-			results = mapped(ir.Types(op.Results), s.Func.Zero)
+			results = s.Func.Zeros(op.Results)
 		case len(o.exits) > 1:
 			return s.branch(s.Eq(o.taken, s.number(op)), func() outcome { return rest(results) }, func() outcome { return o.without(op) })
 		}
@@ -192,7 +192,7 @@ func (s *structurer) loop(op *ir.Op, initial []*ir.Value, body func(params []*ir
 		for i, e := range left.exits {
 			left.exits[i].values = mapped(e.values, pass)
 		}
-		s.When(s.Compare(ir.Ne, o.taken, s.number(op.Body())), func() { s.Break(loop, passed...) })
+		s.When(s.Ne(o.taken, s.number(op.Body())), func() { s.Break(loop, passed...) })
 		return append([]*ir.Value{trips}, carried...)
 	})
 	if loop.Name = op.Name; len(left.exits) == 1 {

@@ -52,8 +52,6 @@ func (s *supply) isInner() bool {
 // loopsOf lists the loops of the nest that hold b, outermost first.
 func (s *supply) loopsOf(b *ir.Block) []*ir.Op { return loopsAround(b, s.nest.Block) }
 
-func operands(op *ir.Op) []*ir.Value { return append(op.Captures(), op.Args...) }
-
 // isLost reports whether v cannot be computed again after the nest.
 func (s *supply) isLost(v *ir.Value) bool {
 	if !s.nest.Defines(v) || depend.IsCounter(v) {
@@ -61,7 +59,7 @@ func (s *supply) isLost(v *ir.Value) bool {
 	}
 	lost, known := s.lost[v]
 	if !known {
-		lost = !s.canRepeat(v.Def) || slices.ContainsFunc(operands(v.Def), s.isLost)
+		lost = !s.canRepeat(v.Def) || slices.ContainsFunc(v.Def.Inputs(), s.isLost)
 		s.lost[v] = lost
 	}
 	return lost
@@ -89,7 +87,7 @@ func (s *supply) canRepeat(op *ir.Op) bool {
 func (s *supply) isClearing(store, load *depend.Access) bool {
 	op := store.Op
 	if op.Code != ir.Store || !op.Stored().IsConst() || op.Block != load.Op.Block || store.Size != load.Size || !s.SameCell(store, load) ||
-		slices.Index(op.Block.Ops, op) < slices.Index(op.Block.Ops, load.Op) || s.guardsOf(op) != nil ||
+		op.Position() < load.Op.Position() || s.guardsOf(op) != nil ||
 		slices.ContainsFunc(s.loopsOf(op.Block), func(loop *ir.Op) bool { return !s.independent[loop] }) ||
 		s.nest.Defines(store.Base) || store.Offset.Mentions(func(v *ir.Value) bool { return s.nest.Defines(v) && !depend.IsCounter(v) }) {
 		return false
@@ -120,7 +118,7 @@ func (s *supply) provide(values []*ir.Value, loops []*ir.Op, seen map[*ir.Value]
 				s.delayed = append(s.delayed, store)
 			}
 		}
-		s.provide(operands(v.Def), loops, seen)
+		s.provide(v.Def.Inputs(), loops, seen)
 	}
 }
 
@@ -148,7 +146,7 @@ func (s *supply) value(b *ir.Builder, v *ir.Value, at point) *ir.Value {
 		results = op.Results
 	}
 	cloner := ir.NewCloner(b)
-	for _, operand := range operands(op) {
+	for _, operand := range op.Inputs() {
 		cloner.Bind([]*ir.Value{operand}, s.value(b, operand, at))
 	}
 	for i, result := range cloner.Op(op).Results {

@@ -97,13 +97,13 @@ func (s *sweep) forward(inputs map[*ir.Value]*ir.Value) *ir.Block {
 		}
 		s.emit(op)
 	}
-	prepend(s.b.Block, s.head.Block)
+	s.b.Block.Prepend(s.head.Block.Ops...)
 	return s.b.Block
 }
 
 // rootOps leaves out the root's ways of ending.
 func (s *sweep) rootOps() []*ir.Op {
-	ops := s.root.Ops[:len(s.root.Ops)-1]
+	ops := s.root.Work()
 	if s.replays && s.root.Parent.Code == ir.Loop {
 		return ops[:len(ops)-1]
 	}
@@ -183,7 +183,7 @@ func (r *reverser) canReplay(op, loop *ir.Op) bool {
 	switch {
 	case op.Code == ir.Alloc:
 		return !r.escaping[op.Result()]
-	case !isAccess(op) || r.isLocal(op.Args[0], loop):
+	case !op.IsAccess() || r.isLocal(op.Args[0], loop):
 		return true
 	case slices.ContainsFunc(r.aliases.Origins(op.Args[0]), func(v *ir.Value) bool { return v.Is(ir.Alloc) && loop.Defines(v) }):
 		return false
@@ -244,9 +244,9 @@ func (fr *frame) replay(loop *ir.Op) {
 				}
 			}
 		}
-		appendAll(fr.b.Block, s.forward(inputs).Ops)
+		fr.b.Block.Append(s.forward(inputs).Ops...)
 	}
-	appendAll(fr.b.Block, backward.Ops)
+	fr.b.Block.Append(backward.Ops...)
 }
 
 // walkWith returns the backward walk of the frame's block, which has a sweep of its own.
@@ -295,7 +295,7 @@ func regroups(loop *ir.Op) bool {
 func (fr *frame) input(v *ir.Value, rebound map[*ir.Buffer]*ir.Value) *ir.Value {
 	switch {
 	case v.Type != ir.Ptr:
-	case !isOrigin(v):
+	case !v.IsOrigin():
 		return fr.pointer(fr.b, v, func(origin *ir.Value) *ir.Value { return fr.input(origin, rebound) })
 	case rebound[v.Def.Buffer] != nil:
 		return rebound[v.Def.Buffer]

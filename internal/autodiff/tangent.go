@@ -55,7 +55,7 @@ func (t *tangents) operation(b *ir.Builder, op *ir.Op) {
 	switch {
 	case op.Code == ir.Result && t.isActive(op.Args[0]) && op.Args[0].Type.IsFloat():
 		b.Result(t.inShadow(op.Imm), t.value(op.Args[0]))
-	case op.Code == ir.Store && t.isShadowed(op):
+	case t.isShadowedStore(op):
 		emitLike(b, op, t.value(op.Args[0]), op.Args[1], t.value(op.Stored())).Name = "d" + op.Name
 	case len(op.Results) == 1 && op.Code != ir.Addr && t.isActive(op.Result()):
 		t.of[op.Result()] = t.tangent(b, op)

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
-	"github.com/weft-go/weft/internal/reduce"
 )
 
 // A lookup gives the kernel's values, in a sweep or in its backward walk.
@@ -76,7 +75,7 @@ func (s *sweep) newLevel(loop *ir.Op, outer *level) *level {
 func (l *level) grows() bool { return l.filled != nil }
 
 func (l *level) trips(b *ir.Builder, at lookup) *ir.Value {
-	return reduce.Trips(b, at(l.loop.Args[0]), at(l.loop.Args[1]))
+	return b.Trips(at(l.loop.Args[0]), at(l.loop.Args[1]))
 }
 
 // slot returns the number of the current iteration among all of the loop's.
@@ -173,7 +172,7 @@ func (fr *frame) sizeTapes(loop *ir.Op, replay *sweep) {
 		s.entering[loop.Body()] = append(s.entering[loop.Body()], func(b *ir.Builder) { count.set(b, b.Int(0)) })
 		s.after[op] = append(s.after[op], func(b *ir.Builder) {
 			lo, hi := limits(op)
-			count.set(b, b.Add(count.get(b), reduce.Trips(b, s.cloner.Value(lo), s.cloner.Value(hi))))
+			count.set(b, b.Add(count.get(b), b.Trips(s.cloner.Value(lo), s.cloner.Value(hi))))
 		})
 		end := loop.Body().Terminator()
 		s.before[end] = append(s.before[end], func(b *ir.Builder) { most.set(b, b.Max(most.get(b), count.get(b))) })

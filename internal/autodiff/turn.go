@@ -35,10 +35,8 @@ func (r *reverser) mayTurn(loop *ir.Op) bool {
 	if isShort(loop) || r.checkpoints[loop] != nil || slices.ContainsFunc(loop.Results, isOther) || r.hasRecurrence(loop) {
 		return false
 	}
-	for op := range loop.Nested() {
-		if op.Code == ir.Alloc && r.escaping[op.Result()] {
-			return false
-		}
+	if loop.Contains(r.isEscapingAlloc) {
+		return false
 	}
 	s := r.scope(loop)
 	shared := s.Where(func(a *depend.Access) bool { return !r.isLocal(a.Base, loop) })
@@ -66,7 +64,7 @@ func (fr *frame) turn(loop *ir.Op) (sums []thread) {
 	s := fr.newSweep(loop.Body())
 	s.turn, s.turned = fr.turningLoop(loop.Body()), append(slices.Clip(fr.sweep.turned), loop)
 	backward := fr.walkWith(s)
-	appendAll(fr.b.Block, s.finish(s.forward(inputs), backward).Ops)
+	fr.b.Block.Append(s.finish(s.forward(inputs), backward).Ops...)
 	for k, v := range s.cloner.Values(loop.Body().Terminator().Args) {
 		sums[k].next = v
 	}
@@ -75,7 +73,7 @@ func (fr *frame) turn(loop *ir.Op) (sums []thread) {
 
 // finish puts the backward walk after a sweep, and then what follows the loop that turns.
 func (s *sweep) finish(forward, backward *ir.Block) *ir.Block {
-	appendAll(forward, backward.Ops)
+	forward.Append(backward.Ops...)
 	if ops := s.rootOps(); s.turn != nil {
 		for _, op := range ops[slices.Index(ops, s.turn)+1:] {
 			s.emit(op)
