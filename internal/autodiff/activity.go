@@ -109,6 +109,8 @@ func passesOn(op *ir.Op, k int) bool {
 	switch op.Code {
 	case ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven:
 		return false
+	case ir.Mul, ir.FMA:
+		return k != 1 || !isSquare(op) // the first factor stands for both
 	case ir.Convert:
 		return from.IsFloat() == to.IsFloat()
 	case ir.Math:

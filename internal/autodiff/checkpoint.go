@@ -8,6 +8,7 @@ package autodiff
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -21,7 +22,7 @@ func (r *reverser) splitTimeLoops() {
 	var chosen []*checkpoint
 	for op := range r.f.Body.All() {
 		if op.IsLoop() && loopsAround(op.Block, nil) == nil && !op.Has(ir.Parallel) && !isShort(op) && !r.isLinear(op) {
-			if state, ok := r.stateOf(op); ok && (state != nil || r.hasRecurrence(op)) {
+			if state, ok := r.stateOf(op); ok && (state != nil || r.recurrences(op) > r.streams(op)) {
 				chosen = append(chosen, &checkpoint{op, state})
 			}
 		}
@@ -64,6 +65,14 @@ func (r *reverser) isLinear(loop *ir.Op) bool {
 		}
 	}
 	return true
+}
+
+// streams counts the new floats that each step reads from arrays. A tape of no
+// more than that is no larger than they are, and saves running the steps twice.
+func (r *reverser) streams(loop *ir.Op) int {
+	return len(r.scope(loop).Where(func(a *depend.Access) bool {
+		return !a.Writes() && a.Op.Block == loop.Body() && a.Op.AccessType().IsFloat() && isDense(a.Offset, loop)
+	}))
 }
 
 // stateOf lists the arrays that a replay needs copies of. It fails if there can
@@ -113,28 +122,36 @@ func splitCounted(b *ir.Builder, loop *ir.Op, c *checkpoint) (segments *ir.Op, r
 	return segments, segments.Results
 }
 
+// length emits the steps in segment k of a loop whose length is not known. Those
+// of numbers alone are small, and better taken in batches.
+func (c *checkpoint) length(b *ir.Builder, k *ir.Value) *ir.Value {
+	const batch = 32
+	if k = b.WithInt(ir.Add, k, 1); c.state == nil {
+		return b.WithInt(ir.Mul, k, batch)
+	}
+	return k
+}
+
 func splitOpen(b *ir.Builder, loop *ir.Op, c *checkpoint) (segments *ir.Op, results []*ir.Value) {
-	zero, one, n := []*ir.Value{b.Int(0)}, b.Int(1), len(loop.Results)
-	ended := slices.Concat([]ir.Type{ir.I64}, ir.Types(loop.Results))
-	paused := slices.Concat(ended, []ir.Type{ir.Bool}, ir.Types(loop.Args))
-	segments = b.Loop(ended, slices.Concat(zero, loop.Args), func(segments *ir.Op, outer []*ir.Value) []*ir.Value {
-		c.steps = b.Loop(paused, slices.Concat(zero, outer[1:]), func(steps *ir.Op, inner []*ir.Value) []*ir.Value {
-			cloner, ops, exit := ir.NewCloner(b), loop.Body().Ops, exitOf(loop)
+	segments = while(b, append([]*ir.Value{b.Func.Bool(false)}, loop.Args...), func(outer []*ir.Value, stop func(*ir.Value)) []*ir.Value {
+		stop(outer[1])
+		length := c.length(b, outer[0])
+		c.steps = while(b, outer[2:], func(inner []*ir.Value, stop func(*ir.Value)) []*ir.Value {
+			stop(b.Le(length, inner[0]))
+			cloner := ir.NewCloner(b)
 			cloner.Bind(loop.Body().Params, inner[1:]...)
-			for _, op := range ops[:len(ops)-2] {
-				cloner.Op(op)
+			for _, op := range loop.Body().Work() {
+				if isTest(op) {
+					stop(cloner.Value(op.Args[0]))
+				} else {
+					cloner.Op(op)
+				}
 			}
-			done, next, trips := cloner.Values(exit.Args), cloner.Values(ops[len(ops)-1].Args), []*ir.Value{b.Add(inner[0], one)}
-			b.When(b.Or(done[0], b.Le(outer[0], inner[0])), func() {
-				b.Break(steps, slices.Concat(trips, cloner.Values(exit.Body().Terminator().Args), done, next)...)
-			})
-			return slices.Concat(trips, next)
+			return cloner.Values(loop.Body().Terminator().Args)
 		})
-		count, left := []*ir.Value{b.Add(outer[0], one)}, c.steps.Results[1:]
-		b.When(left[n], func() { b.Break(segments, slices.Concat(count, left[:n])...) })
-		return slices.Concat(count, left[n+1:])
+		return append([]*ir.Value{b.Lt(c.steps.Results[0], length)}, c.steps.Results[1:]...)
 	})
-	return segments, segments.Results[1:]
+	return segments, segments.Results[2:]
 }
 
 // restore returns copies of the state as it was when the current segment started.

@@ -176,6 +176,13 @@ func (r *reverser) isIndependent(loop *ir.Op) bool {
 	return s.Find(plain, shared, carried) == nil && s.Find(shared, plain, carried) == nil
 }
 
+// isDense reports whether an offset moves by a constant in each iteration of loop.
+func isDense(offset poly.Poly, loop *ir.Op) bool {
+	stride, _, _ := offset.Linear(loop.Index())
+	n, ok := stride.Int()
+	return ok && n != 0
+}
+
 // followsCounter guesses whether an integer changes as loop goes on. It only guides choices.
 func followsCounter(v *ir.Value, loop *ir.Op) bool {
 	seen := map[*ir.Value]bool{}

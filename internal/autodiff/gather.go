@@ -53,6 +53,8 @@ type axis struct {
 	slide  int64
 }
 
+func (a axis) isLong() bool { return isLong(a.loop) }
+
 // A term is an update, with the short loops over a window unrolled.
 type term struct {
 	update *ir.Op
@@ -127,12 +129,15 @@ func (s *supply) gatherings() (list []*gathering) {
 			key = fmt.Sprint(len(list))
 		}
 		if byKey[key] == nil {
-			byKey[key], g.origin, list = g, rest, append(list, g)
+			byKey[key], g.origin, list = g, g.startOfCell(rest), append(list, g)
 		}
 		if g = byKey[key]; len(g.terms) < maxTerms {
 			g.updates = append(g.updates, a.Op)
 			g.unroll(term{update: a.Op, fixed: map[*ir.Value]int64{}}, window, rest.Sub(g.origin))
 		}
+	}
+	for _, g := range list {
+		g.unshift()
 	}
 	return merge(slices.DeleteFunc(list, func(g *gathering) bool { return !g.collides() }))
 }
@@ -310,12 +315,50 @@ func (g *gathering) unroll(t term, window []axis, distance poly.Poly) {
 	}
 	t.shifts = make([]int64, len(g.owners))
 	for k, o := range g.owners {
-		if !isShort(o.loop) {
-			t.shifts[k], distance = steps(distance, o.stride)
+		if isLong(o.loop) {
+			t.shifts[k], _ = steps(distance.Sub(g.remainder(distance, k)), o.stride)
+			distance = distance.Sub(o.stride.Scale(t.shifts[k]))
 		}
 	}
 	t.field = fmt.Sprint(g.arrayOf(t.update).ID, t.update.AccessType(), distance)
 	g.terms = append(g.terms, t)
+}
+
+// remainder returns the bytes of a distance that are no whole step along an owner
+// with a constant stride: a part of the last one's cell, or the least part of a row.
+func (g *gathering) remainder(distance poly.Poly, k int) poly.Poly {
+	stride, ok := g.owners[k].stride.Int()
+	if !ok {
+		return nil
+	}
+	n, _ := distance.Constant()
+	size, lead := max(stride, -stride), int64(0)
+	if slices.ContainsFunc(g.owners[k+1:], axis.isLong) {
+		lead = size / 2
+	}
+	return poly.Const(((n+lead)%size+size)%size - lead)
+}
+
+// startOfCell rounds a place down to the start of its struct.
+func (g *gathering) startOfCell(place poly.Poly) poly.Poly {
+	for k, o := range slices.Backward(g.owners) {
+		if o.isLong() {
+			return place.Sub(g.remainder(place, k))
+		}
+	}
+	return place
+}
+
+// unshift drops the shifts, if they only set one field off from another.
+func (g *gathering) unshift() {
+	firsts := g.fields()
+	if !slices.ContainsFunc(g.terms, func(t term) bool {
+		return !slices.Equal(t.shifts, firsts[slices.IndexFunc(firsts, t.sharesField)].shifts)
+	}) {
+		for _, t := range g.terms {
+			clear(t.shifts)
+		}
+	}
 }
 
 // collides reports whether several iterations add to one cell.

@@ -8,6 +8,7 @@ package autodiff
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -37,32 +38,22 @@ func (fr *frame) loop(op *ir.Op) {
 		threads = append(threads, thread{fr.f.Zero(v.Type), total, sum(body.b, total, body.adjoints[v]), v, nil})
 	}
 	// The reverse of a scan is one too.
-	regroups := op.Has(ir.Parallel) && (independent || fr.isIndependent(op)) || independent && len(threads) > 0 && !isShort(op)
+	regroups := op.Has(ir.Parallel) && (independent || fr.isIndependent(op)) || independent && len(threads) > 0 && isLong(op)
 	if op == fr.sweep.turn && (!independent || regroups && sums != nil && !op.Has(ir.Parallel)) {
 		fr.keepStraight(op)
 	}
 	threads = append(sums, threads...)
 	body.b.Yield(mapped(threads, func(t thread) *ir.Value { return t.next })...)
 
-	lo, hi := limits(op)
-	lo, hi = fr.primal(lo), fr.primal(hi)
-	fr.b.Pos = op.Pos
-	reversed := fr.b.For(lo, hi, mapped(threads, func(t thread) *ir.Value { return t.initial }), func(i *ir.Value, carried []*ir.Value) []*ir.Value {
-		if i.Name, with[index] = op.Index().Name, i; !independent {
-			with[index] = fr.b.Sub(fr.b.Add(lo, fr.b.Add(hi, fr.b.Int(-1))), i)
-		}
+	reversed := fr.over(op, threads, independent, winner, func(i *ir.Value, carried []*ir.Value) {
+		with[index] = i
 		for k, t := range threads {
 			with[t.current] = carried[k]
 		}
 		body.b.Block.Substitute(with)
-		walk := func() []*ir.Value { fr.b.Block.Append(body.b.Block.Ops...); return nil }
-		if winner == nil {
-			return walk()
-		}
-		return provided(fr.b, fr.b.Eq(with[index], winner), carried, walk)
+		fr.b.Block.Append(body.b.Block.Ops...)
 	})
-	reversed.Name, fr.independent[reversed] = op.Name, independent
-	if regroups {
+	if fr.independent[reversed] = independent; regroups {
 		reversed.Flags = ir.Parallel | ir.Derived
 	}
 	fr.sweep.cloner.Bind(op.Results[:len(sums)], reversed.Results...)
@@ -73,31 +64,52 @@ func (fr *frame) loop(op *ir.Op) {
 	}
 }
 
+// over emits a loop that walks op's iterations, or only the winner if there is one.
+func (fr *frame) over(op *ir.Op, threads []thread, forwards bool, winner *ir.Value, walk func(i *ir.Value, carried []*ir.Value)) *ir.Op {
+	lo, hi := limits(op)
+	lo, hi = fr.primal(lo), fr.primal(hi)
+	b, end := fr.b, hi
+	if b.Pos = op.Pos; !forwards && fr.keepsInStep(op) {
+		end = b.Add(lo, fr.sweep.levels[op].most)
+	}
+	loop := b.For(lo, end, mapped(threads, func(t thread) *ir.Value { return t.initial }), func(i *ir.Value, carried []*ir.Value) []*ir.Value {
+		if i.Name = op.Index().Name; !forwards {
+			i = b.Sub(b.Add(lo, b.WithInt(ir.Add, end, -1)), i)
+		}
+		runs := b.Func.Bool(true)
+		if winner != nil {
+			runs = b.Eq(i, winner)
+		} else if end != hi {
+			runs = b.Lt(i, hi)
+		}
+		return provided(b, runs, carried, func() []*ir.Value { walk(i, carried); return nil })
+	})
+	loop.Name = op.Name
+	return loop
+}
+
+// keepsInStep reports whether a loop of changing length within a parallel one goes
+// down the columns of an array. It then starts back from where the longest ended, so
+// that neighbouring lanes or threads are in one row.
+func (fr *frame) keepsInStep(loop *ir.Op) bool {
+	l, outer := fr.sweep.levels[loop], fr.sweep.root.Parent
+	return l != nil && l.most != nil && l.outer == nil && outer.Code == ir.For && fr.checkpoints[outer] == nil &&
+		slices.ContainsFunc(fr.scope(outer).In(loop), func(a *depend.Access) bool {
+			down, _, _ := a.Offset.Linear(loop.Index())
+			return len(down) > 0 && isDense(a.Offset, outer)
+		})
+}
+
 // iteration walks a loop's body, and returns what passes from one iteration to the one
 // before, and if the loop turns, to the next.
 func (fr *frame) iteration(body *frame, op *ir.Op) (threads, sums []thread) {
-	start := func(initial, from, owner *ir.Value) {
-		t := thread{initial, fr.f.NewValue(from.Type), fr.f.Zero(from.Type), owner, from.Def}
-		body.add(from, t.current)
-		threads = append(threads, t)
-	}
 	initial, params := op.Carried()
-	yielded := op.Body().Terminator().Args
 	var carried []*ir.Value
 	for k, p := range params {
-		switch {
-		case !p.Type.IsFloat():
-		case op.Code == ir.For && (fr.isActive(p) || fr.isActive(op.Results[k])):
-			start(fr.adjoint(op.Results[k]), yielded[k], initial[k])
-			carried = append(carried, p)
-		case fr.isActive(p):
-			start(fr.f.Zero(p.Type), yielded[k], initial[k])
-			carried = append(carried, p)
-		}
-	}
-	for k, v := range op.Results {
-		if op.Code == ir.Loop && fr.adjoints[v] != nil { // only the last iteration gets these
-			start(fr.adjoints[v], exitOf(op).Body().Terminator().Args[k], nil)
+		if next := op.Body().Terminator().Args[k]; p.Type.IsFloat() && (fr.isActive(p) || fr.isActive(op.Results[k])) {
+			t := thread{initial: fr.adjoint(op.Results[k]), current: fr.f.NewValue(p.Type), owner: initial[k], step: next.Def}
+			body.add(next, t.current)
+			threads, carried = append(threads, t), append(carried, p)
 		}
 	}
 	switch {

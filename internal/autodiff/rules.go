@@ -51,6 +51,8 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 		return d
 	case code == ir.Sub, code == ir.Neg:
 		return s.neg(d)
+	case isSquare(s.op):
+		return s.Mul(s.Add(d, d), s.factor(s.op.Args[0]))
 	case code == ir.Mul, code == ir.FMA:
 		return s.Mul(d, s.factor(s.op.Args[1-k]))
 	case code == ir.Select:
@@ -67,6 +69,10 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 		return s.neg(s.scaled(d, s.over(s.arg(1)), s.factor(s.op.Result())))
 	}
 	return s.scaled(d, s.partial(k))
+}
+
+func isSquare(op *ir.Op) bool {
+	return (op.Code == ir.Mul || op.Code == ir.FMA) && op.Args[0] == op.Args[1]
 }
 
 // scaled returns d times factors that can be infinite where the value is not.

@@ -14,7 +14,7 @@ import (
 type stash struct {
 	value   *ir.Value
 	loops   []*ir.Op
-	before  *ir.Op               // if not nil, the value is a load that is copied ahead of this loop
+	after   *ir.Op               // if not nil, the value is a load that is copied after this loop
 	margins map[*ir.Op]*ir.Value // by loop: the slots of zeros on each side
 	load    *ir.Value            // reads it back; it is in no block
 }
@@ -34,22 +34,22 @@ func (s *supply) stash(v *ir.Value) *stash {
 	return s.stashOf(v)
 }
 
-// copyAhead spares a stash the loops that read the same cells again and again,
+// copyAfter spares a stash the loops that read the same cells again and again,
 // as a product does those of a scratch slice.
-func (s *supply) copyAhead(st *stash) {
+func (s *supply) copyAfter(st *stash) {
 	if !st.value.Is(ir.Load) || len(st.margins) > 0 {
 		return
 	}
 	load := s.In(st.value.Def)[0]
 	for i, loop := range st.loops {
 		isStill := func(l *ir.Op) bool { return !load.Offset.Mentions(func(v *ir.Value) bool { return v == l.Index() }) }
-		if i == 0 || !slices.ContainsFunc(st.loops[i:], isStill) || loop.Defines(load.Base) || loop.Effects()&ir.Faults != 0 ||
+		if i == 0 || !slices.ContainsFunc(st.loops[i:], isStill) || loop.Defines(load.Base) ||
 			load.Offset.Mentions(func(v *ir.Value) bool { return loop.Defines(v) && !depend.IsCounter(v) }) ||
 			slices.ContainsFunc(s.guardsOf(load.Op), func(g guard) bool { return loop.Encloses(g.Block) }) ||
 			slices.ContainsFunc(s.In(loop), func(a *depend.Access) bool { return a.Writes() && s.MayAlias(a.Base, load.Base) }) {
 			continue
 		}
-		st.before, st.loops = loop, slices.Concat(st.loops[:i], slices.DeleteFunc(slices.Clone(st.loops[i:]), isStill))
+		st.after, st.loops = loop, slices.Concat(st.loops[:i], slices.DeleteFunc(slices.Clone(st.loops[i:]), isStill))
 		return
 	}
 }
@@ -67,7 +67,7 @@ func (st *stash) widen(b *ir.Builder, loop *ir.Op, margin *ir.Value) {
 
 // fill allocates a stash at b, and has the nest store to it.
 func (s *supply) fill(b *ir.Builder, st *stash) {
-	s.copyAhead(st)
+	s.copyAfter(st)
 	size, slots := int64(st.value.Type.Size()), b.Int(1)
 	var firsts, extents []*ir.Value
 	for _, loop := range st.loops {
@@ -89,23 +89,23 @@ func (s *supply) fill(b *ir.Builder, st *stash) {
 	array, block := b.Alloc("stash", size, b.WithInt(ir.Mul, slots, size), flags), st.value.Block()
 	b.Func.InsertAt(block, len(block.Ops)-1, func(b *ir.Builder) {
 		slot := offset(b, nil)
-		if st.before == nil {
+		if st.after == nil {
 			b.Store(array, slot, st.value)
 		}
 		b.Block = &ir.Block{}
 		st.load = b.Load(st.value.Type, array, slot)
 	})
-	if st.before != nil {
-		b.Func.Before(st.before, func(b *ir.Builder) {
+	if st.after != nil {
+		b.Func.After(st.after, func(b *ir.Builder) {
 			s.copyTo(b, st, func(at point, v *ir.Value) { b.Store(array, offset(b, at), v) })
 		})
 	}
 }
 
-// copyTo emits the loads of a stash that is copied ahead, if the loops that it spares would have run.
+// copyTo emits the loads of a stash that is copied afterwards, if the loops that it spares would have run.
 func (s *supply) copyTo(b *ir.Builder, st *stash, store func(point, *ir.Value)) {
 	load, runs := st.value.Def, b.Func.Bool(true)
-	inner := loopsAround(load.Block, st.before.Block)
+	inner := loopsAround(load.Block, st.after.Block)
 	for _, loop := range inner {
 		if !slices.Contains(st.loops, loop) {
 			runs = b.And(runs, b.Lt(loop.Args[0], loop.Args[1]))

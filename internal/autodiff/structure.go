@@ -1,10 +1,8 @@
 package autodiff
 
 // This file removes jumps, so that every block that starts runs to its end and
-// can be walked backwards. What follows a jump goes under a branch, and a loop
-// that can be left early gets one exit, at the end of its body:
-//
-//	trips, results = loop (k, carried) { ...; if done { break k+1, results } {}; yield k+1, carried }
+// can be walked backwards. What follows a jump goes under a branch. For the loops
+// that can be left early, see while.go.
 
 import (
 	"cmp"
@@ -101,7 +99,13 @@ func (s *structurer) sequence(ops []*ir.Op, then func(yielded []*ir.Value) outco
 		}
 		s.Bind(op.Results, results...)
 	}
-	panic("autodiff: block without a terminator")
+	return then(nil)
+}
+
+// straight emits ops that do not jump, and returns what they yield, if they do.
+func (s *structurer) straight(ops []*ir.Op) (yielded []*ir.Value) {
+	s.sequence(ops, func(values []*ir.Value) outcome { yielded = values; return outcome{} })
+	return yielded
 }
 
 // choosesIndices reports whether op is a branch that only computes integers.
@@ -117,13 +121,7 @@ func choosesIndices(op *ir.Op) bool {
 
 // selection makes arithmetic of such a branch, which needs no tape and shows what an index can be.
 func (s *structurer) selection(op *ir.Op) {
-	var arms [2][]*ir.Value
-	for k, arm := range op.Regions {
-		s.sequence(arm.Ops, func(yielded []*ir.Value) outcome { arms[k] = yielded; return outcome{} })
-	}
-	for i := range op.Results {
-		s.Bind(op.Results[i:i+1], s.Select(s.Cloner.Value(op.Args[0]), arms[0][i], arms[1][i]))
-	}
+	s.Bind(op.Results, s.SelectAll(s.Cloner.Value(op.Args[0]), s.straight(op.Regions[0].Ops), s.straight(op.Regions[1].Ops))...)
 }
 
 func (s *structurer) arms(op *ir.Op, then func([]*ir.Value) outcome) outcome {
@@ -139,13 +137,8 @@ func (s *structurer) control(op *ir.Op) outcome {
 	case op.Code == ir.Scope:
 		s.Bind(op.Body().Params, s.Values(op.Args)...)
 		return s.block(op.Body(), op)
-	case op.Code == ir.Loop:
-		return s.loop(op, s.Values(op.Args), func(params []*ir.Value) outcome {
-			s.Bind(op.Body().Params, params[1:]...)
-			return s.block(op.Body(), op.Body())
-		})
-	case op.Effects()&ir.Jumps != 0:
-		return s.search(op)
+	case op.Code == ir.Loop || op.Effects()&ir.Jumps != 0:
+		return s.loop(op)
 	}
 	args := s.Values(op.Args)
 	loop := s.For(args[0], args[1], args[2:], func(i *ir.Value, carried []*ir.Value) []*ir.Value {
@@ -154,51 +147,10 @@ func (s *structurer) control(op *ir.Op) outcome {
 			params[k].Name = p.Name
 		}
 		s.Bind(op.Body().Params, params...)
-		yielded, _ := s.block(op.Body(), op.Body()).to(op.Body())
-		return yielded
+		return s.straight(op.Body().Ops)
 	})
 	loop.Name, loop.Flags = op.Name, op.Flags
 	return s.jump(op, loop.Results)
-}
-
-// search emits a counted loop that may be left early.
-func (s *structurer) search(op *ir.Op) outcome {
-	args := s.Values(op.Args)
-	return s.loop(op, args[2:], func(params []*ir.Value) outcome {
-		carried, i := params[1:], s.Add(args[0], params[0])
-		s.Bind(op.Body().Params, append([]*ir.Value{i}, carried...)...)
-		return s.branch(s.Lt(i, args[1]),
-			func() outcome { return s.block(op.Body(), op.Body()) },
-			func() outcome { return s.jump(op, carried) })
-	})
-}
-
-// loop emits a Loop. The first of body's parameters counts the iterations.
-func (s *structurer) loop(op *ir.Op, initial []*ir.Value, body func(params []*ir.Value) outcome) (left outcome) {
-	loop := s.Loop(nil, append([]*ir.Value{s.Int(0)}, initial...), func(loop *ir.Op, params []*ir.Value) []*ir.Value {
-		o, carried := body(params), params[1:]
-		trips := s.Add(params[0], s.Int(1))
-		if next, ok := o.to(op.Body()); ok {
-			carried = next
-		}
-		left = o.without(op.Body())
-		var passed []*ir.Value
-		pass := func(v *ir.Value) *ir.Value {
-			passed = append(passed, v)
-			return s.Func.AddResult(loop, v.Type)
-		}
-		pass(trips)
-		left.taken = pass(o.taken)
-		for i, e := range left.exits {
-			left.exits[i].values = mapped(e.values, pass)
-		}
-		s.When(s.Ne(o.taken, s.number(op.Body())), func() { s.Break(loop, passed...) })
-		return append([]*ir.Value{trips}, carried...)
-	})
-	if loop.Name = op.Name; len(left.exits) == 1 {
-		left.taken = s.number(left.exits[0].target)
-	}
-	return left
 }
 
 // branch emits an If and merges the outcomes of its arms. An arm gives zeros
@@ -242,18 +194,4 @@ func (s *structurer) branch(cond *ir.Value, arms ...func() outcome) (merged outc
 	}
 	merged.taken = join(outcomes[0].taken, outcomes[1].taken)
 	return merged
-}
-
-// limits returns the first value of a loop's Index and the one past its last.
-func limits(loop *ir.Op) (lo, hi *ir.Value) {
-	if loop.Code == ir.Loop {
-		return loop.Args[0], loop.Results[0]
-	}
-	return loop.Args[0], loop.Args[1]
-}
-
-// exitOf returns the branch that leaves a Loop.
-func exitOf(loop *ir.Op) *ir.Op {
-	ops := loop.Body().Ops
-	return ops[len(ops)-2]
 }

@@ -19,6 +19,9 @@ type sweep struct {
 	checks  bool        // it keeps the kernel's checks
 	head    *ir.Builder // declares the variables
 
+	// most, if set, bounds the slots that a loop's tapes need. It may return nil.
+	most func(loop *ir.Op) *ir.Value
+
 	turn   *ir.Op   // the loop of root that turns, if any: see turn.go
 	turned []*ir.Op // those that root is in
 
@@ -103,11 +106,7 @@ func (s *sweep) forward(inputs map[*ir.Value]*ir.Value) *ir.Block {
 
 // rootOps leaves out the root's ways of ending.
 func (s *sweep) rootOps() []*ir.Op {
-	ops := s.root.Work()
-	if s.replays && s.root.Parent.Code == ir.Loop {
-		return ops[:len(ops)-1]
-	}
-	return ops
+	return slices.DeleteFunc(slices.Clone(s.root.Work()), isTest)
 }
 
 func (s *sweep) run(hooks []hook) {
@@ -174,7 +173,7 @@ func (fr *frame) shouldReplay(loop *ir.Op) (should bool) {
 			return false
 		}
 		should = should || op.Code == ir.Alloc || op.Code == ir.Loop ||
-			op.Code == ir.For && (fr.hasRecurrence(op) || loop.Defines(op.Args[0]) || loop.Defines(op.Args[1]))
+			op.Code == ir.For && (fr.recurrences(op) > 0 || loop.Defines(op.Args[0]) || loop.Defines(op.Args[1]))
 	}
 	return should && !slices.ContainsFunc(inputsOf(loop), fr.isGone)
 }
@@ -196,16 +195,17 @@ func (r *reverser) isInput(op, loop *ir.Op) bool {
 	return op.Code == ir.Load && op.Block == loop.Body() && !r.isLocal(op.Args[0], loop) && !r.accumulating[op] && !r.isKept(op)
 }
 
-// hasRecurrence guesses whether a loop carries an active float that is more than a sum or an extreme.
-func (r *reverser) hasRecurrence(loop *ir.Op) bool {
+// recurrences guesses how many active floats a loop carries that are more than a sum or an extreme.
+func (r *reverser) recurrences(loop *ir.Op) int {
+	found := map[*ir.Value]bool{}
 	for op := range loop.Nested() {
 		for k, arg := range op.Args {
 			if arg.Block() == loop.Body() && arg.Def == nil && arg.Type.IsFloat() && r.isActive(arg) && op.IsPure() && !isAddend(op, k) && !isExtreme(op) {
-				return true
+				found[arg] = true
 			}
 		}
 	}
-	return false
+	return len(found)
 }
 
 // inputsOf lists what an iteration takes from outside, with the sizes of arrays that it may copy.
@@ -224,12 +224,20 @@ func inputsOf(loop *ir.Op) []*ir.Value {
 func (fr *frame) replay(loop *ir.Op) {
 	s := fr.newSweep(loop.Body())
 	s.replays, s.checks = true, regroups(loop)
+	c := fr.checkpoints[loop]
+	s.most = func(inner *ir.Op) *ir.Value {
+		switch {
+		case c != nil && inner == c.steps:
+			return fr.b.WithInt(ir.Add, c.length(fr.b, fr.primal(loop.Index())), 1)
+		case c == nil && !s.checks && fr.isIndependent(loop):
+			return fr.countSlots(loop, inner)
+		}
+		return nil
+	}
 	backward := fr.walkWith(s)
 	if len(s.head.Block.Ops) > 0 {
-		if c := fr.checkpoints[loop]; c != nil {
+		if c != nil {
 			s.rebound = fr.restore(c)
-		} else if !s.checks && loop.Code == ir.For && fr.isIndependent(loop) {
-			fr.sizeTapes(loop, s)
 		}
 		inputs, needed := map[*ir.Value]*ir.Value{}, s.needs()
 		for _, v := range inputsOf(loop) {
@@ -238,7 +246,7 @@ func (fr *frame) replay(loop *ir.Op) {
 			}
 		}
 		for _, op := range loop.Body().Ops {
-			if fr.checkpoints[loop] == nil && fr.isInput(op, loop) {
+			if c == nil && fr.isInput(op, loop) {
 				if s.given[op], inputs[op.Result()] = true, fr.f.Zero(op.AccessType()); needed[op.Result()] {
 					inputs[op.Result()] = fr.saved(op.Result())
 				}
@@ -261,12 +269,8 @@ func (fr *frame) walkWith(s *sweep) *ir.Block {
 // needs finds the values that matter to a replay. A running sum seldom does.
 func (s *sweep) needs() map[node]bool {
 	sources, roots := graph{}, slices.Clone(s.wanted)
-	for op := range s.root.All() {
-		op.Flows(func(to, from *ir.Value) {
-			if op.Block != s.root || op.Regions != nil {
-				sources[to] = append(sources[to], from)
-			}
-		})
+	for op := range (&ir.Block{Ops: s.rootOps()}).All() {
+		op.Flows(func(to, from *ir.Value) { sources[to] = append(sources[to], from) })
 		args := mapped(op.Args, func(v *ir.Value) node { return v })
 		switch {
 		case op.IsPure():

@@ -76,8 +76,13 @@ func (t *tangents) tangent(b *ir.Builder, op *ir.Op) (total *ir.Value) {
 		load.Name = "d" + op.Name
 		return load.Result()
 	}
-	// An addend goes first, so that a sum's tangent is a sum.
-	for k, arg := range slices.Backward(op.Args) {
+	// An addend goes first, so that a sum's tangent is a chain of FMAs. But the
+	// sum of a lone loop would wait for each link, so there it goes last.
+	order := slices.Backward(op.Args)
+	if op.Code == ir.FMA && op.Args[2].Def == nil && len(loopsAround(op.Block, nil)) == 1 && !isSquare(op) && t.of[op.Args[0]] != nil && t.of[op.Args[1]] != nil {
+		order = slices.All(op.Args)
+	}
+	for k, arg := range order {
 		if passesOn(op, k) && t.of[arg] != nil {
 			total = sum(b, total, b.Convert(v.Type, site{b, op, itself, itself}.chain(k, t.of[arg])))
 		}

@@ -63,6 +63,9 @@ func (s *sweep) newLevel(loop *ir.Op, outer *level) *level {
 		if s.turned != nil { // a replay can size them
 			s.keepStraight(s.turned[0])
 		}
+		if s.most != nil {
+			l.most = s.most(loop)
+		}
 		if outer != nil {
 			l.first = s.standIn(loop, s.before, l.filled)
 		}
@@ -113,12 +116,10 @@ func (t *tape) allocate(b *ir.Builder, bytes *ir.Value) *ir.Value {
 func (l *level) begin(b *ir.Builder) {
 	at := l.cloner.Value
 	for _, growing := range l.inner {
+		room := growing.firstRoom(b)
+		growing.room.set(b, room)
 		for _, t := range growing.tapes {
-			if growing.most == nil {
-				t.allocate(b, b.Int(0))
-			} else {
-				t.allocate(b, b.Mul(growing.most, t.bytes(b, at)))
-			}
+			t.allocate(b, b.Mul(room, t.bytes(b, at)))
 		}
 	}
 	switch {
@@ -138,8 +139,24 @@ func (l *level) step(b *ir.Builder) {
 	}
 }
 
-// leastRoom is the slots that a growing tape starts with.
-const leastRoom = 16
+// firstRoom emits the slots that growing tapes start with. Those are scratch memory,
+// which is much cheaper than what growing takes. A replay may be one of many at once.
+func (l *level) firstRoom(b *ir.Builder) *ir.Value {
+	const fewSlots, usualSlots, mostBytes = 16, 1024, 32 << 20
+	slots, bytes := b.Int(usualSlots), b.Int(1)
+	switch bound := boundOf(l.loop); {
+	case l.most != nil:
+		return l.most
+	case l.replays:
+		slots = b.Int(fewSlots)
+	case bound != nil && l == l.top:
+		slots = b.WithInt(ir.Add, b.WithInt(ir.Min, b.WithInt(ir.Max, l.cloner.Value(bound), 0), mostBytes), 1)
+	}
+	for _, t := range l.tapes {
+		bytes = b.Add(bytes, t.bytes(b, l.cloner.Value))
+	}
+	return b.Min(slots, b.Apply(ir.Div, b.Int(mostBytes), bytes))
+}
 
 func (l *level) reserve(b *ir.Builder, slots *ir.Value) {
 	filled := l.filled.get(b)
@@ -148,7 +165,7 @@ func (l *level) reserve(b *ir.Builder, slots *ir.Value) {
 		return
 	}
 	b.When(b.Lt(l.room.get(b), needed), func() {
-		room := b.Max(b.Max(needed, b.Int(leastRoom)), b.WithInt(ir.Mul, l.room.get(b), 2))
+		room := b.Max(needed, b.WithInt(ir.Mul, l.room.get(b), 2))
 		l.room.set(b, room)
 		for _, t := range l.tapes {
 			old, bytes := t.array.get(b), t.bytes(b, l.cloner.Value)
@@ -158,26 +175,23 @@ func (l *level) reserve(b *ir.Builder, slots *ir.Value) {
 	b.Block.Terminator().Flags |= ir.Unlikely
 }
 
-// sizeTapes has the enclosing sweep count the slots that a replay of loop needs
-// at most. All its iterations then make arrays of one size, as a GPU's threads must.
-func (fr *frame) sizeTapes(loop *ir.Op, replay *sweep) {
-	s, outer := fr.sweep, fr.outer
-	for op := range loop.Nested() {
-		l := replay.levels[op]
-		if l == nil || !l.grows() {
-			continue
+// countSlots has the enclosing sweep count the slots that an inner loop needs at most, in
+// a replay of loop. All its iterations then make arrays of one size, as a GPU's threads must.
+func (fr *frame) countSlots(loop, inner *ir.Op) *ir.Value {
+	s, end := fr.sweep, loop.Body().Terminator()
+	count, most := s.newVariable(ir.I64), s.newVariable(ir.I64)
+	s.before[loop] = append(s.before[loop], func(b *ir.Builder) { most.set(b, b.Int(0)) })
+	s.entering[loop.Body()] = append(s.entering[loop.Body()], func(b *ir.Builder) { count.set(b, b.Int(0)) })
+	s.after[inner] = append(s.after[inner], func(b *ir.Builder) {
+		lo, hi := limits(inner)
+		slots := b.Trips(s.cloner.Value(lo), s.cloner.Value(hi))
+		if inner.Code == ir.Loop { // the iteration that leaves has one too
+			slots = b.WithInt(ir.Add, slots, 1)
 		}
-		count, most := s.newVariable(ir.I64), s.newVariable(ir.I64)
-		s.before[loop] = append(s.before[loop], func(b *ir.Builder) { most.set(b, b.Int(0)) })
-		s.entering[loop.Body()] = append(s.entering[loop.Body()], func(b *ir.Builder) { count.set(b, b.Int(0)) })
-		s.after[op] = append(s.after[op], func(b *ir.Builder) {
-			lo, hi := limits(op)
-			count.set(b, b.Add(count.get(b), b.Trips(s.cloner.Value(lo), s.cloner.Value(hi))))
-		})
-		end := loop.Body().Terminator()
-		s.before[end] = append(s.before[end], func(b *ir.Builder) { most.set(b, b.Max(most.get(b), count.get(b))) })
-		l.most = outer.primal(s.standIn(loop, s.after, most))
-	}
+		count.set(b, b.Add(count.get(b), slots))
+	})
+	s.before[end] = append(s.before[end], func(b *ir.Builder) { most.set(b, b.Max(most.get(b), count.get(b))) })
+	return fr.outer.primal(s.standIn(loop, s.after, most))
 }
 
 // standIn returns a value of the kernel that the sweep takes from a variable, among op's hooks.

@@ -32,7 +32,7 @@ func (r *reverser) turningLoop(b *ir.Block) *ir.Op {
 
 func (r *reverser) mayTurn(loop *ir.Op) bool {
 	isOther := func(v *ir.Value) bool { return !v.Type.IsFloat() }
-	if isShort(loop) || r.checkpoints[loop] != nil || slices.ContainsFunc(loop.Results, isOther) || r.hasRecurrence(loop) {
+	if isShort(loop) || r.checkpoints[loop] != nil || slices.ContainsFunc(loop.Results, isOther) || r.recurrences(loop) > 0 {
 		return false
 	}
 	if loop.Contains(r.isEscapingAlloc) {

@@ -781,3 +781,87 @@ func rowStencil(a, b [][]float64, n int) {
 		}
 	}
 }
+
+// Each member's neighbours are met in another order than its own cell.
+//
+//weft:kernel
+//weft:grad bodies flat
+func chain(bodies []body, flat []float64, n int) (energy float64) {
+	//weft:parallel
+	for i := range n {
+		dx, dv := bodies[i].x-bodies[i+1].x, bodies[i].v-bodies[i+1].v
+		energy += dx * dv * bodies[i].mass
+	}
+	//weft:parallel
+	for i := range n {
+		energy += flat[2*i] * flat[2*i+2] * flat[2*i+1]
+	}
+	return energy
+}
+
+// Rays end at different depths, and are walked back in step.
+//
+//weft:kernel
+//weft:grad opacity seen
+func rays(opacity, seen []float64, n int) {
+	//weft:parallel
+	for r := range n * n {
+		light := 1.0
+		for s := 0; s < n && light > 0.1; s++ {
+			light *= opacity[s*n*n+r]
+		}
+		seen[r] = light
+	}
+}
+
+// The tape is no longer than x, so there are no checkpoints.
+//
+//weft:kernel
+//weft:grad x
+func fading(x []float64) (sum float64) {
+	light := 1.0
+	for _, v := range x {
+		if light < 0.05 {
+			return sum * v
+		}
+		sum += light * v
+		light *= 1 - 0.01*v
+	}
+	return sum
+}
+
+// The tapes of the first loop outgrow their first room, and the second loop has several segments.
+//
+//weft:kernel
+//weft:grad x
+func crawl(x []float64, n int) float64 {
+	t := 0.0
+	for i := range 2 {
+		for k := 0; float64(k) < 1100+x[i]; k++ {
+			t = math.Sin(t) + x[i+2]
+		}
+	}
+	for t < 20 {
+		t += 0.1 * math.Sqrt(t)
+	}
+	return t
+}
+
+//weft:kernel
+//weft:grad q v out
+func attention(q, v, out []float64, n int) {
+	//weft:parallel
+	for i := range n {
+		weights := make([]float64, n)
+		for j := range weights {
+			weights[j] = math.Exp(q[i] * q[j])
+		}
+		for d := range n {
+			var sum float64
+			for j, w := range weights {
+				sum += w * v[j*n+d]
+			}
+			out[i*n+d] = sum
+		}
+	}
+}
