@@ -58,7 +58,14 @@ func mergeClears(f *ir.Func, zeroings []*ir.Op, stencils map[*ir.Op]stencilNest)
 		}
 		zeroed, added := newLayer(scope, zeroing, store), newLayer(scope, next, updates[1])
 		shifts := zeroed.shiftsTo(added)
-		if shifts == nil || !zeroed.liesBetween(scope, shifts, stencil.inner, added) || wraps && !zeroed.isFixedIn(zeroing.Parent()) {
+		if shifts == nil || wraps && !zeroed.isFixedIn(zeroing.Parent()) {
+			continue
+		}
+		switch _, startsNear := zeroed.lo[0].Sub(added.lo[0]).Int(); {
+		case zeroed.liesBetween(scope, shifts, stencil.inner, added):
+		case len(shifts) == 1 && startsNear: // in a plane, wider rows could overlap
+			stencil.fit(f, zeroed, added.loops[0], shifts[0])
+		default:
 			continue
 		}
 		stencil.absorb(f, zeroed, added, shifts, wraps)
@@ -152,6 +159,18 @@ func (l layer) emitAt(b *ir.Builder, point []*ir.Value) {
 		return poly.Atom(v)
 	})
 	emitLike(b, l.write, l.write.Args[0], offset.Emit(b), l.write.Stored())
+}
+
+// fit widens a stencil of one loop to the cells of a layer, and narrows its interior to those.
+func (s stencilNest) fit(f *ir.Func, l layer, loop *ir.Op, shift int64) {
+	var cells interval
+	f.Before(loop, func(b *ir.Builder) {
+		cells = interval{b.WithInt(ir.Add, l.lo[0].Emit(b), shift), b.WithInt(ir.Add, l.hi[0].Emit(b), shift)}
+		loop.Args[0], loop.Args[1] = b.Min(loop.Args[0], cells.lo), b.Max(loop.Args[1], cells.hi)
+	})
+	f.Before(s.branch, func(b *ir.Builder) {
+		s.branch.Args[0] = b.Not(b.And(s.inner[0].holds(b, loop.Index()), cells.holds(b, loop.Index())))
+	})
 }
 
 // absorb has the stencil zero the cells first. If the zeroing was in the

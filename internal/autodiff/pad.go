@@ -34,6 +34,9 @@ func (g *gathering) withMargins(b *ir.Builder, whole []interval) {
 		return func() []*ir.Value { g.cells(b, whole, func(cell []*ir.Value) { emit(b, cell) }); return nil }
 	}
 	b.Rarely(g.hasWildWeight(b, whole), each(g.border), each(g.interior))
+	for _, loop := range b.Block.Terminator().Body().Find((*ir.Op).IsLoop) {
+		loop.Lanes = 1 // it is not worth compiling well
+	}
 }
 
 // hasWildWeight emits whether any weight is infinite or NaN. One cell along each shifted axis shows them all.

@@ -73,27 +73,30 @@ const fewestFusedTerms, fewestTerms = 512, 8192
 
 // fewestTrips returns the length from which the loop's steps beat its scalar form.
 func (v *vectorizer) fewestTrips() int64 {
-	switch sum := v.relay.floatSum(); {
-	case sum == nil || v.relayPays(v.loop.Lanes):
+	switch {
+	case !v.relay.isFloatSums() || v.relayPays(v.loop.Lanes):
 		return int64(v.loop.Lanes)
-	case sum.shape.fuses:
+	case v.relay.fuses():
 		return fewestFusedTerms
 	}
 	return fewestTerms
 }
 
-// floatSum returns the chain that is a float sum, if that is all that the loop carries.
-func (r *relay) floatSum() *chain {
-	if c := &r.chains[0]; len(r.chains) == 1 && c.shape.isFloat && c.shape.isGuessable() {
-		return c
-	}
-	return nil
+// isFloatSums reports whether the loop carries only float sums, and few enough
+// that guessing each in turn is faster than waiting for all at once.
+func (r *relay) isFloatSums() bool {
+	return (len(r.chains) == 1 || len(r.chains) == 2 && r.fuses()) &&
+		!slices.ContainsFunc(r.chains, func(c chain) bool { return !c.shape.isFloat || !c.shape.isGuessable() })
+}
+
+func (r *relay) fuses() bool {
+	return slices.ContainsFunc(r.chains, func(c chain) bool { return c.shape.fuses })
 }
 
 // mayBeLongSum reports whether the loop is a float sum that guessing could speed up.
 func (v *vectorizer) mayBeLongSum() bool {
 	trips, isConstant := v.loop.ConstantTrips()
-	return v.relay.floatSum() != nil && v.narrow >= 4 && v.isContiguous() && !cost.HasDataBounds(v.loop) && (!isConstant || trips >= fewestTerms)
+	return v.relay.isFloatSums() && v.narrow >= 4 && v.isContiguous() && !cost.HasDataBounds(v.loop) && (!isConstant || trips >= fewestTerms)
 }
 
 // anchorsOf returns, for each float, the middle of the two powers of two around it.

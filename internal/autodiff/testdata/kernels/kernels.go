@@ -865,3 +865,19 @@ func attention(q, v, out []float64, n int) {
 		}
 	}
 }
+
+// The two sweeps have ranges of their own, and one may be empty.
+//
+//weft:kernel
+//weft:grad a b
+func unevenSweeps(a, b []float64, n int) {
+	advect := func(dst, src []float64, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			dst[i] = src[i] - 0.1*src[i]*(src[i+1]-src[i-1])
+		}
+	}
+	for range 2 * n {
+		advect(b, a, 1, n*n-10)
+		advect(a, b, 2, 3*n)
+	}
+}
