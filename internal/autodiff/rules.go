@@ -65,6 +65,8 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 		return s.zeroIf(s.isZero(s.x()), s.Select(s.Lt(s.x(), s.number(0)), s.neg(d), d))
 	case code == ir.Div && k == 0 && s.op.Args[1].IsConst():
 		return s.div(d, s.arg(1))
+	case code == ir.Sqrt:
+		return s.scaled(s.times(0.5, d), s.over(s.y()))
 	case code == ir.Div && k == 1: // the divisor's square could overflow
 		return s.neg(s.scaled(d, s.over(s.arg(1)), s.factor(s.op.Result())))
 	}
@@ -97,8 +99,6 @@ func (s site) chosen(cond *ir.Value, wanted bool, d *ir.Value) *ir.Value {
 
 func (s site) partial(k int) *ir.Value {
 	switch {
-	case s.op.Code == ir.Sqrt:
-		return s.times(0.5, s.over(s.y()))
 	case s.op.Code == ir.Div:
 		return s.over(s.arg(1))
 	case s.op.Name == ir.Linearized:

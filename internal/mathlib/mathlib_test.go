@@ -103,6 +103,10 @@ func arguments[T float](fn function) (x, y []T) {
 		if fn.name == "Pow" && i%3 != 0 { // a result anywhere in the range, where errors are greatest
 			b = T((2*r.Float64() - 1) * float64(formatOf[T]().least) / math.Log2(math.Abs(float64(a))))
 		}
+		if fn.name == "Pow" && i%4 == 0 { // the same for the exponents that are multiplied out
+			b = T(r.IntN(33) - 16)
+			a = T(math.Copysign(math.Exp2((2.1*r.Float64()-1.05)*float64(formatOf[T]().least)/max(1, math.Abs(float64(b)))), r.NormFloat64()))
+		}
 		if fn.name == "Atan2" && i%5 == 0 { // a result that is subnormal, or nearly
 			a = T(math.Ldexp(float64(b)*r.Float64(), formatOf[T]().least+r.IntN(80)))
 		}
