@@ -192,6 +192,16 @@ func TestSumsHaveTheSameBitsEverywhere(t *testing.T) {
 	})
 }
 
+func TestSumsOverCoordinatesDoNotDependOnTheLayout(t *testing.T) {
+	cpu := devicetest.Open(t, "cpu")
+	want := AddRows(planted(t, cpu, layouts[0], 3000))
+	for _, layout := range layouts[1:] {
+		if got := AddRows(planted(t, cpu, layout, 3000)); got != want {
+			t.Errorf("%s: got %v, want %v", layout, got, want)
+		}
+	}
+}
+
 func TestScatteredUpdates(t *testing.T) {
 	compare(t, layouts, func(t *testing.T, d *weft.Device, layout string) []any {
 		tally := &tally{newGrid[bin](layout), somePoints(2000)}

@@ -298,6 +298,20 @@ func (t *totals) addUp(g *plane) (sum float32) {
 	return sum
 }
 
+// addRows sums with rounding, in an order that its loops fix.
+//
+//weft:kernel
+func addRows(g *plane) (sum float32) {
+	//weft:parallel
+	for i := -8; i < 40; i++ {
+		//weft:parallel
+		for j := range 80 {
+			sum += g.At(i, j) / 7
+		}
+	}
+	return sum
+}
+
 // smear goes along parts of rows and of a column, which start and end within blocks.
 //
 //weft:kernel

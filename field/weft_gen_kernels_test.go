@@ -562,6 +562,28 @@ func (t *totals) AddUpOn(device *weft.Device, g *plane) (sum float32, err error)
 	return t.addUp(g), nil
 }
 
+// AddRows sums with rounding, in an order that its loops fix.
+//
+// It is addRows, compiled by Weft.
+func AddRows(g *plane) (sum float32) {
+	call := &callOfAddRows{g: g}
+	if weftAddRows.Call(unsafe.Pointer(call), nil) {
+		return call.sum
+	}
+	return addRows(g)
+}
+
+// AddRowsOn is AddRows on a given device. It returns an error where that would panic.
+func AddRowsOn(device *weft.Device, g *plane) (sum float32, err error) {
+	launch := device.Begin("addRows")
+	defer launch.End(&err)
+	call := &callOfAddRows{g: g}
+	if launch.Call(&weftAddRows, unsafe.Pointer(call), nil) {
+		return call.sum, nil
+	}
+	return addRows(g), nil
+}
+
 // Smear goes along parts of rows and of a column, which start and end within blocks.
 //
 // It is smear, compiled by Weft.
@@ -1987,6 +2009,40 @@ func "addUp" #24 @"kernels_test.go":285:18 {
 `,
 }
 
+type callOfAddRows struct {
+	g   *plane
+	sum float32
+}
+
+// weftAddRows is addRows in Weft's IR. Its Compile method does the work of the first call early.
+var weftAddRows = weft.Kernel{
+	Name: "addRows", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "addRows bin float32 int32 int64 plane uint8", Hash: "c9fc481b2e551d82"}},
+	Starts: []weft.Start{{Func: "addRows", File: "kernels_test.go", Line: 304}},
+	IR: `
+func "addRows" #16 @"kernels_test.go":304:6 {
+	buffer "g" pointer 40 #0
+	buffer "g.grid.handle.cells" slice 4 #0 $0
+	%g:ptr = param $0
+	%sum:f32 = for -8:i64, 40:i64, 0:f32 +parallel "i" @306:2 (%i:i64, %sum.1:f32) {
+		%sum.2:f32 = for 0:i64, 80:i64, %sum.1 +parallel "j" @308:3 (%j:i64, %sum.3:f32) {
+			%0:bool = ne %g, 0:ptr @309:11
+			check %0 #4
+			%1:bool = ne %g, 0:ptr
+			check %1 #4
+			%2:ptr = load %g, 0:i64 $1 ".handle.cells"
+			%3:f32 = request %2, %i, %j, 0:i64, 0:i64 #2 "at"
+			%4:f32 = div %3, 7:f32 @309:22
+			%sum.4:f32 = add %sum.3, %4 @309:8
+			yield %sum.4 @308:3
+		}
+		yield %sum.2 @306:2
+	}
+	result %sum #8 @304:6
+}
+`,
+}
+
 type callOfSmear struct {
 	out   *plane
 	in    *plane
@@ -2001,9 +2057,9 @@ type callOfSmear struct {
 var weftSmear = weft.Kernel{
 	Name: "smear", Package: &weftPackageOfKernels_test,
 	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 max min plane smear uint8", Hash: "07fa5382194086a7"}},
-	Starts: []weft.Start{{Func: "smear", File: "kernels_test.go", Line: 304}},
+	Starts: []weft.Start{{Func: "smear", File: "kernels_test.go", Line: 318}},
 	IR: `
-func "smear" #56 @"kernels_test.go":304:6 {
+func "smear" #56 @"kernels_test.go":318:6 {
 	buffer "out" pointer 40 #0
 	buffer "in" pointer 40 #8
 	buffer "in.grid.handle.cells" slice 4 #0 $1
@@ -2013,49 +2069,49 @@ func "smear" #56 @"kernels_test.go":304:6 {
 	%from:i64 = param #16
 	%to:i64 = param #24
 	%shift:i64 = param #32
-	for -3:i64, 20:i64 "i" @305:2 (%i:i64) {
-		for %from, %to "j" @306:3 (%j:i64) {
-			%0:i64 = add %j, %shift @307:13
-			%1:bool = le 1:i64, %0 @307:9
+	for -3:i64, 20:i64 "i" @319:2 (%i:i64) {
+		for %from, %to "j" @320:3 (%j:i64) {
+			%0:i64 = add %j, %shift @321:13
+			%1:bool = le 1:i64, %0 @321:9
 			%2:bool = if %1 {
-				%3:i64 = add %j, %shift @307:24
-				%4:bool = lt %3, 79:i64 @307:31
+				%3:i64 = add %j, %shift @321:24
+				%4:bool = lt %3, 79:i64 @321:31
 				yield %4
 			} {
 				yield 0:bool
 			}
 			%5:bool = if %2 {
-				%6:i64 = add %i, %j @307:41
-				%7:i64 = rem %6, 5:i64 @307:44
-				%8:bool = ne %7, 0:i64 @307:47
+				%6:i64 = add %i, %j @321:41
+				%7:i64 = rem %6, 5:i64 @321:44
+				%8:bool = ne %7, 0:i64 @321:47
 				yield %8
 			} {
 				yield 0:bool
 			}
-			if %5 @307:4 {
-				%9:i64 = add %j, %shift @308:35
-				%j.1:i64 = sub %9, 1:i64 @308:41
-				%10:bool = ne %in, 0:ptr @308:25
+			if %5 @321:4 {
+				%9:i64 = add %j, %shift @322:35
+				%j.1:i64 = sub %9, 1:i64 @322:41
+				%10:bool = ne %in, 0:ptr @322:25
 				check %10 #4
 				%11:bool = ne %in, 0:ptr
 				check %11 #4
 				%12:ptr = load %in, 0:i64 $2 ".handle.cells"
 				%13:f32 = request %12, %i, %j.1, 0:i64, 0:i64 #2 "at"
-				%i.1:i64 = add %i, 1:i64 @308:54
-				%14:i64 = add %j, %shift @308:59
-				%j.2:i64 = add %14, 1:i64 @308:65
-				%15:bool = ne %in, 0:ptr @308:47
+				%i.1:i64 = add %i, 1:i64 @322:54
+				%14:i64 = add %j, %shift @322:59
+				%j.2:i64 = add %14, 1:i64 @322:65
+				%15:bool = ne %in, 0:ptr @322:47
 				check %15 #4
 				%16:bool = ne %in, 0:ptr
 				check %16 #4
 				%17:ptr = load %in, 0:i64 $2 ".handle.cells"
 				%18:f32 = request %17, %i.1, %j.2, 0:i64, 0:i64 #2 "at"
-				%j.3:i64 = add %j, %shift @308:17
-				%19:f32 = fma 2:f32, %18, %13 @308:44
-				%20:i64 = rem %j, 7:i64 @308:78
-				%21:f32 = convert %20 @308:69
-				%cell:f32 = add %19, %21 @308:68
-				%22:bool = ne %out, 0:ptr @308:5
+				%j.3:i64 = add %j, %shift @322:17
+				%19:f32 = fma 2:f32, %18, %13 @322:44
+				%20:i64 = rem %j, 7:i64 @322:78
+				%21:f32 = convert %20 @322:69
+				%cell:f32 = add %19, %21 @322:68
+				%22:bool = ne %out, 0:ptr @322:5
 				check %22 #4
 				%23:bool = ne %out, 0:ptr
 				check %23 #4
@@ -2065,45 +2121,45 @@ func "smear" #56 @"kernels_test.go":304:6 {
 			}
 		}
 	}
-	%25:i64 = min %to, 40:i64 @312:21
-	%order:f32, %moved:i64 = for %from, %25, 0:f32, 0:i64 "i" @312:2 (%i.2:i64, %order.1:f32, %moved.1:i64) {
-		%26:bool = le -8:i64, %i.2 @313:8
-		%order.2:f32, %moved.2:i64 = if %26 @313:3 {
-			%27:bool = ne %out, 0:ptr @314:22
+	%25:i64 = min %to, 40:i64 @326:21
+	%order:f32, %moved:i64 = for %from, %25, 0:f32, 0:i64 "i" @326:2 (%i.2:i64, %order.1:f32, %moved.1:i64) {
+		%26:bool = le -8:i64, %i.2 @327:8
+		%order.2:f32, %moved.2:i64 = if %26 @327:3 {
+			%27:bool = ne %out, 0:ptr @328:22
 			check %27 #4
 			%28:bool = ne %out, 0:ptr
 			check %28 #4
 			%29:ptr = load %out, 0:i64 $3 ".handle.cells"
 			%30:f32 = request %29, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
-			%31:f32 = div %order.1, 2:f32 @314:17
-			%order.3:f32 = add %31, %30 @314:20
-			%32:bool = ne %out, 0:ptr @315:4
+			%31:f32 = div %order.1, 2:f32 @328:17
+			%order.3:f32 = add %31, %30 @328:20
+			%32:bool = ne %out, 0:ptr @329:4
 			check %32 #4
 			%33:bool = ne %out, 0:ptr
 			check %33 #4
 			%34:ptr = load %out, 0:i64 $3 ".handle.cells"
 			%cell.1:f32 = request %34, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
-			%35:i64 = sub %i.2, 1:i64 @315:58
-			%i.3:i64 = max %35, -8:i64 @315:53
-			%36:bool = ne %out, 0:ptr @315:46
+			%35:i64 = sub %i.2, 1:i64 @329:58
+			%i.3:i64 = max %35, -8:i64 @329:53
+			%36:bool = ne %out, 0:ptr @329:46
 			check %36 #4
 			%37:bool = ne %out, 0:ptr
 			check %37 #4
 			%38:ptr = load %out, 0:i64 $3 ".handle.cells"
 			%39:f32 = request %38, %i.3, 9:i64, 0:i64, 0:i64 #2 "at"
-			%cell.2:f32 = add %cell.1, %39 @315:43
-			%40:bool = ne %out, 0:ptr @315:40
+			%cell.2:f32 = add %cell.1, %39 @329:43
+			%40:bool = ne %out, 0:ptr @329:40
 			check %40 #4
 			%41:ptr = load %out, 0:i64 $3 ".handle.cells"
 			request %41, %i.2, 9:i64, 0:i64, 0:i64, %cell.2 #2 "set"
-			%moved.3:i64 = add %moved.1, 1:i64 @316:4
+			%moved.3:i64 = add %moved.1, 1:i64 @330:4
 			yield %order.3, %moved.3
 		} {
 			yield %order.1, %moved.1
 		}
-		yield %order.2, %moved.2 @312:2
+		yield %order.2, %moved.2 @326:2
 	}
-	result %order #40 @304:6
+	result %order #40 @318:6
 	result %moved #48
 }
 `,
@@ -2120,9 +2176,9 @@ type callOfUnroll struct {
 var weftUnroll = weft.Kernel{
 	Name: "unroll", Package: &weftPackageOfKernels_test,
 	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 plane uint8 unroll", Hash: "0700c541b05856b6"}},
-	Starts: []weft.Start{{Func: "unroll", File: "kernels_test.go", Line: 323}},
+	Starts: []weft.Start{{Func: "unroll", File: "kernels_test.go", Line: 337}},
 	IR: `
-func "unroll" #48 @"kernels_test.go":323:6 {
+func "unroll" #48 @"kernels_test.go":337:6 {
 	buffer "to" slice 4 #0
 	buffer "g" pointer 40 #24
 	buffer "g.grid.handle.cells" slice 4 #0 $1
@@ -2131,15 +2187,15 @@ func "unroll" #48 @"kernels_test.go":323:6 {
 	%g:ptr = param #24 $1
 	%row:i64 = param #32
 	%first:i64 = param #40
-	for 0:i64, %to_len "k" @324:2 (%k:i64) {
-		%j:i64 = add %first, %k @325:26
-		%0:bool = ne %g, 0:ptr @325:11
+	for 0:i64, %to_len "k" @338:2 (%k:i64) {
+		%j:i64 = add %first, %k @339:26
+		%0:bool = ne %g, 0:ptr @339:11
 		check %0 #4
 		%1:bool = ne %g, 0:ptr
 		check %1 #4
 		%2:ptr = load %g, 0:i64 $2 ".handle.cells"
 		%3:f32 = request %2, %row, %j, 0:i64, 0:i64 #2 "at"
-		bounds %k, %to_len "to[k]" @325:3
+		bounds %k, %to_len "to[k]" @339:3
 		%4:i64 = mul %k, 4:i64
 		store %to, %4, %3 "to[k]"
 	}

@@ -24,7 +24,7 @@ type world[V vector[V, M], M matrix[V, M], G grid[V]] struct {
 	buffer    weft.Buffer[particle[V, M]]
 }
 
-const leastSide, greatestSide = 8 * wall, 4096
+const leastSide = 8 * wall
 
 // A block is a cube of material. Its centre and width are fractions of the box's side.
 type block struct {
@@ -41,11 +41,11 @@ var scene = []block{
 
 func newWorld[V vector[V, M], M matrix[V, M], G grid[V]](device *weft.Device, g G) (w *world[V, M, G], err error) {
 	w = &world[V, M, G]{grid: g, device: device}
+	greatestSide := map[int]int{2: 4096, 3: 256}[len(w.corner)]
 	for axis := range len(w.corner) {
 		lo, hi := g.Bounds(axis)
-		if hi-lo < leastSide || hi-lo > greatestSide>>(4*(len(w.corner)-2)) || axis > 0 && hi-lo != w.side {
-			return nil, fmt.Errorf("the grid must have equal sides of %d to %d cells, and axis %d has %d",
-				leastSide, greatestSide>>(4*(len(w.corner)-2)), axis, hi-lo)
+		if hi-lo < leastSide || hi-lo > greatestSide || axis > 0 && hi-lo != w.side {
+			return nil, fmt.Errorf("the grid must have equal sides of %d to %d cells, and axis %d has %d", leastSide, greatestSide, axis, hi-lo)
 		}
 		w.corner[axis], w.side = float32(lo), hi-lo
 	}

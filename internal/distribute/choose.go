@@ -50,23 +50,12 @@ func (s *splitter) isSpread(ptr *ir.Value) bool {
 	return slices.ContainsFunc(s.aliases.Buffers(ptr), func(b *ir.Buffer) bool { return s.spread[b] })
 }
 
-func within(op *ir.Op, matches func(*ir.Op) bool) *ir.Op {
-	for inner := range op.Nested() {
-		if matches(inner) {
-			return inner
-		}
-	}
-	return nil
-}
-
-func (s *splitter) namedWithin(op *ir.Op) *ir.Op {
-	return within(op, func(inner *ir.Op) bool { return s.named[inner] })
-}
+func (s *splitter) isNamed(op *ir.Op) bool { return s.named[op] }
 
 func (s *splitter) collect(b *ir.Block, loops map[*ir.Op]bool) {
 	touches := func(op *ir.Op) bool { return op.IsAccess() && s.isSpread(op.Args[0]) }
 	for _, op := range b.Ops {
-		if s.named[op] || op.Code.IsCounted() && s.namedWithin(op) == nil && within(op, touches) != nil {
+		if s.named[op] || op.Code.IsCounted() && !op.Contains(s.isNamed) && op.Contains(touches) {
 			loops[op] = true
 			s.spreadFilled(op)
 			continue
@@ -79,10 +68,7 @@ func (s *splitter) collect(b *ir.Block, loops map[*ir.Op]bool) {
 
 // spreadFilled distributes the arrays that the kernel makes before loop and writes in it.
 func (s *splitter) spreadFilled(loop *ir.Op) {
-	for op := range loop.Nested() {
-		if !op.IsWrite() {
-			continue
-		}
+	for _, op := range loop.Find((*ir.Op).IsWrite) {
 		for _, origin := range s.aliases.Origins(op.Args[0]) {
 			if origin.Is(ir.Alloc) && !loop.Defines(origin) {
 				s.spread[origin.Def.Buffer] = true
@@ -123,14 +109,14 @@ func refuse(loop, at *ir.Op, format string, args ...any) error {
 }
 
 func (s *splitter) checkLoop(loop *ir.Op, dependences *depend.Analysis) error {
-	exit := within(loop, func(op *ir.Op) bool { return op.Code == ir.Break && !loop.Encloses(op.Target.Block) })
-	switch inner := s.namedWithin(loop); {
+	exits := loop.Find(func(op *ir.Op) bool { return op.Code == ir.Break && !loop.Encloses(op.Target.Block) })
+	switch inner := loop.Find(s.isNamed); {
 	case inner != nil:
-		return refuse(inner, inner, "it lies within loop %s, which is distributed already", loop.Name)
+		return refuse(inner[0], inner[0], "it lies within loop %s, which is distributed already", loop.Name)
 	case loop.Code == ir.Scan:
 		return refuse(loop, loop, "it reads a running total, which needs all earlier iterations")
-	case exit != nil:
-		return refuse(loop, exit, "it may be left early")
+	case exits != nil:
+		return refuse(loop, exits[0], "it may be left early")
 	case slices.Contains(ir.Types(loop.Results), ir.Ptr):
 		return refuse(loop, loop, "it carries a slice or a pointer from one iteration to the next")
 	}

@@ -113,10 +113,7 @@ func (s *splitter) newNest(b *ir.Builder, loop *ir.Op) (*Nest, []*ir.Value, erro
 		return nil, nil, err
 	}
 	t := s.newTracer(b, loop)
-	for op := range loop.Nested() {
-		if !op.IsAccess() {
-			continue
-		}
+	for _, op := range loop.Find((*ir.Op).IsAccess) {
 		if err := s.checkAccess(t, op); err != nil {
 			return nil, nil, err
 		}

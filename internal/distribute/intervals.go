@@ -63,7 +63,7 @@ func apply(code ir.Code, t ir.Type, xs, ys ranges.Set) ranges.Set {
 	var results []ranges.Range
 	for _, x := range xs {
 		for _, y := range ys {
-			if code == ir.Eq || code == ir.Ne || code == ir.Lt || code == ir.Le {
+			if code.IsComparison() {
 				results = append(results, compare(code, t, x, y))
 			} else if r := arithmetic(code, t, x, y); r != nil && ranges.Join(slices.Clone(r)...).Hull().Within(anyOf(t)) {
 				results = append(results, r...)

@@ -18,7 +18,7 @@ const promise = ir.Parallel | ir.Derived
 
 func (s *splitter) separateTerms() {
 	ir.RewriteOuterFirst(s.f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if s.named[op] && kindOf(op) == Tree && op.HasLoop() && s.namedWithin(op) == nil {
+		if s.named[op] && kindOf(op) == Tree && op.HasLoop() && !op.Contains(s.isNamed) {
 			if chain, terms, ok := chainOf(op); ok {
 				s.named[separate(b, op, chain, terms)] = true
 			}
@@ -34,11 +34,11 @@ func chainOf(loop *ir.Op) (chain []*ir.Op, terms []*ir.Value, ok bool) {
 	_, accumulators := loop.Carried()
 	isChained := func(v *ir.Value) bool { return slices.Contains(accumulators, v) || slices.Contains(chain, v.Def) }
 	for _, op := range body.Ops {
-		operands := slices.Concat(op.Args, op.Captures())
+		operands := op.Inputs()
 		if op != body.Terminator() && !slices.ContainsFunc(operands, isChained) {
 			continue
 		}
-		if op.Effects() != 0 || op.Code.IsLoop() || op.HasLoop() {
+		if op.Effects() != 0 || op.IsLoop() || op.HasLoop() {
 			return nil, nil, false
 		}
 		for _, v := range operands {
@@ -54,7 +54,7 @@ func chainOf(loop *ir.Op) (chain []*ir.Op, terms []*ir.Value, ok bool) {
 // separate leaves loop its chain, and returns a new loop for the rest.
 func separate(b *ir.Builder, loop *ir.Op, chain []*ir.Op, terms []*ir.Value) *ir.Op {
 	lo, hi, body := loop.Args[0], loop.Args[1], loop.Body()
-	saved := reduce.NewArray(b, "terms", terms, reduce.Trips(b, lo, hi))
+	saved := reduce.NewArray(b, "terms", terms, b.Trips(lo, hi))
 	work := b.Each(lo, hi, func(i *ir.Value) {
 		c := ir.NewCloner(b)
 		c.Bind(body.Params[:1], i)

@@ -37,42 +37,60 @@ func (e *emitter) emit() []*ir.Value {
 			}
 		}
 	}
-	var v *ir.Value
-	switch a := e.a; a.symbol.Name {
-	case cellAt:
+	switch a := e.a; {
+	case a.symbol.Name == queueAt:
+		op := e.Emit(a.Code, ir.Types(a.Results), append([]*ir.Value{e.pointer(layout.Queue), e.WithInt(ir.Mul, a.symbol.Args[0], 4)}, a.Args[2:]...)...)
+		op.Flags = ir.Unordered
+		return op.Results
+	case a.symbol.Name == cellAt:
 		if v := e.speculate(); v != nil {
 			return []*ir.Value{v}
 		}
 		return e.cell(e.place(e.cellOffset))()
-	case flagAt:
-		if a.Code == ir.Store {
-			e.activate()
-			return nil
-		}
-		v = e.isActive()
-	case queueAt:
-		op := e.Emit(a.Code, ir.Types(a.Results), append([]*ir.Value{e.pointer(layout.Queue), e.WithInt(ir.Mul, a.symbol.Args[0], 4)}, a.Args[2:]...)...)
-		op.Flags = ir.Unordered
-		return op.Results
-	case lengthAt, tailAt:
-		if a.Code == ir.Store {
-			e.setFlag(e.unit(), a.Stored())
-			return nil
-		}
-		v = e.flag(e.unit())
-	case gapAt:
-		v, _ = e.isAbsent(e.readings(true))
-	case tileCount:
-		v = e.request(e.Builder, a.field, layout.List, ir.I64)
-	case tileWord:
-		v = e.Load(ir.I32, e.pointer(layout.Tiles), e.WithInt(ir.Mul, a.symbol.Args[0], 4))
-	case tileSeen:
-		v = e.isSet(e.Load(ir.U8, e.pointer(layout.Seen), e.c.value(e.c.rejoin(e.c.polys.Of(a.symbol.Args[0])))))
-	default:
-		map[string]func(){releaseAt: e.release, doubted: e.sweep, turnAt: e.noteTurn, wantAt: e.want, allCells: e.clear}[a.symbol.Name]()
-		return nil
+	case a.Code == ir.Load:
+		return []*ir.Value{e.ask()}
 	}
-	return []*ir.Value{v}
+	e.reshape()
+	return nil
+}
+
+// ask emits a Load of anything but a cell or the queue.
+func (e *emitter) ask() *ir.Value {
+	switch symbol := e.a.symbol; symbol.Name {
+	case flagAt:
+		return e.isActive()
+	case gapAt:
+		absent, _ := e.isAbsent(e.readings(true))
+		return absent
+	case tileCount:
+		return e.request(e.Builder, e.a.field, layout.List, ir.I64)
+	case tileWord:
+		return e.Load(ir.I32, e.pointer(layout.Tiles), e.WithInt(ir.Mul, symbol.Args[0], 4))
+	case tileSeen:
+		return e.isSet(e.Load(ir.U8, e.pointer(layout.Seen), e.c.value(e.c.rejoin(e.c.polys.Of(symbol.Args[0])))))
+	default: // a list's length
+		return e.flag(e.unit())
+	}
+}
+
+// reshape emits a Store to anything but a cell or the queue.
+func (e *emitter) reshape() {
+	switch e.a.symbol.Name {
+	case flagAt:
+		e.activate()
+	case lengthAt:
+		e.setFlag(e.unit(), e.a.Stored())
+	case releaseAt:
+		e.release()
+	case doubted:
+		e.sweep()
+	case turnAt:
+		e.noteTurn()
+	case wantAt:
+		e.want()
+	case allCells:
+		e.clear()
+	}
 }
 
 func (e *emitter) isSet(v *ir.Value) *ir.Value { return e.Ne(v, e.f.Zero(v.Type)) }

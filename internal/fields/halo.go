@@ -35,8 +35,8 @@ type halo struct {
 
 // chooseHalos picks the stencils of a loop over active cells that are worth a copy.
 func (b *binder) chooseHalos(loop *ir.Op, plan *layout.Plan, stencils []stencil) (halos []*halo) {
-	if b.machine.Name == "" || plan.Tables == nil && plan.Tile == plan.NodeCells || plan.Activity == layout.Dynamic || plan.Tile < leastTile ||
-		!isFree(loop) || slices.ContainsFunc(loopsAround(loop, nil), isParallel) {
+	isOneTile := plan.Tables == nil && plan.Tile == plan.NodeCells
+	if b.machine.Name == "" || isOneTile || plan.Activity == layout.Dynamic || plan.Tile < leastTile || !isFree(loop) || isWithinPromise(loop) {
 		return nil
 	}
 	_, tile := plan.Split(plan.Tile)

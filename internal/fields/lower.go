@@ -213,7 +213,7 @@ func (l *lowering) nest(b *ir.Builder, loop *ir.Op, accesses []access) bool {
 	}
 	s, doubting, growing := newStretch(b.Block), fieldsOf(accesses, doubts), fieldsOf(accesses, needsNodes)
 	// A serial loop must not cost the parallel ones within it their threads.
-	isFrame := func() bool { return !loop.Has(ir.Parallel) && loop.Contains(isParallel) }
+	isFrame := func() bool { return !loop.Has(ir.Parallel) && loop.Contains(isPromised) }
 	for _, field := range doubting {
 		if s.timings[field] = l.timingOf(loop, field, accesses); s.timings[field] != atOnce {
 			continue

@@ -50,7 +50,7 @@ func (b *binder) findOrder() {
 		}
 	}
 	for loop := range b.f.Body.All() {
-		if loop.Has(ir.Parallel) && !slices.ContainsFunc(loopsAround(loop, nil), isParallel) {
+		if loop.Has(ir.Parallel) && !isWithinPromise(loop) {
 			b.markUnordered(loop)
 		}
 	}
@@ -60,7 +60,10 @@ func (b *binder) isDifferentiable() bool {
 	return slices.ContainsFunc(b.f.Directives, func(d ir.Directive) bool { return d.Name == "grad" })
 }
 
-func isParallel(loop *ir.Op) bool { return loop.Has(ir.Parallel) }
+// isPromised reports whether a loop is marked //weft:parallel, or is known to be as good.
+func isPromised(loop *ir.Op) bool { return loop.Has(ir.Parallel) }
+
+func isWithinPromise(op *ir.Op) bool { return slices.ContainsFunc(loopsAround(op, nil), isPromised) }
 
 // obstacle says how a loop's iterations depend on each other in a way that
 // //weft:parallel does not deny, as it comes from the layout or the call.
@@ -76,7 +79,7 @@ func (b *binder) obstacle(loop *ir.Op, u usage) string {
 		if !u.has(layout.Length, layout.Active, layout.Deactivate) || b.isPrivate(loop, u, plan.Rank-1) {
 			break
 		}
-		if !b.queued[u[0]] && (!b.machine.GPU || !isFree(loop) || b.maySum(loop) || slices.ContainsFunc(loopsAround(loop, nil), isParallel) || !b.onlyAppends(u)) {
+		if !b.queued[u[0]] && !b.mayQueue(loop, u) {
 			return "has lists that several iterations may lengthen or shorten"
 		}
 		for _, op := range u {
@@ -170,7 +173,7 @@ func (b *binder) isWorthProving(loop *ir.Op, usages []usage) (worth bool) {
 func (b *binder) markUnordered(nest *ir.Op) {
 	for _, u := range b.usages(nest) {
 		rank := b.fieldOf(u[0]).Layout.Rank
-		shared := func(loop *ir.Op) bool { return isParallel(loop) && !b.isPrivate(loop, u, rank) }
+		shared := func(loop *ir.Op) bool { return isPromised(loop) && !b.isPrivate(loop, u, rank) }
 		if !slices.ContainsFunc(within(nest), func(loop *ir.Op) bool {
 			return shared(loop) && slices.ContainsFunc(u, func(op *ir.Op) bool { return loop.Encloses(op.Block) })
 		}) {

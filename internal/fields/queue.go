@@ -16,6 +16,11 @@ import (
 	"github.com/weft-go/weft/internal/layout"
 )
 
+// mayQueue reports whether a loop's appends can be given their places before it.
+func (b *binder) mayQueue(loop *ir.Op, u usage) bool {
+	return b.machine.GPU && isFree(loop) && !b.maySum(loop) && !isWithinPromise(loop) && b.onlyAppends(u)
+}
+
 // onlyAppends reports whether a loop does nothing with a field but Append: each Length is followed by a Set of that place.
 func (b *binder) onlyAppends(u usage) bool {
 	plan := b.fieldOf(u[0]).Layout
@@ -37,9 +42,7 @@ func (b *binder) onlyAppends(u usage) bool {
 func appends(a access) bool { return a.is(ir.Load, tailAt) }
 
 // awaitsPlace reports whether an append has yet to be admitted, or its loops to be kept in order.
-func awaitsPlace(a access) bool {
-	return appends(a) && slices.ContainsFunc(loopsAround(a.Op, nil), isParallel)
-}
+func awaitsPlace(a access) bool { return appends(a) && isWithinPromise(a.Op) }
 
 func enqueues(a access) bool { return a.is(ir.Store, queueAt) }
 

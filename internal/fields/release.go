@@ -32,7 +32,7 @@ func (l *lowering) timingOf(loop *ir.Op, field *ir.Buffer, accesses []access) ti
 	switch {
 	case !anyOn(field, accesses, activates, queries, writes):
 		return afterwards
-	case !anyOn(field, accesses, queries) && slices.ContainsFunc(within(loop), isParallel) && rectangle(loop, those(field, accesses, takesTurn)) != nil:
+	case !anyOn(field, accesses, queries) && slices.ContainsFunc(within(loop), isPromised) && rectangle(loop, those(field, accesses, takesTurn)) != nil:
 		return byTurns
 	}
 	return atOnce

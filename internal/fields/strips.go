@@ -27,7 +27,7 @@ type strip struct {
 // mayStrip looks at a loop before its operations are expanded.
 func (b *binder) mayStrip(loop *ir.Op) bool {
 	return loop.Code == ir.For && b.machine.VectorBytes > 0 && !b.machine.GPU && !b.isDifferentiable() &&
-		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && !(isParallel(loop) && b.maySum(loop))
+		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && !(isPromised(loop) && b.maySum(loop))
 }
 
 // stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.

@@ -20,7 +20,8 @@ var ErrExhausted = errors.New("the field's memory is exhausted")
 // A pool is the nodes of one level. Those from used on, and those in free, are zero.
 type pool struct {
 	used, capacity int
-	shares         [2]share // its slots and their marks, or in the last pool its cells and their flags
+	shares         [2]share       // its slots and their marks, or in the last pool its cells and their flags
+	digits         []layout.Digit // see digitsOf
 	free           []int32
 }
 

@@ -67,7 +67,7 @@ func (h *Handle[T]) Init(spec layout.Spec, rank int) error {
 	}
 	s.arrays[layout.News].grow(layout.NewsSize)
 	for level := range s.pools {
-		s.pools[level].shares = sharesOf(plan, level)
+		s.pools[level] = pool{shares: sharesOf(plan, level), digits: digitsOf(plan, level)}
 		if err := s.extend(level, 1); err != nil {
 			return err
 		}

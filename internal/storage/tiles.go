@@ -14,16 +14,21 @@ func (s *Store) list() error {
 	if err := s.collect(); err != nil || s.listed {
 		return err
 	}
-	inLeaf, within := s.Plan.Split(s.Plan.Tile)
 	l := lister{Store: s, tiles: s.words(layout.Tiles)[:0], seen: s.arrays[layout.Seen].data[:0]}
-	for _, digits := range append(slices.Clip(s.Plan.Tables), inLeaf) {
-		l.digits = append(l.digits, layout.InUnitsOf(digits, within))
-	}
 	l.visit(0, 0, layout.Point{})
 	s.arrays[layout.Tiles].replace(bytesOf(l.tiles))
 	s.arrays[layout.Seen].replace(l.seen)
 	s.listed, s.listing = true, new(listing)
 	return nil
+}
+
+// digitsOf returns what picks a child of a pool's node, in tiles.
+func digitsOf(plan *layout.Plan, level int) []layout.Digit {
+	digits, within := plan.Split(plan.Tile)
+	if level < len(plan.Tables) {
+		digits = plan.Tables[level]
+	}
+	return layout.InUnitsOf(digits, within)
 }
 
 // A listing stands for one state of a field's Tiles. It has a size, so that each has its own address.
@@ -60,13 +65,12 @@ func (s *Store) covers(other *Store) bool {
 // waits. So it goes along rows of children, and divides only where one starts.
 type lister struct {
 	*Store
-	digits [][]layout.Digit // by pool: what picks a child of a node, in tiles
-	tiles  []int32
-	seen   []byte
+	tiles []int32
+	seen  []byte
 }
 
 func (l *lister) visit(level, node int, origin layout.Point) {
-	digits, along := l.digits[level], layout.Digit{Base: 1}
+	digits, along := l.pools[level].digits, layout.Digit{Base: 1}
 	if len(digits) > 0 {
 		digits, along = digits[:len(digits)-1], digits[len(digits)-1]
 	}
