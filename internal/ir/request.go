@@ -24,7 +24,7 @@ type Memory interface {
 
 // Serve carries out a Request, given its Imm and its arguments.
 func Serve(m Memory, request int64, args []uint64) (result uint64, err error) {
-	return ServerAt(args[0]).Serve(m, request, RequestArgs(args[1:]))
+	return ServerAt(args[0]).Serve(m, request, RequestArgs{args[1], args[2], args[3], args[4]}) // a wider copy would wait for the stores to args
 }
 
 // ServerAt returns the Server that the first argument of a Request names.

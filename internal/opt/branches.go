@@ -97,7 +97,7 @@ func hoistShared(b *ir.Builder, branch *ir.Op) bool {
 	var effects []*ir.Op
 	for _, op := range then.Work() {
 		if op.IsPure() {
-			pure.find(op).op = op
+			*pure.find(op) = op
 		} else {
 			effects = append(effects, op)
 		}
@@ -108,7 +108,7 @@ func hoistShared(b *ir.Builder, branch *ir.Op) bool {
 		var twin *ir.Op
 		switch {
 		case op.IsPure():
-			twin = pure.find(op).op
+			twin = *pure.find(op)
 		case len(effects) > 0 && equal(op, effects[0]) && (!op.IsCheck() || op.Pos.Line == effects[0].Pos.Line): // a fault names its line
 			twin, effects = effects[0], effects[1:]
 		default:

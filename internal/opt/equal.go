@@ -20,52 +20,42 @@ func sameType(x, y *ir.Value) bool { return x.Type == y.Type }
 
 // equal reports whether x and y do the same.
 func equal(x, y *ir.Op) bool {
-	return alike(x, y) && (slices.Equal(x.Args, y.Args) ||
-		x.Code.IsCommutative() && x.Args[0] == y.Args[1] && x.Args[1] == y.Args[0] && slices.Equal(x.Args[2:], y.Args[2:]))
+	return x.Code == y.Code && sameOperands(x, y) && alike(x, y)
 }
 
-func hash(op *ir.Op) uint32 {
+func sameOperands(x, y *ir.Op) bool {
+	return slices.Equal(x.Args, y.Args) ||
+		x.Code.IsCommutative() && x.Args[0] == y.Args[1] && x.Args[1] == y.Args[0] && slices.Equal(x.Args[2:], y.Args[2:])
+}
+
+func hash(op *ir.Op) int {
 	const golden = 0x9e3779b97f4a7c15
 	h := uint64(op.Code) + uint64(op.Imm)<<8
 	for _, arg := range op.Args { // a sum, so that order does not matter
 		mixed := uint64(arg.ID+1) * golden
 		h += mixed ^ mixed>>29
 	}
-	return uint32(h * golden >> 32)
+	return int(h * golden >> 33)
 }
 
 // An opTable is a hash set of operations, with open addressing.
 type opTable struct {
-	entries []opEntry
-	used    int
+	slots []*ir.Op
+	used  int
 }
 
-// An opEntry also says in which visit of which block its operation was placed.
-type opEntry struct {
-	op            *ir.Op
-	hash          uint32
-	level, serial int32
-}
-
-// find returns the entry of an operation equal to op, or else an empty one for
+// find returns the slot of an operation equal to op, or else an empty one for
 // the caller to fill.
-func (t *opTable) find(op *ir.Op) *opEntry {
-	if 2*t.used >= len(t.entries) {
+func (t *opTable) find(op *ir.Op) **ir.Op {
+	if 2*t.used >= len(t.slots) {
 		t.grow()
 	}
-	h := hash(op)
-	entry := t.probe(h, func(e *opEntry) bool { return e.hash == h && equal(e.op, op) })
-	if entry.op == nil {
-		entry.hash = h
-		t.used++
-	}
-	return entry
-}
-
-func (t *opTable) probe(h uint32, found func(*opEntry) bool) *opEntry {
-	for i := int(h >> 1); ; i++ {
-		if e := &t.entries[i&(len(t.entries)-1)]; e.op == nil || found(e) {
-			return e
+	for i := hash(op); ; i++ {
+		if slot := &t.slots[i&(len(t.slots)-1)]; *slot == nil {
+			t.used++
+			return slot
+		} else if equal(*slot, op) {
+			return slot
 		}
 	}
 }
@@ -73,16 +63,16 @@ func (t *opTable) probe(h uint32, found func(*opEntry) bool) *opEntry {
 // reserve makes room for n operations in a table that is empty.
 func (t *opTable) reserve(n int) {
 	length := 1 << bits.Len(uint(2*n|15))
-	t.entries = slices.Grow(t.entries[:0], length)[:length]
+	t.slots = slices.Grow(t.slots[:0], length)[:length]
 }
 
 func (t *opTable) grow() {
-	old := t.entries
-	t.entries = nil
-	t.reserve(t.used)
-	for _, e := range old {
-		if e.op != nil {
-			*t.probe(e.hash, func(*opEntry) bool { return false }) = e
+	old := *t
+	*t = opTable{}
+	t.reserve(old.used)
+	for _, op := range old.slots {
+		if op != nil {
+			*t.find(op) = op
 		}
 	}
 }

@@ -44,9 +44,10 @@ type simplifier struct {
 	reshape bool // control flow changed, so another round may find more
 }
 
+// A placement says what became of a value, or in which visit of which block it was defined.
 type placement struct {
-	replacement *ir.Value
-	level       int32
+	replacement   *ir.Value
+	level, serial int32
 }
 
 // A level is one visit of a block. A block may be visited again after it moves.
@@ -76,9 +77,9 @@ func simplify(f *ir.Func, m mode, set rules.Set) {
 
 func (s *simplifier) reset() {
 	clear(s.values)
-	clear(s.seen.entries)
+	clear(s.seen.slots)
 	s.facts.Restore(ranges.Mark{})
-	*s = simplifier{values: s.values[:0], seen: opTable{entries: s.seen.entries[:0]}, facts: s.facts}
+	*s = simplifier{values: s.values[:0], seen: opTable{slots: s.seen.slots[:0]}, facts: s.facts}
 }
 
 func (s *simplifier) placement(v *ir.Value) *placement {
@@ -117,7 +118,8 @@ func (s *simplifier) ended() bool { return (&ir.Builder{Block: s.block()}).Ended
 
 func (s *simplifier) define(values []*ir.Value, level int) {
 	for _, v := range values {
-		s.placement(v).level = int32(level)
+		p := s.placement(v)
+		p.level, p.serial = int32(level), s.open[level].serial
 	}
 }
 
@@ -247,15 +249,20 @@ func (s *simplifier) pure(op *ir.Op) *ir.Value {
 			return v
 		}
 	}
-	entry := s.seen.find(op)
-	if entry.op != nil && int(entry.level) <= s.depth() && s.open[entry.level].serial == entry.serial {
-		return entry.op.Result()
+	slot := s.seen.find(op)
+	if twin := *slot; twin != nil && s.isInScope(twin.Result()) {
+		return twin.Result()
 	}
 	home := s.home(op)
-	entry.op, entry.level, entry.serial = op, int32(home), s.open[home].serial
+	*slot = op
 	s.open[home].block.Append(op)
 	s.define(op.Results, home)
 	return op.Result()
+}
+
+func (s *simplifier) isInScope(v *ir.Value) bool {
+	p := s.placement(v)
+	return int(p.level) <= s.depth() && s.open[p.level].serial == p.serial
 }
 
 // known returns the constant that op gives at this point, or nil.
