@@ -19,10 +19,9 @@ import (
 )
 
 var (
-	intTypes   = []ir.Type{ir.I8, ir.I16, ir.I32, ir.I64, ir.U8, ir.U16, ir.U32, ir.U64}
-	floatTypes = []ir.Type{ir.F32, ir.F64}
-	numbers    = slices.Concat(intTypes, floatTypes)
-	widths     = []int{1, 2, 4, 8, 16, 32, 64}
+	intTypes = []ir.Type{ir.I8, ir.I16, ir.I32, ir.I64, ir.U8, ir.U16, ir.U32, ir.U64}
+	numbers  = slices.Concat(intTypes, []ir.Type{ir.F32, ir.F64})
+	widths   = []int{1, 2, 4, 8, 16, 32, 64}
 )
 
 const (
@@ -122,39 +121,34 @@ func machines(t *testing.T, fastGather bool) []machine.Machine {
 	return supported
 }
 
-func typesOf(code ir.Code) []ir.Type {
-	switch {
-	case ir.Abs <= code && code <= ir.FMA:
-		return floatTypes
-	case code == ir.MulHi || code == ir.Rem || ir.And <= code && code <= ir.Shr || ir.PopCount <= code && code <= ir.ByteSwap:
-		return intTypes
+// arity returns how many operands of type t code takes, or 0 if it is not for that type.
+func arity(code ir.Code, result, t ir.Type) int {
+	for n := 1; n <= 3; n++ {
+		if code.Accepts(result, slices.Repeat([]ir.Type{t}, n)...) {
+			return n
+		}
 	}
-	return numbers
-}
-
-func arity(code ir.Code) int {
-	switch {
-	case code == ir.FMA:
-		return 3
-	case code == ir.Neg || code == ir.Not || ir.Abs <= code && code <= ir.ByteSwap:
-		return 1
-	}
-	return 2
+	return 0
 }
 
 func TestArithmetic(t *testing.T) {
 	t.Parallel()
 	r := rand.New(rand.NewPCG(3, 4))
 	for code := ir.Add; code <= ir.Le; code++ {
-		for _, typ := range typesOf(code) {
+		for _, typ := range numbers {
 			result := typ
-			if code >= ir.Eq {
+			if code.IsComparison() {
 				result = ir.Bool
 			}
-			for _, last := range []string{"varying", "uniform", "constant", "constant"}[:1+3*min(arity(code)-1, 1)] {
+			n := arity(code, result, typ)
+			lasts := []string{"varying", "uniform", "constant", "constant"}
+			if n < 2 {
+				lasts = lasts[:n]
+			}
+			for _, last := range lasts {
 				for _, lanes := range []int{1, widths[1+r.IntN(3)], widths[4+r.IntN(3)]} {
 					check(t, fmt.Sprint(code, " ", typ, " ", last), typ, result, lanes, func(l loop) {
-						args := []*ir.Value{l.in(0, typ), l.in(1, typ), l.in(2, typ)}[:arity(code)]
+						args := []*ir.Value{l.in(0, typ), l.in(1, typ), l.in(2, typ)}[:n]
 						switch last {
 						case "uniform":
 							args[len(args)-1] = l.Load(typ, l.arrays[2], l.at(typ, l.Int(r.Int64N(50))))

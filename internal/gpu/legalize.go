@@ -8,7 +8,7 @@ package gpu
 //   - 8- and 16-bit integers are only moved, converted and compared;
 //   - no shift reaches the width, no division is by 0 or -1, and no conversion meets a NaN;
 //   - atomic operations are CompareSwap, and exchanges move a U32;
-//   - floats have no Min or Max, and there is no TrailingZeros or ByteSwap.
+//   - floats have no Min or Max, and the only optional operations are PopCount and LeadingZeros.
 //
 // A dialect may keep any operation in the last three lines that it has natively.
 // Its atomic addition of float32 to global memory may take subnormals for zero.
@@ -24,7 +24,7 @@ func Legalize(task *ir.Func, native func(*ir.Op) bool) {
 		return keepSubnormals(b, op), true
 	})
 	// Each step may emit what only a later one removes.
-	for _, step := range []func(*ir.Builder, *ir.Op) (tuple, bool){storeBooleans, shareWords, promote, expand} {
+	for _, step := range []func(*ir.Builder, *ir.Op) (tuple, bool){storeBooleans, shareWords, expandOptional, promote, expand} {
 		ir.Rewrite(task, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 			if native(op) {
 				return nil, false
@@ -103,9 +103,20 @@ func swapUntilDone(b *ir.Builder, op *ir.Op) *ir.Value {
 	}).Result()
 }
 
+func isLacking(code ir.Code) bool {
+	return code.IsOptional() && code != ir.PopCount && code != ir.LeadingZeros
+}
+
+func expandOptional(b *ir.Builder, op *ir.Op) (tuple, bool) {
+	if !isLacking(op.Code) {
+		return nil, false
+	}
+	return replaced(b.Expand(op))
+}
+
 // promote does the arithmetic of small integers in 32 bits.
 func promote(b *ir.Builder, op *ir.Op) (tuple, bool) {
-	if !op.Code.IsArithmetic() || !op.Result().Type.IsInt() || op.Result().Type.Size() >= 4 {
+	if !op.Code.IsArithmetic() || !op.Result().Type.IsInt() || op.Result().Type.Size() >= 4 || isLacking(op.Code) {
 		return nil, false
 	}
 	t, x := op.Result().Type, op.Args[0]
@@ -131,10 +142,6 @@ func promote(b *ir.Builder, op *ir.Op) (tuple, bool) {
 		result = b.Apply(op.Code, unsigned())
 	case ir.LeadingZeros:
 		result = b.WithInt(ir.Sub, b.Apply(op.Code, unsigned()), 32-width)
-	case ir.TrailingZeros:
-		result = b.Apply(op.Code, b.WithInt(ir.Or, unsigned(), 1<<width))
-	case ir.ByteSwap:
-		result = b.WithInt(ir.Shr, b.Apply(op.Code, unsigned()), 32-width)
 	default:
 		result = b.Apply(op.Code, extended()...)
 	}
@@ -167,10 +174,6 @@ func expand(b *ir.Builder, op *ir.Op) (tuple, bool) {
 		return replaced(floatMin(b, x, y))
 	case code == ir.Max && t.IsFloat():
 		return replaced(b.Apply(ir.Neg, floatMin(b, b.Apply(ir.Neg, x), b.Apply(ir.Neg, y))))
-	case code == ir.TrailingZeros:
-		return replaced(b.Apply(ir.PopCount, b.And(b.Not(x), b.WithInt(ir.Sub, x, 1))))
-	case code == ir.ByteSwap:
-		return replaced(b.Convert(t, swapBytes(b, b.Convert(t.Unsigned(), x))))
 	}
 	return nil, false
 }
@@ -206,10 +209,3 @@ func floatMin(b *ir.Builder, x, y *ir.Value) *ir.Value {
 	return b.Bitcast(x.Type, b.Or(b.Bitcast(bits, b.Select(b.Lt(x, y), x, y)), b.Bitcast(bits, b.Select(b.Lt(y, x), y, x))))
 }
 
-func swapBytes(b *ir.Builder, x *ir.Value) *ir.Value {
-	for width := int64(8); width < int64(x.Type.Bits()); width *= 2 {
-		mask := int64(^uint64(0) / (1<<width + 1)) // the lower of each two fields of that width
-		x = b.Or(b.WithInt(ir.Shl, b.WithInt(ir.And, x, mask), width), b.WithInt(ir.And, b.WithInt(ir.Shr, x, width), mask))
-	}
-	return x
-}

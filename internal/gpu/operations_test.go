@@ -49,8 +49,8 @@ func everyOperation(t ir.Type) (f *ir.Func, outputs []*ir.Op) {
 		for code := ir.Add; code.IsArithmetic(); code++ {
 			for _, args := range [][]*ir.Value{{x}, {x, y}, {x, y, x}, {b.Eq(x, y), x, y}} {
 				for _, result := range scalars {
-					if isValid(code, result, args) {
-						op := b.Emit(code, []ir.Type{result}, slices.Clone(args)...)
+					if code.Accepts(result, ir.Types(args)...) {
+						op := b.Emit(code, []ir.Type{result}, args...)
 						b.Store(results, b.WithInt(ir.Mul, b.Add(b.WithInt(ir.Mul, pairs, int64(len(outputs))), i), 8), op.Result())
 						outputs = append(outputs, op)
 					}
@@ -60,16 +60,6 @@ func everyOperation(t ir.Type) (f *ir.Func, outputs []*ir.Op) {
 	}).Flags = ir.Independent
 	b.Yield()
 	return f, outputs
-}
-
-func isValid(code ir.Code, result ir.Type, args []*ir.Value) bool {
-	b := ir.NewBuilder(ir.NewFunc(""))
-	op := b.Emit(code, []ir.Type{result})
-	for _, arg := range args {
-		op.Args = append(op.Args, b.Func.Zero(arg.Type))
-	}
-	b.Yield()
-	return ir.Verify(b.Func) == nil
 }
 
 // installed returns the devices whose drivers are here. In CI, all but CUDA must be.

@@ -117,20 +117,6 @@ func fma(_, t Type, x, y, z uint64) uint64 {
 	return t.FromFloat(s)
 }
 
-func popCount(_, t Type, x, _, _ uint64) uint64 {
-	return uint64(bits.OnesCount64(t.Unsigned().Normalize(x)))
-}
-
-func leadingZeros(_, t Type, x, _, _ uint64) uint64 {
-	return uint64(t.Bits() - bits.Len64(t.Unsigned().Normalize(x)))
-}
-
-func trailingZeros(_, t Type, x, _, _ uint64) uint64 {
-	return uint64(min(t.Bits(), bits.TrailingZeros64(x)))
-}
-
-func byteSwap(_, t Type, x, _, _ uint64) uint64 { return bits.ReverseBytes64(x) >> (64 - t.Bits()) }
-
 func fromBool(b bool) uint64 {
 	if b {
 		return 1

@@ -214,3 +214,24 @@ func TestEval(t *testing.T) {
 		}
 	}
 }
+
+// The builder folds constants, so an expansion of constants is its own value.
+func TestExpansionsMatchEval(t *testing.T) {
+	r, b := rand.New(rand.NewPCG(1, 2)), ir.NewBuilder(ir.NewFunc("f"))
+	for code := ir.Add; code.IsArithmetic(); code++ {
+		for typ := ir.Bool; typ <= ir.F64 && code.IsOptional(); typ++ {
+			for range 600 {
+				op := &ir.Op{Code: code}
+				for range 1 + r.IntN(3) {
+					op.Args = append(op.Args, b.Func.Const(typ, r.Uint64()<<r.IntN(65)>>r.IntN(65)))
+				}
+				if !code.Accepts(typ, ir.Types(op.Args)...) {
+					continue
+				}
+				if got, want := b.Expand(op), b.Apply(code, op.Args...); got != want {
+					t.Fatalf("%v %v expands to %v, want %v", code, op.Args, got, want)
+				}
+			}
+		}
+	}
+}

@@ -87,16 +87,8 @@ func expandInteger(b *ir.Builder, op *ir.Op) *ir.Value {
 		return b.Select(b.Lt(x, y), x, y)
 	case op.Code == ir.Max:
 		return b.Select(b.Lt(x, y), y, x)
-	case op.Code == ir.PopCount:
-		return popCount(b, x)
-	case op.Code == ir.TrailingZeros:
-		return b.Apply(ir.PopCount, b.And(b.Not(x), b.WithInt(ir.Sub, x, 1)))
-	case op.Code == ir.LeadingZeros:
-		x = b.Convert(t.Unsigned(), x)
-		for n := int64(1); n < int64(t.Bits()); n *= 2 {
-			x = b.Or(x, b.WithInt(ir.Shr, x, n))
-		}
-		return b.Convert(t, b.Apply(ir.PopCount, b.Not(x)))
+	case op.Code.IsOptional():
+		return b.Expand(op)
 	case op.Code == ir.Shr && t.Size() == 8: // flip a negative number, shift in zeros, and flip it back
 		flip := b.Convert(ir.U64, b.Apply(ir.Neg, b.Convert(t, b.Lt(x, b.Func.Zero(t)))))
 		return b.Convert(t, b.Apply(ir.Xor, flip, b.Apply(ir.Shr, b.Apply(ir.Xor, flip, b.Convert(ir.U64, x)), b.Convert(ir.U64, y))))
@@ -117,16 +109,6 @@ func expandInteger(b *ir.Builder, op *ir.Op) *ir.Value {
 		y = b.Convert(t.Unsigned(), y)
 	}
 	return b.Convert(t, b.Apply(op.Code, b.Convert(wide, x), b.Convert(wide, y)))
-}
-
-// popCount adds neighbouring fields of 1, 2, 4, ... bits.
-func popCount(b *ir.Builder, v *ir.Value) *ir.Value {
-	x := b.Convert(v.Type.Unsigned(), v)
-	for n := int64(1); n < int64(v.Type.Bits()); n *= 2 {
-		fields := int64(^uint64(0) / (1<<n + 1))
-		x = b.Add(b.WithInt(ir.And, x, fields), b.WithInt(ir.And, b.WithInt(ir.Shr, x, n), fields))
-	}
-	return b.Convert(v.Type, x)
 }
 
 // highProduct multiplies 64-bit numbers by halves.

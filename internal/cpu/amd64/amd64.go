@@ -67,13 +67,19 @@ func (isa ISA) Selects(op *ir.Op) bool {
 		return isa.AVX512
 	case ir.EstimateRoot:
 		return isa.AVX512 && op.Result().Type.Elem() == ir.F32
+	case ir.PopCount, ir.LeadingZeros:
+		return !op.Args[0].Type.IsVector() || isa.has(integerInstruction(op.Code, op.Args[0].Type))
+	case ir.TrailingZeros:
+		return !op.Args[0].Type.IsVector()
+	case ir.ByteSwap:
+		return true
 	}
 	if !op.Code.IsArithmetic() || !op.Args[0].Type.IsVector() || !op.Args[0].Type.IsInt() {
-		return true
+		return !op.Code.IsOptional()
 	}
 	t := op.Args[0].Type
 	switch op.Code {
-	case ir.Div, ir.Rem, ir.TrailingZeros:
+	case ir.Div, ir.Rem:
 		return false
 	case ir.Mul:
 		return t.Size() > 1
@@ -81,10 +87,10 @@ func (isa ISA) Selects(op *ir.Op) bool {
 		return t.Size() == 2 || t.Size() == 4
 	case ir.Shl, ir.Shr:
 		return isa.shifts(op)
-	case ir.Min, ir.Max, ir.PopCount, ir.LeadingZeros:
+	case ir.Min, ir.Max:
 		return isa.has(integerInstruction(op.Code, t))
 	}
-	return true
+	return !op.Code.IsOptional()
 }
 
 func (isa ISA) has(name string) bool {

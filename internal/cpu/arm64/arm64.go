@@ -55,6 +55,8 @@ func (ISA) Selects(op *ir.Op) bool {
 	case ir.Min, ir.Max, ir.MulHi, ir.LeadingZeros:
 		t := op.Args[0].Type
 		return !t.IsVector() || t.IsFloat() || t.Size() < 8
+	case ir.PopCount, ir.ByteSwap:
+		return true
 	}
-	return true
+	return !op.Code.IsOptional()
 }
