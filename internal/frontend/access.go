@@ -83,10 +83,7 @@ func (l *lowering) choose(cond *ir.Value, x, y atom) atom {
 	if x == y || cond.IsInt(1) {
 		return x
 	}
-	if x, y := l.materialize(x), l.materialize(y); x != nil && y != nil {
-		return l.Select(cond, x, y)
-	}
-	return unknown{}
+	return l.oneOf([]atom{x, y}, func(v []*ir.Value) *ir.Value { return l.Select(cond, v[0], v[1]) })
 }
 
 func (l *lowering) store(p place, v value) {

@@ -62,8 +62,7 @@ func (l *lowering) builtinOnValues(name string, e *ast.CallExpr, args []value) [
 		if !is[*types.Slice](args[0].typ) {
 			l.refuseValue(args[0].typ)
 		}
-		s := l.sliceOf(args[0], e.Args[0])
-		l.Each(l.Int(0), s.len, func(i *ir.Value) { l.clearPlace(l.item(s, i)) })
+		l.clearSlice(l.sliceOf(args[0], e.Args[0]))
 		return nil
 	}
 	return []value{result}

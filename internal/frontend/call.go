@@ -23,14 +23,14 @@ type closure struct {
 	outer   *frame
 
 	loopBody func(call ast.Node, args []value) []value // the yield function of a range statement
-	born     int                                       // 0 if it holds nothing that can go out of scope
+	born     int                                       // of the youngest variable that it captures
 }
 
 // function returns the function that e spells out, or nil if e is anything else.
 func (l *lowering) function(e ast.Expr) *closure {
 	switch e := e.(type) {
 	case *ast.FuncLit:
-		return &closure{literal: e, outer: l.frame, born: l.tick()}
+		return &closure{literal: e, outer: l.frame, born: l.latestCapture(e)}
 	case *ast.IndexExpr:
 		return l.declaredFunction(e.X)
 	case *ast.IndexListExpr:
@@ -45,6 +45,18 @@ func (l *lowering) function(e ast.Expr) *closure {
 		}
 	}
 	return l.declaredFunction(e)
+}
+
+// latestCapture returns when the youngest of the variables that e captures was born.
+func (l *lowering) latestCapture(e *ast.FuncLit) (born int) {
+	for node := range ast.Preorder(e.Body) {
+		if name, ok := node.(*ast.Ident); ok {
+			if x := l.local(l.frame.Info.Uses[name]); x != nil {
+				born = max(born, x.born)
+			}
+		}
+	}
+	return born
 }
 
 func (l *lowering) declaredFunction(e ast.Expr) *closure {
@@ -78,21 +90,35 @@ func (l *lowering) bind(p place, method types.Object) *closure {
 		receiver = l.address(p)
 	}
 	typeArgs := slices.Collect(namedOf(receiver.typ).TypeArgs().Types())
-	return &closure{object: fn, typeArgs: typeArgs, receiver: &receiver, born: l.tick()}
+	return &closure{object: fn, typeArgs: typeArgs, receiver: &receiver}
 }
 
-// callee returns the function in v, or nil if v is nil.
-func (l *lowering) callee(v value) *closure {
-	if v.atoms[0] == (unknown{}) {
+// callValue calls the function in v.
+func (l *lowering) callValue(v value, call ast.Node, args []value) (results []value) {
+	sig := v.typ.Underlying().(*types.Signature)
+	switch f := v.atoms[0].(type) {
+	case unknown:
 		l.refuseValue(v.typ)
+	case *pick:
+		return l.callPicked(f, sig, call, args)
+	case *closure:
+		if f != nil {
+			return l.invoke(l.withOwnReceiver(*f), call, args)
+		}
 	}
-	c, _ := v.atoms[0].(*closure)
-	if c == nil || c.receiver == nil {
-		return c
+	for result := range sig.Results().Variables() {
+		results = append(results, l.zero(result.Type()))
 	}
-	copied := *c // each call of a method value has a receiver of its own
-	copied.receiver = new(l.load(l.view(*c.receiver)))
-	return &copied
+	l.Check(ir.NilFault, l.Func.Bool(false))
+	return results
+}
+
+// withOwnReceiver copies the receiver of a method value, which may be called again.
+func (l *lowering) withOwnReceiver(c closure) *closure {
+	if c.receiver != nil {
+		c.receiver = new(l.load(l.view(*c.receiver)))
+	}
+	return &c
 }
 
 func (l *lowering) call(e *ast.CallExpr) []value {
@@ -109,34 +135,23 @@ func (l *lowering) call(e *ast.CallExpr) []value {
 	}
 	l.callsFirst(e.Fun)
 	l.callsFirst(e.Args...)
-	c := l.function(ast.Unparen(e.Fun))
-	if c == nil {
-		c = l.callee(l.expr(e.Fun))
-	}
-	if l.at(e.Pos()); c != nil && c.object != nil {
-		l.checkCallable(c.object)
-	}
-	sig := l.typeOf(e.Fun).Underlying().(*types.Signature)
-	args := l.arguments(e, sig)
+	fun := l.expr(e.Fun)
 	l.at(e.Pos())
-	if c != nil {
-		return l.invoke(c, e, args)
+	l.checkCallable(fun)
+	args := l.arguments(e, fun.typ.Underlying().(*types.Signature))
+	if l.at(e.Pos()); l.frame.isMethodCall(e) {
+		return l.invoke(fun.atoms[0].(*closure), e, args)
 	}
-	var results []value
-	for result := range sig.Results().Variables() {
-		results = append(results, l.zero(result.Type()))
-	}
-	l.invoke(nil, e, nil)
-	return results
+	return l.callValue(fun, e, args)
 }
 
 // worldly lists the packages whose work is outside any kernel. Naming them
 // gives a better message than the first thing in their source that is refused.
 var worldly = []string{"bufio", "fmt", "io", "log", "log/slog", "net", "os", "reflect", "runtime", "sync", "sync/atomic", "syscall", "time"}
 
-func (l *lowering) checkCallable(fn *types.Func) {
-	if fn.Pkg() != nil && slices.Contains(worldly, fn.Pkg().Path()) {
-		l.refuseIO(fullName(fn))
+func (l *lowering) checkCallable(fun value) {
+	if c, ok := fun.atoms[0].(*closure); ok && c.object != nil && c.object.Pkg() != nil && slices.Contains(worldly, c.object.Pkg().Path()) {
+		l.refuseIO(fullName(c.object))
 	}
 }
 
@@ -170,12 +185,9 @@ func (l *lowering) arguments(e *ast.CallExpr, sig *types.Signature) []value {
 	return append(args[:fixed], packed.value(t))
 }
 
-// invoke calls c, which may be nil, from the given syntax.
+// invoke calls c from the given syntax.
 func (l *lowering) invoke(c *closure, call ast.Node, args []value) []value {
 	switch {
-	case c == nil:
-		l.Check(ir.NilFault, l.Func.Bool(false))
-		return nil
 	case c.loopBody != nil:
 		return c.loopBody(call, args)
 	case c.unbound:

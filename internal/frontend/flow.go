@@ -54,12 +54,12 @@ func (l *lowering) predates(a atom, m moment) bool {
 		return a.IsConst() || a.ID < m.values || a.Block() == l.prologue.Block
 	case *place:
 		return a.owner.born < m.clock
-	case *closure:
-		return a.born < m.clock
 	case *boxed:
 		return a.born < m.clock
+	case *pick:
+		return l.predates(a.number, m) && l.outlives(a, m)
 	}
-	return true
+	return l.outlives(a, m)
 }
 
 // A join is the end of an If, Scope or Loop.
@@ -154,12 +154,25 @@ func (l *lowering) merge(j *join, incoming []atom) atom {
 	if len(slices.Compact(slices.Clone(incoming))) == 1 && l.predates(incoming[0], j.moment) {
 		return incoming[0]
 	}
-	values := make([]*ir.Value, len(incoming))
-	for i, a := range incoming {
+	if slices.ContainsFunc(incoming, func(a atom) bool { return !l.outlives(a, j.moment) }) {
+		return unknown{}
+	}
+	return l.oneOf(incoming, func(values []*ir.Value) *ir.Value { return l.addJoinResult(j, values) })
+}
+
+// oneOf returns an atom that is one of the given ones, given how to choose among their run-time forms.
+func (l *lowering) oneOf(atoms []atom, choose func([]*ir.Value) *ir.Value) atom {
+	values := make([]*ir.Value, len(atoms))
+	for i, a := range atoms {
 		if values[i] = l.materialize(a); values[i] == nil {
-			return unknown{}
+			return l.pickAmong(atoms, choose)
 		}
 	}
+	return choose(values)
+}
+
+// addJoinResult gives j's operation a result, which is one of values on each edge.
+func (l *lowering) addJoinResult(j *join, values []*ir.Value) *ir.Value {
 	for i, e := range j.edges {
 		e.end.Args = append(e.end.Args, values[i])
 	}

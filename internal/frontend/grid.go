@@ -86,12 +86,11 @@ func (l *lowering) gridMethod(fn *types.Func, args []value) (results []value, ok
 // rangesOverCells returns f in "range f.Cells()", or nil.
 func (l *lowering) rangesOverCells(s *ast.RangeStmt) *ast.SelectorExpr {
 	call, ok := ast.Unparen(s.X).(*ast.CallExpr)
-	if !ok {
+	if !ok || !l.frame.isMethodCall(call) {
 		return nil
 	}
-	method, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
-	if selection := l.frame.Info.Selections[method]; selection == nil || selection.Kind() != types.MethodVal ||
-		selection.Obj().Name() != "Cells" || selection.Obj().Pkg().Path() != fieldPath {
+	method := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if fn := l.frame.Info.Selections[method].Obj(); fn.Name() != "Cells" || fn.Pkg().Path() != fieldPath {
 		return nil
 	}
 	return method

@@ -41,6 +41,7 @@ type lowering struct {
 	texts    map[*ir.Value]string   // what the base of each constant points to
 	globals  map[string]*variable   // by fullName
 	constant map[string]*ir.Value   // the inverse of texts
+	picked   []*closure             // by the number that a pick gives them; the first is nil
 }
 
 // An effort is what the tries at one function have in common.
@@ -117,6 +118,7 @@ func (p *program) newLowering(name string, e *effort) *lowering {
 		texts:       map[*ir.Value]string{},
 		globals:     map[string]*variable{},
 		constant:    map[string]*ir.Value{},
+		picked:      []*closure{nil},
 	}
 }
 

@@ -262,6 +262,8 @@ func (l *lowering) isNil(v value) *ir.Value {
 	switch first := v.atoms[0].(type) {
 	case *ir.Value:
 		return l.Eq(first, l.Func.Zero(first.Type))
+	case *pick:
+		return l.Eq(first.number, l.Int(0))
 	case unknown:
 		l.refuseValue(v.typ)
 	}

@@ -173,6 +173,12 @@ func (s *source) hasConstantLen(e ast.Expr) bool {
 	return !types.IsInterface(s.Info.TypeOf(e)) // as a type parameter is
 }
 
+func (s *source) isMethodCall(call *ast.CallExpr) bool {
+	method, _ := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	selection := s.Info.Selections[method]
+	return selection != nil && selection.Kind() == types.MethodVal
+}
+
 // converted returns x if e is a conversion T(x), and otherwise nil.
 func (s *source) converted(e ast.Expr) ast.Expr {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && s.Info.Types[call.Fun].IsType() {

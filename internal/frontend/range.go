@@ -112,7 +112,7 @@ func (l *lowering) rangeOverString(s *ast.RangeStmt, label string) {
 // function. A jump out of the body makes yield return false, and is finished
 // after the iterator has returned.
 func (l *lowering) rangeOverFunction(s *ast.RangeStmt, label string) {
-	outer, iterator := l.frame, l.callee(l.expr(s.X))
+	outer, iterator := l.frame, l.expr(s.X)
 	jumps, pending := outer.jumps(), l.declare(s, l.zero(intType)).cells[0] // the number of a jump, from 1
 	isPending := func(number int) *ir.Value { return l.Eq(pending.atom.(*ir.Value), l.Int(int64(number))) }
 	yield := &closure{born: l.tick(), loopBody: func(call ast.Node, args []value) []value {
@@ -138,7 +138,7 @@ func (l *lowering) rangeOverFunction(s *ast.RangeStmt, label string) {
 		return []value{newValue(boolType, isPending(0))}
 	}}
 	yieldType := l.typeOf(s.X).Underlying().(*types.Signature).Params().At(0).Type()
-	l.invoke(iterator, s, []value{staticValue(yieldType, yield)})
+	l.callValue(iterator, s, []value{staticValue(yieldType, yield)})
 	for i, key := range jumps {
 		if !l.stopped() && mayJump(s.Body, key) {
 			l.branch(isPending(i+1), outer.targets[key], nothing)

@@ -168,6 +168,17 @@ func (l *lowering) copySlice(dst, src slice, n *ir.Value) {
 	}, forwards)
 }
 
+func (l *lowering) clearSlice(s slice) {
+	clearItem := func(i *ir.Value) { l.clearPlace(l.item(s, i)) }
+	if s.local == nil {
+		l.Each(l.Int(0), s.len, clearItem)
+		return
+	}
+	for k := range arrayLen(s.local.typ) { // Each cannot carry cells
+		l.branch(l.Lt(l.Int(k), s.len), func() { clearItem(l.Int(k)) }, nothing)
+	}
+}
+
 // concatenate returns a new slice or string, of type t, that holds the parts.
 func (l *lowering) concatenate(t types.Type, parts ...slice) value {
 	length := l.Int(0)
@@ -192,7 +203,8 @@ func (l *lowering) extend(s slice, n *ir.Value) slice {
 	l.branchWith(ir.Unlikely, l.Lt(s.cap, length), func() {
 		grown := l.makeSlice(s.elem, length, l.Max(length, l.Add(s.cap, s.cap)))
 		grown.base.Def.Buffer.Name = s.name
-		l.Each(l.Int(0), s.len, func(i *ir.Value) { l.assignPlace(l.item(grown, i), l.item(s, i)) })
+		move := l.Each(l.Int(0), s.len, func(i *ir.Value) { l.assignPlace(l.item(grown, i), l.item(s, i)) })
+		move.Flags = ir.Parallel // s may be what this very Alloc gave earlier, so no analysis tells them apart
 		l.set(base, grown.base)
 		l.set(offset, grown.offset)
 		l.set(capacity, grown.cap)

@@ -14,6 +14,7 @@ import (
 //
 //	*place    the base of a pointer to a variable that has no address
 //	*closure  a function
+//	*pick     one of several functions
 //	*boxed    an interface
 //	nilAtom   a nil function, interface, map or channel
 //	unknown   any of these whose identity is not known; using it is refused
@@ -81,7 +82,7 @@ func (l *lowering) refuseValue(t types.Type) {
 	case *types.Chan:
 		l.refuse("a kernel cannot use a channel; pass slices in and out instead")
 	case *types.Signature:
-		l.refuse("this function value is not known at compile time; pass a function by name from within the kernel, or branch around the calls")
+		l.refuse("this function value is not known at compile time; name it within the kernel, and keep it no longer than an iteration or the variables that it captures")
 	case *types.Interface:
 		if isError(t) {
 			l.refuse("this error does not come from the kernel; use nil, errors.New, fmt.Errorf, or a package variable that is never reassigned")

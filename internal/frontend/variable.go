@@ -104,12 +104,20 @@ func (l *lowering) temporary(v *ir.Value) *cell { return &cell{atom: v, born: l.
 
 // lookup returns the place of a local or package variable.
 func (l *lowering) lookup(obj types.Object) place {
-	for f := l.frame; f != nil; f = f.outer {
-		if x := f.site.variables[obj]; x != nil {
-			return l.placeOfVariable(x)
-		}
+	if x := l.local(obj); x != nil {
+		return l.placeOfVariable(x)
 	}
 	return l.placeOfVariable(l.global(obj.(*types.Var)))
+}
+
+// local returns nil unless obj is a variable of this function or of one around it.
+func (l *lowering) local(obj types.Object) *variable {
+	for f := l.frame; f != nil; f = f.outer {
+		if x := f.site.variables[obj]; x != nil {
+			return x
+		}
+	}
+	return nil
 }
 
 func (l *lowering) placeOfVariable(x *variable) place {

@@ -229,3 +229,42 @@ func check(n int) (int, failure) { return n, failure{n, "always"} }
 
 //weft:kernel
 func concreteError(n int) (int, error) { return check(n) }
+
+func doubled(v int32) int32 { return 2 * v }
+
+type running struct{ total int32 }
+
+func (r *running) add(v int32) int32 { r.total += v; return r.total }
+
+func activation(kind uint8, slope int32) func(int32) int32 {
+	switch kind % 4 {
+	case 0:
+		return doubled
+	case 1:
+		return func(v int32) int32 { return max(v, v/4*slope) }
+	case 2:
+		return func(v int32) int32 { slope++; return v + slope }
+	}
+	return nil
+}
+
+//weft:kernel
+func pickedFunctions(x []int32, kind uint8, slope int32) int32 {
+	var r running
+	f := activation(kind, slope)
+	if f == nil && slope > 0 {
+		f = r.add
+	}
+	steps := [...]func(int32) int32{f, doubled, func(v int32) int32 { return v - r.total }}
+	for i, v := range x {
+		x[i] = steps[uint32(v)%3](f(v))
+	}
+	return r.total
+}
+
+//weft:kernel
+func clearsLocalSlices(x, y []int32, k uint8) int {
+	rows := [][]int32{x, y, x}
+	clear(rows[k%2 : k%4])
+	return len(rows[0]) + 3*len(rows[1]) + 5*len(rows[2])
+}

@@ -117,12 +117,23 @@ func callsArgument(f func() int) int {
 }
 
 //weft:kernel
-func picksFunction(n int) int {
+func outlivesCapture(n int) int {
 	f := func() int { return 1 }
-	if n > 0 {
-		f = func() int { return 2 }
+	if k := n - 1; k > 0 {
+		j := k * k
+		f = func() int { return j }
 	}
-	return f() // ERROR 9 "not known at compile time; .* branch around the calls"
+	return f() // ERROR 9 "not known at compile time; .* the variables that it captures"
+}
+
+//weft:kernel
+func carriesFunction(n int) (sum int) {
+	f, g := func() int { return 1 }, func() int { return 2 }
+	for range n {
+		sum += f() // ERROR 10 "not known at compile time; .* an iteration"
+		f, g = g, f
+	}
+	return sum
 }
 
 //weft:kernel
