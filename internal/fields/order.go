@@ -45,7 +45,7 @@ func (b *binder) findOrder() {
 				keepInOrder(b.f, loop, "%s %s", nameOf(b.fieldOf(u[0])), why)
 			}
 		}
-		if !loop.Has(ir.Parallel) && !b.isDifferentiable() && b.isWorthProving(loop, usages) {
+		if !loop.Has(ir.Parallel) && !b.hasDirective("grad") && b.isWorthProving(loop, usages) {
 			loop.Flags |= ir.Parallel | ir.Derived
 		}
 	}
@@ -56,8 +56,8 @@ func (b *binder) findOrder() {
 	}
 }
 
-func (b *binder) isDifferentiable() bool {
-	return slices.ContainsFunc(b.f.Directives, func(d ir.Directive) bool { return d.Name == "grad" })
+func (b *binder) hasDirective(name string) bool {
+	return slices.ContainsFunc(b.f.Directives, func(d ir.Directive) bool { return d.Name == name })
 }
 
 // isPromised reports whether a loop is marked //weft:parallel, or is known to be as good.

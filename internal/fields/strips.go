@@ -24,9 +24,9 @@ type strip struct {
 	shift poly.Poly
 }
 
-// mayStrip looks at a loop before its operations are expanded.
+// mayStrip looks at a loop before its operations are expanded. A schedule names the loops of the source.
 func (b *binder) mayStrip(loop *ir.Op) bool {
-	return loop.Code == ir.For && b.machine.VectorBytes > 0 && !b.machine.GPU && !b.isDifferentiable() &&
+	return loop.Code == ir.For && b.machine.VectorBytes > 0 && !b.machine.GPU && !b.hasDirective("grad") && !b.hasDirective("schedule") &&
 		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && !(isPromised(loop) && b.maySum(loop))
 }
 

@@ -225,6 +225,25 @@ func gather[G grid](sums []int32, g G, points []point) {
 	}
 }
 
+// sweep goes from p along the last axis, up to a coordinate.
+//
+//weft:kernel
+func sweep[G grid](to, from G, p point, end int) int32 {
+	return sweepRow(p, from.rank(), end, from.at, to.set)
+}
+
+func sweepRow(p point, rank, end int, at func(point) cell, set func(point, cell)) (total int32) {
+	for k := p[rank-1] + 1; k < end; k++ {
+		here, behind := p, p
+		here[rank-1], behind[rank-1] = k, k-1
+		c := at(here)
+		if total += c.count; k%7 != 0 {
+			set(here, cell{c.count + at(behind).count, c.mark + 1, c.weight})
+		}
+	}
+	return total
+}
+
 // A sighting is what a kernel sees of a cell.
 type sighting struct {
 	cell   cell

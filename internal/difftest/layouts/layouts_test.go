@@ -70,7 +70,7 @@ func try[G grid](t *testing.T, d *weft.Device, r *rand.Rand, m *model, newGrid f
 	}{
 		{"set", s.set}, {"add", s.add}, {"activate", s.activate}, {"deactivate", s.deactivate}, {"append", s.append},
 		{"prune", s.prune}, {"spread", s.spread}, {"clear", s.clear}, {"set", s.set}, {"probe", s.probe},
-		{"scatter", s.scatter}, {"gather", s.gather},
+		{"scatter", s.scatter}, {"gather", s.gather}, {"sweep", s.sweep},
 	}
 	for range 3 {
 		for _, k := range r.Perm(len(operations)) {
@@ -207,6 +207,22 @@ func (s *trial[G]) spread() {
 		spreadAt(p, s.model.rank, s.model.Bounds, s.model.at, s.other.set, s.other.activate)
 	}
 	s.check(SpreadOn(s.device, s.otherGrid, s.grid))
+	s.grid, s.otherGrid, s.model, s.other = s.otherGrid, s.grid, s.other, s.model
+}
+
+func (s *trial[G]) sweep() {
+	_, hi := s.model.Bounds(s.model.rank - 1)
+	for _, p := range s.points() {
+		end := hi - s.IntN(3)
+		want := sweepRow(p, s.model.rank, end, s.model.at, s.other.set)
+		got, err := SweepOn(s.device, s.otherGrid, s.grid, p, end)
+		if s.check(err); got != want {
+			s.check(fmt.Errorf("the total from %v is %d, want %d", p, got, want))
+		}
+		if s.IntN(4) == 0 {
+			break
+		}
+	}
 	s.grid, s.otherGrid, s.model, s.other = s.otherGrid, s.grid, s.other, s.model
 }
 

@@ -296,6 +296,35 @@ func GatherOn[G grid](device *weft.Device, sums weft.Buffer[int32], g G, points 
 	return nil
 }
 
+// Sweep goes from p along the last axis, up to a coordinate.
+//
+// It is sweep, compiled by Weft.
+func Sweep[G grid](to, from G, p point, end int) int32 {
+	switch instance, kernel := weftSweep.Find((*func(G))(nil)); instance {
+	case 0, 1, 2, 3:
+		call := &callOfSweep[G]{to: to, from: from, p: p, end: end}
+		if kernel.Call(unsafe.Pointer(call), nil) {
+			return call.result
+		}
+	}
+	return sweep[G](to, from, p, end)
+}
+
+// SweepOn is Sweep on a given device. It returns an error where that would panic.
+func SweepOn[G grid](device *weft.Device, to, from G, p point, end int) (result int32, err error) {
+	launch := device.Begin("sweep")
+	defer launch.End(&err)
+	switch instance, kernel := weftSweep.Find((*func(G))(nil)); instance {
+	case 0, 1, 2, 3:
+		call := &callOfSweep[G]{to: to, from: from, p: p, end: end}
+		if launch.Call(kernel, unsafe.Pointer(call), nil) {
+			return call.result, nil
+		}
+	}
+	launch.RequireGo()
+	return sweep[G](to, from, p, end), nil
+}
+
 // Probe is probe, compiled by Weft.
 func Probe[G grid](seen []sighting, g G, points []point) {
 	switch instance, kernel := weftProbe.Find((*func(G))(nil)); instance {
@@ -2334,6 +2363,220 @@ func "gather[layouts.grid4]" #56 @"kernels_test.go":222:6 {
 	},
 }
 
+type callOfSweep[G grid] struct {
+	to     G
+	from   G
+	p      point
+	end    int
+	result int32
+}
+
+// weftSweep is sweep in Weft's IR. Its Compile method does the work of the first call early.
+var weftSweep = weft.Generic{
+	Name: "sweep", Package: &weftPackageOfKernels_test,
+	Stamps: []weft.Stamp{{Names: "bool cell cell.At cell.Set cell.at cell.rank cell.set error float64 grid grid.At grid.Set grid.at grid.rank grid.set grid1 grid1.At grid1.Set grid1.at grid1.rank grid1.set grid2.At grid2.Set grid2.at grid2.rank grid2.set grid3.At grid3.Set grid3.at grid3.rank grid3.set grid4.At grid4.Set grid4.at grid4.rank grid4.set int int32 point point.At point.Set point.at point.rank point.set sweep sweepRow uint8", Hash: "34544b48bdc2c672"}},
+	Starts: []weft.Start{
+		{Func: "grid1.rank", File: "kernels_test.go", Line: 40},
+		{Func: "grid1.at", File: "kernels_test.go", Line: 41},
+		{Func: "grid1.set", File: "kernels_test.go", Line: 42},
+		{Func: "grid2.rank", File: "kernels_test.go", Line: 56},
+		{Func: "grid2.at", File: "kernels_test.go", Line: 57},
+		{Func: "grid2.set", File: "kernels_test.go", Line: 58},
+		{Func: "grid3.rank", File: "kernels_test.go", Line: 72},
+		{Func: "grid3.at", File: "kernels_test.go", Line: 73},
+		{Func: "grid3.set", File: "kernels_test.go", Line: 74},
+		{Func: "grid4.rank", File: "kernels_test.go", Line: 88},
+		{Func: "grid4.at", File: "kernels_test.go", Line: 89},
+		{Func: "grid4.set", File: "kernels_test.go", Line: 90},
+		{Func: "sweep", File: "kernels_test.go", Line: 231},
+		{Func: "sweepRow", File: "kernels_test.go", Line: 235},
+	},
+	Instances: []weft.Instance{
+		{Types: (*func(grid1))(nil), IR: `
+func "sweep[layouts.grid1]" #64 @"kernels_test.go":231:6 {
+	buffer "to.Grid1" pointer 40 #0
+	buffer "from.Grid1" pointer 40 #8
+	buffer "from.Grid1.grid.handle.cells" slice 16 #0 $1
+	buffer "to.Grid1.grid.handle.cells" slice 16 #0 $0
+	%to_Grid1:ptr = param $0
+	%from_Grid1:ptr = param #8 $1
+	%p_0_:i64 = param #16
+	%end:i64 = param #48
+	%k:i64 = add %p_0_, 1:i64 @236:21
+	%total:i32 = for %k, %end, 0:i32 "k" @236:2 (%k.1:i64, %total.1:i32) {
+		%behind_0_:i64 = sub %k.1, 1:i64 @238:38
+		%0:bool = ne %from_Grid1, 0:ptr @41:56
+		check %0 #4
+		%1:bool = ne %from_Grid1, 0:ptr
+		check %1 #4
+		%2:ptr = load %from_Grid1, 0:i64 $2 ".handle.cells"
+		%c_count:i32, %c_mark:u8, %c_weight:f64 = request %2, %k.1, 0:i64, 0:i64, 0:i64 #1 "at"
+		%total.2:i32 = add %total.1, %c_count @240:12
+		%3:i64 = rem %k.1, 7:i64 @240:25
+		%4:bool = ne %3, 0:i64 @240:28
+		if %4 @240:3 {
+			%5:bool = ne %from_Grid1, 0:ptr @41:56
+			check %5 #4
+			%6:bool = ne %from_Grid1, 0:ptr
+			check %6 #4
+			%7:ptr = load %from_Grid1, 0:i64 $2 ".handle.cells"
+			%8:i32, %9:u8, %10:f64 = request %7, %behind_0_, 0:i64, 0:i64, 0:i64 #1 "at"
+			%c_count.1:i32 = add %c_count, %8 @241:27
+			%c_mark.1:u8 = add %c_mark, 1:u8 @241:54
+			%11:bool = ne %to_Grid1, 0:ptr @42:49
+			check %11 #4
+			%12:bool = ne %to_Grid1, 0:ptr
+			check %12 #4
+			%13:ptr = load %to_Grid1, 0:i64 $3 ".handle.cells"
+			request %13, %k.1, 0:i64, 0:i64, 0:i64, %c_count.1, %c_mark.1, %c_weight #1 "set"
+		} {
+		}
+		yield %total.2 @236:2
+	}
+	result %total #56 @231:6
+}
+`},
+		{Types: (*func(grid2))(nil), IR: `
+func "sweep[layouts.grid2]" #64 @"kernels_test.go":231:6 {
+	buffer "to.Grid2" pointer 40 #0
+	buffer "from.Grid2" pointer 40 #8
+	buffer "from.Grid2.grid.handle.cells" slice 16 #0 $1
+	buffer "to.Grid2.grid.handle.cells" slice 16 #0 $0
+	%to_Grid2:ptr = param $0
+	%from_Grid2:ptr = param #8 $1
+	%p_0_:i64 = param #16
+	%p_1_:i64 = param #24
+	%end:i64 = param #48
+	%k:i64 = add %p_1_, 1:i64 @236:21
+	%total:i32 = for %k, %end, 0:i32 "k" @236:2 (%k.1:i64, %total.1:i32) {
+		%behind_1_:i64 = sub %k.1, 1:i64 @238:38
+		%0:bool = ne %from_Grid2, 0:ptr @57:56
+		check %0 #4
+		%1:bool = ne %from_Grid2, 0:ptr
+		check %1 #4
+		%2:ptr = load %from_Grid2, 0:i64 $2 ".handle.cells"
+		%c_count:i32, %c_mark:u8, %c_weight:f64 = request %2, %p_0_, %k.1, 0:i64, 0:i64 #2 "at"
+		%total.2:i32 = add %total.1, %c_count @240:12
+		%3:i64 = rem %k.1, 7:i64 @240:25
+		%4:bool = ne %3, 0:i64 @240:28
+		if %4 @240:3 {
+			%5:bool = ne %from_Grid2, 0:ptr @57:56
+			check %5 #4
+			%6:bool = ne %from_Grid2, 0:ptr
+			check %6 #4
+			%7:ptr = load %from_Grid2, 0:i64 $2 ".handle.cells"
+			%8:i32, %9:u8, %10:f64 = request %7, %p_0_, %behind_1_, 0:i64, 0:i64 #2 "at"
+			%c_count.1:i32 = add %c_count, %8 @241:27
+			%c_mark.1:u8 = add %c_mark, 1:u8 @241:54
+			%11:bool = ne %to_Grid2, 0:ptr @58:49
+			check %11 #4
+			%12:bool = ne %to_Grid2, 0:ptr
+			check %12 #4
+			%13:ptr = load %to_Grid2, 0:i64 $3 ".handle.cells"
+			request %13, %p_0_, %k.1, 0:i64, 0:i64, %c_count.1, %c_mark.1, %c_weight #2 "set"
+		} {
+		}
+		yield %total.2 @236:2
+	}
+	result %total #56 @231:6
+}
+`},
+		{Types: (*func(grid3))(nil), IR: `
+func "sweep[layouts.grid3]" #64 @"kernels_test.go":231:6 {
+	buffer "to.Grid3" pointer 40 #0
+	buffer "from.Grid3" pointer 40 #8
+	buffer "from.Grid3.grid.handle.cells" slice 16 #0 $1
+	buffer "to.Grid3.grid.handle.cells" slice 16 #0 $0
+	%to_Grid3:ptr = param $0
+	%from_Grid3:ptr = param #8 $1
+	%p_0_:i64 = param #16
+	%p_1_:i64 = param #24
+	%p_2_:i64 = param #32
+	%end:i64 = param #48
+	%k:i64 = add %p_2_, 1:i64 @236:21
+	%total:i32 = for %k, %end, 0:i32 "k" @236:2 (%k.1:i64, %total.1:i32) {
+		%behind_2_:i64 = sub %k.1, 1:i64 @238:38
+		%0:bool = ne %from_Grid3, 0:ptr @73:56
+		check %0 #4
+		%1:bool = ne %from_Grid3, 0:ptr
+		check %1 #4
+		%2:ptr = load %from_Grid3, 0:i64 $2 ".handle.cells"
+		%c_count:i32, %c_mark:u8, %c_weight:f64 = request %2, %p_0_, %p_1_, %k.1, 0:i64 #3 "at"
+		%total.2:i32 = add %total.1, %c_count @240:12
+		%3:i64 = rem %k.1, 7:i64 @240:25
+		%4:bool = ne %3, 0:i64 @240:28
+		if %4 @240:3 {
+			%5:bool = ne %from_Grid3, 0:ptr @73:56
+			check %5 #4
+			%6:bool = ne %from_Grid3, 0:ptr
+			check %6 #4
+			%7:ptr = load %from_Grid3, 0:i64 $2 ".handle.cells"
+			%8:i32, %9:u8, %10:f64 = request %7, %p_0_, %p_1_, %behind_2_, 0:i64 #3 "at"
+			%c_count.1:i32 = add %c_count, %8 @241:27
+			%c_mark.1:u8 = add %c_mark, 1:u8 @241:54
+			%11:bool = ne %to_Grid3, 0:ptr @74:49
+			check %11 #4
+			%12:bool = ne %to_Grid3, 0:ptr
+			check %12 #4
+			%13:ptr = load %to_Grid3, 0:i64 $3 ".handle.cells"
+			request %13, %p_0_, %p_1_, %k.1, 0:i64, %c_count.1, %c_mark.1, %c_weight #3 "set"
+		} {
+		}
+		yield %total.2 @236:2
+	}
+	result %total #56 @231:6
+}
+`},
+		{Types: (*func(grid4))(nil), IR: `
+func "sweep[layouts.grid4]" #64 @"kernels_test.go":231:6 {
+	buffer "to.Grid4" pointer 40 #0
+	buffer "from.Grid4" pointer 40 #8
+	buffer "from.Grid4.grid.handle.cells" slice 16 #0 $1
+	buffer "to.Grid4.grid.handle.cells" slice 16 #0 $0
+	%to_Grid4:ptr = param $0
+	%from_Grid4:ptr = param #8 $1
+	%p_0_:i64 = param #16
+	%p_1_:i64 = param #24
+	%p_2_:i64 = param #32
+	%p_3_:i64 = param #40
+	%end:i64 = param #48
+	%k:i64 = add %p_3_, 1:i64 @236:21
+	%total:i32 = for %k, %end, 0:i32 "k" @236:2 (%k.1:i64, %total.1:i32) {
+		%behind_3_:i64 = sub %k.1, 1:i64 @238:38
+		%0:bool = ne %from_Grid4, 0:ptr @89:56
+		check %0 #4
+		%1:bool = ne %from_Grid4, 0:ptr
+		check %1 #4
+		%2:ptr = load %from_Grid4, 0:i64 $2 ".handle.cells"
+		%c_count:i32, %c_mark:u8, %c_weight:f64 = request %2, %p_0_, %p_1_, %p_2_, %k.1 #4 "at"
+		%total.2:i32 = add %total.1, %c_count @240:12
+		%3:i64 = rem %k.1, 7:i64 @240:25
+		%4:bool = ne %3, 0:i64 @240:28
+		if %4 @240:3 {
+			%5:bool = ne %from_Grid4, 0:ptr @89:56
+			check %5 #4
+			%6:bool = ne %from_Grid4, 0:ptr
+			check %6 #4
+			%7:ptr = load %from_Grid4, 0:i64 $2 ".handle.cells"
+			%8:i32, %9:u8, %10:f64 = request %7, %p_0_, %p_1_, %p_2_, %behind_3_ #4 "at"
+			%c_count.1:i32 = add %c_count, %8 @241:27
+			%c_mark.1:u8 = add %c_mark, 1:u8 @241:54
+			%11:bool = ne %to_Grid4, 0:ptr @90:49
+			check %11 #4
+			%12:bool = ne %to_Grid4, 0:ptr
+			check %12 #4
+			%13:ptr = load %to_Grid4, 0:i64 $3 ".handle.cells"
+			request %13, %p_0_, %p_1_, %p_2_, %k.1, %c_count.1, %c_mark.1, %c_weight #4 "set"
+		} {
+		}
+		yield %total.2 @236:2
+	}
+	result %total #56 @231:6
+}
+`},
+	},
+}
+
 type callOfProbe[G grid] struct {
 	seen   []sighting
 	g      G
@@ -2353,11 +2596,11 @@ var weftProbe = weft.Generic{
 		{Func: "grid3.active", File: "kernels_test.go", Line: 76},
 		{Func: "grid4.at", File: "kernels_test.go", Line: 89},
 		{Func: "grid4.active", File: "kernels_test.go", Line: 92},
-		{Func: "probe", File: "kernels_test.go", Line: 235},
+		{Func: "probe", File: "kernels_test.go", Line: 254},
 	},
 	Instances: []weft.Instance{
 		{Types: (*func(grid1))(nil), IR: `
-func "probe[layouts.grid1]" #56 @"kernels_test.go":235:6 {
+func "probe[layouts.grid1]" #56 @"kernels_test.go":254:6 {
 	buffer "seen" slice 24 #0
 	buffer "g.Grid1" pointer 40 #24
 	buffer "points" slice 32 #32
@@ -2367,8 +2610,8 @@ func "probe[layouts.grid1]" #56 @"kernels_test.go":235:6 {
 	%g_Grid1:ptr = param #24 $1
 	%points:ptr = param #32 $2
 	%points_len:i64 = param +length #40
-	for 0:i64, %points_len "i" @236:2 (%i:i64) {
-		%0:i64 = mul %i, 32:i64 @236:9
+	for 0:i64, %points_len "i" @255:2 (%i:i64) {
+		%0:i64 = mul %i, 32:i64 @255:9
 		%p_0_:i64 = load %points, %0 "points[i][0]"
 		%1:bool = ne %g_Grid1, 0:ptr @41:56
 		check %1 #4
@@ -2382,7 +2625,7 @@ func "probe[layouts.grid1]" #56 @"kernels_test.go":235:6 {
 		check %8 #4
 		%9:ptr = load %g_Grid1, 0:i64 $3 ".handle.cells"
 		%10:bool = request %9, %p_0_, 0:i64, 0:i64, 0:i64 #1 "active"
-		bounds %i, %seen_len "seen[i]" @237:3
+		bounds %i, %seen_len "seen[i]" @256:3
 		%11:i64 = mul %i, 24:i64
 		store %seen, %11, %4 "seen[i].cell.count"
 		%12:i64 = add %11, 4:i64
@@ -2395,7 +2638,7 @@ func "probe[layouts.grid1]" #56 @"kernels_test.go":235:6 {
 }
 `},
 		{Types: (*func(grid2))(nil), IR: `
-func "probe[layouts.grid2]" #56 @"kernels_test.go":235:6 {
+func "probe[layouts.grid2]" #56 @"kernels_test.go":254:6 {
 	buffer "seen" slice 24 #0
 	buffer "g.Grid2" pointer 40 #24
 	buffer "points" slice 32 #32
@@ -2405,8 +2648,8 @@ func "probe[layouts.grid2]" #56 @"kernels_test.go":235:6 {
 	%g_Grid2:ptr = param #24 $1
 	%points:ptr = param #32 $2
 	%points_len:i64 = param +length #40
-	for 0:i64, %points_len "i" @236:2 (%i:i64) {
-		%0:i64 = mul %i, 32:i64 @236:9
+	for 0:i64, %points_len "i" @255:2 (%i:i64) {
+		%0:i64 = mul %i, 32:i64 @255:9
 		%p_0_:i64 = load %points, %0 "points[i][0]"
 		%1:i64 = add %0, 8:i64
 		%p_1_:i64 = load %points, %1 "points[i][1]"
@@ -2422,7 +2665,7 @@ func "probe[layouts.grid2]" #56 @"kernels_test.go":235:6 {
 		check %9 #4
 		%10:ptr = load %g_Grid2, 0:i64 $3 ".handle.cells"
 		%11:bool = request %10, %p_0_, %p_1_, 0:i64, 0:i64 #2 "active"
-		bounds %i, %seen_len "seen[i]" @237:3
+		bounds %i, %seen_len "seen[i]" @256:3
 		%12:i64 = mul %i, 24:i64
 		store %seen, %12, %5 "seen[i].cell.count"
 		%13:i64 = add %12, 4:i64
@@ -2435,7 +2678,7 @@ func "probe[layouts.grid2]" #56 @"kernels_test.go":235:6 {
 }
 `},
 		{Types: (*func(grid3))(nil), IR: `
-func "probe[layouts.grid3]" #56 @"kernels_test.go":235:6 {
+func "probe[layouts.grid3]" #56 @"kernels_test.go":254:6 {
 	buffer "seen" slice 24 #0
 	buffer "g.Grid3" pointer 40 #24
 	buffer "points" slice 32 #32
@@ -2445,8 +2688,8 @@ func "probe[layouts.grid3]" #56 @"kernels_test.go":235:6 {
 	%g_Grid3:ptr = param #24 $1
 	%points:ptr = param #32 $2
 	%points_len:i64 = param +length #40
-	for 0:i64, %points_len "i" @236:2 (%i:i64) {
-		%0:i64 = mul %i, 32:i64 @236:9
+	for 0:i64, %points_len "i" @255:2 (%i:i64) {
+		%0:i64 = mul %i, 32:i64 @255:9
 		%p_0_:i64 = load %points, %0 "points[i][0]"
 		%1:i64 = add %0, 8:i64
 		%p_1_:i64 = load %points, %1 "points[i][1]"
@@ -2464,7 +2707,7 @@ func "probe[layouts.grid3]" #56 @"kernels_test.go":235:6 {
 		check %10 #4
 		%11:ptr = load %g_Grid3, 0:i64 $3 ".handle.cells"
 		%12:bool = request %11, %p_0_, %p_1_, %p_2_, 0:i64 #3 "active"
-		bounds %i, %seen_len "seen[i]" @237:3
+		bounds %i, %seen_len "seen[i]" @256:3
 		%13:i64 = mul %i, 24:i64
 		store %seen, %13, %6 "seen[i].cell.count"
 		%14:i64 = add %13, 4:i64
@@ -2477,7 +2720,7 @@ func "probe[layouts.grid3]" #56 @"kernels_test.go":235:6 {
 }
 `},
 		{Types: (*func(grid4))(nil), IR: `
-func "probe[layouts.grid4]" #56 @"kernels_test.go":235:6 {
+func "probe[layouts.grid4]" #56 @"kernels_test.go":254:6 {
 	buffer "seen" slice 24 #0
 	buffer "g.Grid4" pointer 40 #24
 	buffer "points" slice 32 #32
@@ -2487,8 +2730,8 @@ func "probe[layouts.grid4]" #56 @"kernels_test.go":235:6 {
 	%g_Grid4:ptr = param #24 $1
 	%points:ptr = param #32 $2
 	%points_len:i64 = param +length #40
-	for 0:i64, %points_len "i" @236:2 (%i:i64) {
-		%0:i64 = mul %i, 32:i64 @236:9
+	for 0:i64, %points_len "i" @255:2 (%i:i64) {
+		%0:i64 = mul %i, 32:i64 @255:9
 		%p_0_:i64 = load %points, %0 "points[i][0]"
 		%1:i64 = add %0, 8:i64
 		%p_1_:i64 = load %points, %1 "points[i][1]"
@@ -2508,7 +2751,7 @@ func "probe[layouts.grid4]" #56 @"kernels_test.go":235:6 {
 		check %11 #4
 		%12:ptr = load %g_Grid4, 0:i64 $3 ".handle.cells"
 		%13:bool = request %12, %p_0_, %p_1_, %p_2_, %p_3_ #4 "active"
-		bounds %i, %seen_len "seen[i]" @237:3
+		bounds %i, %seen_len "seen[i]" @256:3
 		%14:i64 = mul %i, 24:i64
 		store %seen, %14, %7 "seen[i].cell.count"
 		%15:i64 = add %14, 4:i64
@@ -2543,11 +2786,11 @@ var weftList = weft.Generic{
 		{Func: "grid3.each", File: "kernels_test.go", Line: 81},
 		{Func: "grid4.at", File: "kernels_test.go", Line: 89},
 		{Func: "grid4.each", File: "kernels_test.go", Line: 97},
-		{Func: "list", File: "kernels_test.go", Line: 244},
+		{Func: "list", File: "kernels_test.go", Line: 263},
 	},
 	Instances: []weft.Instance{
 		{Types: (*func(grid1))(nil), IR: `
-func "list[layouts.grid1]" #64 @"kernels_test.go":244:6 {
+func "list[layouts.grid1]" #64 @"kernels_test.go":263:6 {
 	buffer "points" slice 32 #0
 	buffer "cells" slice 16 #24
 	buffer "g.Grid1" pointer 40 #48
@@ -2568,30 +2811,30 @@ func "list[layouts.grid1]" #64 @"kernels_test.go":244:6 {
 		check %4 #4
 		%5:ptr = load %g_Grid1, 0:i64 $3 ".handle.cells"
 		%6:i32, %7:u8, %8:f64 = request %5, %i, 0:i64, 0:i64, 0:i64 #1 "at"
-		bounds %n.1, %points_len "points[n]" @246:3
+		bounds %n.1, %points_len "points[n]" @265:3
 		%9:i64 = mul %n.1, 32:i64
-		bounds %n.1, %cells_len "cells[n]" @246:14
+		bounds %n.1, %cells_len "cells[n]" @265:14
 		%10:i64 = mul %n.1, 16:i64
-		store %points, %9, %i "points[n][0]" @246:3
+		store %points, %9, %i "points[n][0]" @265:3
 		%11:i64 = add %9, 8:i64
 		store %points, %11, 0:i64 "points[n][1]"
 		%12:i64 = add %9, 16:i64
 		store %points, %12, 0:i64 "points[n][2]"
 		%13:i64 = add %9, 24:i64
 		store %points, %13, 0:i64 "points[n][3]"
-		store %cells, %10, %6 "cells[n].count" @246:14
+		store %cells, %10, %6 "cells[n].count" @265:14
 		%14:i64 = add %10, 4:i64
 		store %cells, %14, %7 "cells[n].mark"
 		%15:i64 = add %10, 8:i64
 		store %cells, %15, %8 "cells[n].weight"
-		%n.2:i64 = add %n.1, 1:i64 @247:3
+		%n.2:i64 = add %n.1, 1:i64 @266:3
 		yield %n.2 @51:2
 	}
-	result %n #56 @244:6
+	result %n #56 @263:6
 }
 `},
 		{Types: (*func(grid2))(nil), IR: `
-func "list[layouts.grid2]" #64 @"kernels_test.go":244:6 {
+func "list[layouts.grid2]" #64 @"kernels_test.go":263:6 {
 	buffer "points" slice 32 #0
 	buffer "cells" slice 16 #24
 	buffer "g.Grid2" pointer 40 #48
@@ -2612,30 +2855,30 @@ func "list[layouts.grid2]" #64 @"kernels_test.go":244:6 {
 		check %4 #4
 		%5:ptr = load %g_Grid2, 0:i64 $3 ".handle.cells"
 		%6:i32, %7:u8, %8:f64 = request %5, %i, %j, 0:i64, 0:i64 #2 "at"
-		bounds %n.1, %points_len "points[n]" @246:3
+		bounds %n.1, %points_len "points[n]" @265:3
 		%9:i64 = mul %n.1, 32:i64
-		bounds %n.1, %cells_len "cells[n]" @246:14
+		bounds %n.1, %cells_len "cells[n]" @265:14
 		%10:i64 = mul %n.1, 16:i64
-		store %points, %9, %i "points[n][0]" @246:3
+		store %points, %9, %i "points[n][0]" @265:3
 		%11:i64 = add %9, 8:i64
 		store %points, %11, %j "points[n][1]"
 		%12:i64 = add %9, 16:i64
 		store %points, %12, 0:i64 "points[n][2]"
 		%13:i64 = add %9, 24:i64
 		store %points, %13, 0:i64 "points[n][3]"
-		store %cells, %10, %6 "cells[n].count" @246:14
+		store %cells, %10, %6 "cells[n].count" @265:14
 		%14:i64 = add %10, 4:i64
 		store %cells, %14, %7 "cells[n].mark"
 		%15:i64 = add %10, 8:i64
 		store %cells, %15, %8 "cells[n].weight"
-		%n.2:i64 = add %n.1, 1:i64 @247:3
+		%n.2:i64 = add %n.1, 1:i64 @266:3
 		yield %n.2 @67:2
 	}
-	result %n #56 @244:6
+	result %n #56 @263:6
 }
 `},
 		{Types: (*func(grid3))(nil), IR: `
-func "list[layouts.grid3]" #64 @"kernels_test.go":244:6 {
+func "list[layouts.grid3]" #64 @"kernels_test.go":263:6 {
 	buffer "points" slice 32 #0
 	buffer "cells" slice 16 #24
 	buffer "g.Grid3" pointer 40 #48
@@ -2656,30 +2899,30 @@ func "list[layouts.grid3]" #64 @"kernels_test.go":244:6 {
 		check %4 #4
 		%5:ptr = load %g_Grid3, 0:i64 $3 ".handle.cells"
 		%6:i32, %7:u8, %8:f64 = request %5, %c_0_, %c_1_, %c_2_, 0:i64 #3 "at"
-		bounds %n.1, %points_len "points[n]" @246:3
+		bounds %n.1, %points_len "points[n]" @265:3
 		%9:i64 = mul %n.1, 32:i64
-		bounds %n.1, %cells_len "cells[n]" @246:14
+		bounds %n.1, %cells_len "cells[n]" @265:14
 		%10:i64 = mul %n.1, 16:i64
-		store %points, %9, %c_0_ "points[n][0]" @246:3
+		store %points, %9, %c_0_ "points[n][0]" @265:3
 		%11:i64 = add %9, 8:i64
 		store %points, %11, %c_1_ "points[n][1]"
 		%12:i64 = add %9, 16:i64
 		store %points, %12, %c_2_ "points[n][2]"
 		%13:i64 = add %9, 24:i64
 		store %points, %13, 0:i64 "points[n][3]"
-		store %cells, %10, %6 "cells[n].count" @246:14
+		store %cells, %10, %6 "cells[n].count" @265:14
 		%14:i64 = add %10, 4:i64
 		store %cells, %14, %7 "cells[n].mark"
 		%15:i64 = add %10, 8:i64
 		store %cells, %15, %8 "cells[n].weight"
-		%n.2:i64 = add %n.1, 1:i64 @247:3
+		%n.2:i64 = add %n.1, 1:i64 @266:3
 		yield %n.2 @83:2
 	}
-	result %n #56 @244:6
+	result %n #56 @263:6
 }
 `},
 		{Types: (*func(grid4))(nil), IR: `
-func "list[layouts.grid4]" #64 @"kernels_test.go":244:6 {
+func "list[layouts.grid4]" #64 @"kernels_test.go":263:6 {
 	buffer "points" slice 32 #0
 	buffer "cells" slice 16 #24
 	buffer "g.Grid4" pointer 40 #48
@@ -2700,26 +2943,26 @@ func "list[layouts.grid4]" #64 @"kernels_test.go":244:6 {
 		check %4 #4
 		%5:ptr = load %g_Grid4, 0:i64 $3 ".handle.cells"
 		%6:i32, %7:u8, %8:f64 = request %5, %c_0_, %c_1_, %c_2_, %c_3_ #4 "at"
-		bounds %n.1, %points_len "points[n]" @246:3
+		bounds %n.1, %points_len "points[n]" @265:3
 		%9:i64 = mul %n.1, 32:i64
-		bounds %n.1, %cells_len "cells[n]" @246:14
+		bounds %n.1, %cells_len "cells[n]" @265:14
 		%10:i64 = mul %n.1, 16:i64
-		store %points, %9, %c_0_ "points[n][0]" @246:3
+		store %points, %9, %c_0_ "points[n][0]" @265:3
 		%11:i64 = add %9, 8:i64
 		store %points, %11, %c_1_ "points[n][1]"
 		%12:i64 = add %9, 16:i64
 		store %points, %12, %c_2_ "points[n][2]"
 		%13:i64 = add %9, 24:i64
 		store %points, %13, %c_3_ "points[n][3]"
-		store %cells, %10, %6 "cells[n].count" @246:14
+		store %cells, %10, %6 "cells[n].count" @265:14
 		%14:i64 = add %10, 4:i64
 		store %cells, %14, %7 "cells[n].mark"
 		%15:i64 = add %10, 8:i64
 		store %cells, %15, %8 "cells[n].weight"
-		%n.2:i64 = add %n.1, 1:i64 @247:3
+		%n.2:i64 = add %n.1, 1:i64 @266:3
 		yield %n.2 @99:2
 	}
-	result %n #56 @244:6
+	result %n #56 @263:6
 }
 `},
 	},
@@ -2734,29 +2977,29 @@ type callOfCount struct {
 var weftCount = weft.Kernel{
 	Name: "count", Package: &weftPackageOfKernels_test,
 	Stamps: []weft.Stamp{{Names: "count float32 int", Hash: "e057c2cf202d11e7"}},
-	Starts: []weft.Start{{Func: "count", File: "kernels_test.go", Line: 253}},
+	Starts: []weft.Start{{Func: "count", File: "kernels_test.go", Line: 272}},
 	IR: `
-func "count" #16 @"kernels_test.go":253:6 {
+func "count" #16 @"kernels_test.go":272:6 {
 	buffer "g" pointer 40 #0
 	buffer "g.grid.handle.cells" slice 4 #0 $0
 	%g:ptr = param $0
-	%0:bool = ne %g, 0:ptr @255:20
+	%0:bool = ne %g, 0:ptr @274:20
 	check %0 #4
 	%1:ptr = load %g, 0:i64 $1 ".grid.handle.cells"
-	%visits:i64 = for 0:i64, 0:i64, 0:i64 +parallel "ij" @255:2 (%2:i64, %visits.1:i64) {
+	%visits:i64 = for 0:i64, 0:i64, 0:i64 +parallel "ij" @274:2 (%2:i64, %visits.1:i64) {
 		%i:i64, %j:i64 = request %1 #2 "visit"
-		%3:bool = ne %g, 0:ptr @256:21
+		%3:bool = ne %g, 0:ptr @275:21
 		check %3 #4
 		%4:bool = ne %g, 0:ptr
 		check %4 #4
 		%5:ptr = load %g, 0:i64 $1 ".handle.cells"
 		%6:f32 = request %5, %i, %j, 0:i64, 0:i64 #2 "at"
-		%7:i64 = convert %6 @256:17
-		%8:i64 = add 1:i64, %7 @256:15
-		%visits.2:i64 = add %visits.1, %8 @256:10
-		yield %visits.2 @255:2
+		%7:i64 = convert %6 @275:17
+		%8:i64 = add 1:i64, %7 @275:15
+		%visits.2:i64 = add %visits.1, %8 @275:10
+		yield %visits.2 @274:2
 	}
-	result %visits #8 @253:6
+	result %visits #8 @272:6
 }
 `,
 }
