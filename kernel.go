@@ -31,7 +31,8 @@ type Kernel struct {
 	once     sync.Once
 	err      error
 
-	onDevices atomic.Pointer[deviceCode]
+	onDevices    atomic.Pointer[deviceCode]
+	addingDevice sync.Mutex
 
 	derivatives [3]atomic.Pointer[Kernel]
 	derived     *compile.Derivative // which of the original's this is, or nil
@@ -91,15 +92,12 @@ func (k *Kernel) mustCompile() *engine.Kernel {
 	return k.compiled.Load()
 }
 
-// errCrashed is the error that stays if the compiler panics.
-var errCrashed = errors.New("the compiler has crashed")
-
 // Compile does now what the first call would do: it checks that the kernel is
 // not stale, opens the device and generates code. The error is what every call
 // will panic with.
 func (k *Kernel) Compile() error {
 	k.once.Do(func() {
-		k.err = kernelError(k.Name, errCrashed)
+		k.err = errors.New("weft: the compiler has crashed") // stays if build panics
 		var compiled *engine.Kernel
 		env, err := readEnvironment()
 		if err == nil {

@@ -8,12 +8,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
+	"sync/atomic"
 	"unsafe"
 
-	"github.com/weft-go/weft/internal/alias"
-	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -76,7 +73,19 @@ func Lend[T any](l *Launch, name string, b Buffer[T]) []T {
 	return unsafe.Slice((*T)(l.borrow(name, b.span)), b.count)
 }
 
+// borrow has a short way for the usual buffer on the CPU, where a call takes only nanoseconds.
 func (l *Launch) borrow(name string, s span) unsafe.Pointer {
+	if m := s.memory; m != nil && m.device == l.device && m.device.gpu == nil && s.count > 0 && l.count < len(l.few) {
+		if start := atomic.LoadPointer(&m.start); start != nil {
+			l.few[l.count] = m
+			l.count++
+			return unsafe.Add(start, s.offset)
+		}
+	}
+	return l.acquire(name, s)
+}
+
+func (l *Launch) acquire(name string, s span) unsafe.Pointer {
 	if d := l.mustDevice(); s.memory != nil && s.memory.device != d {
 		panic(fmt.Errorf("argument %s: the buffer is on device %s, not %s", name, s.memory.device.name, d.name))
 	}
@@ -118,7 +127,10 @@ func Adopt[T any](l *Launch, result []T) Buffer[T] {
 
 // Call is [Kernel.Call] on the launch's device.
 func (l *Launch) Call(k *Kernel, record unsafe.Pointer, value PanicValue) bool {
-	code := k.codeOn(l.mustDevice())
+	code := k.codeOn(l.device)
+	if code == nil {
+		code = k.compileOn(l.mustDevice())
+	}
 	if must(code.err); code.compiled == nil {
 		return false
 	}
@@ -144,53 +156,6 @@ func (l *Launch) RequireGo() {
 	if l.mustDevice().gpu != nil {
 		panic(errors.New("generated code is stale: it has no instance for these type arguments; run go generate"))
 	}
-}
-
-// A deviceCode is a link in the list of a kernel's code for each Device.
-type deviceCode struct {
-	device *Device
-	next   *deviceCode
-
-	once         sync.Once
-	compiled     *engine.Kernel // nil if the Go function runs
-	err          error
-	makesResults bool // the slices that it returns are new, and in the device's memory
-}
-
-func (k *Kernel) codeOn(d *Device) *deviceCode {
-	for {
-		first := k.onDevices.Load()
-		for c := first; c != nil; c = c.next {
-			if c.device == d {
-				c.once.Do(func() { c.compile(k) })
-				return c
-			}
-		}
-		k.onDevices.CompareAndSwap(first, &deviceCode{device: d, next: first})
-	}
-}
-
-func (c *deviceCode) compile(k *Kernel) {
-	env, err := readEnvironment()
-	if c.err = cmp.Or(err, errCrashed); err != nil {
-		return
-	}
-	isGPU := c.device.gpu != nil // whose memory the Go function cannot reach
-	c.compiled, c.err = k.build(environment{device: c.device.name, strict: env.strict || isGPU})
-	if c.compiled != nil && !isGPU {
-		c.compiled.UndoMisfits() // a GPU does this by itself
-		c.makesResults = k.makesResults()
-	}
-}
-
-// makesResults reports whether every pointer that k returns comes from make.
-func (k *Kernel) makesResults() bool {
-	source, _ := ir.Parse(k.IR) // it has been compiled
-	aliases := alias.Analyze(source)
-	isOld := func(origin *ir.Value) bool { return !origin.Is(ir.Alloc) }
-	return !source.Body.Contains(func(op *ir.Op) bool {
-		return op.Code == ir.Result && op.Args[0].Type == ir.Ptr && slices.ContainsFunc(aliases.Origins(op.Args[0]), isOld)
-	})
 }
 
 // accessAt returns the source text of the access whose index was out of range, or "".

@@ -24,16 +24,13 @@ type memory struct {
 	address, bytes uint64
 	mirror         bool
 
-	start atomic.Pointer[byte] // nil once closed; on a GPU, Go must not follow it
-	users atomic.Int64         // the calls, and one more until it is closed
+	start unsafe.Pointer // read atomically, and nil once closed; on a GPU, Go must not follow it
+	users atomic.Int64   // the calls, less one once it is closed
 	freed atomic.Bool
 }
 
 func (d *Device) newMemory(start unsafe.Pointer, bytes uint64) *memory {
-	m := &memory{device: d, address: ir.Address(start), bytes: bytes}
-	m.start.Store((*byte)(start))
-	m.users.Store(1)
-	return m
+	return &memory{device: d, address: ir.Address(start), bytes: bytes, start: start}
 }
 
 // allocate returns memory that holds anything on a GPU, and zeros on the CPU.
@@ -90,16 +87,16 @@ func (m *memory) acquire() (unsafe.Pointer, error) {
 	if m.device.gpu != nil {
 		m.users.Add(1)
 	}
-	start := m.start.Load()
+	start := atomic.LoadPointer(&m.start)
 	if start == nil {
 		return nil, cmp.Or(m.release(), ErrClosed)
 	}
-	return unsafe.Pointer(start), nil
+	return start, nil
 }
 
 func (m *memory) release() error {
 	switch {
-	case m.device.gpu == nil || m.users.Add(-1) > 0 || m.freed.Swap(true):
+	case m.device.gpu == nil || m.users.Add(-1) >= 0 || m.freed.Swap(true):
 		return nil
 	case m.mirror:
 		return m.device.gpu.Free(m.address)
@@ -108,7 +105,7 @@ func (m *memory) release() error {
 }
 
 func (m *memory) close() error {
-	if m.start.Swap(nil) == nil {
+	if atomic.SwapPointer(&m.start, nil) == nil {
 		return nil
 	}
 	return m.release()
