@@ -13,7 +13,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,10 +89,10 @@ func buildLibrary(config gen.Config, path string, names []string, output string)
 	code, err := library.Build(filepath.Dir(path), ".")
 	if err != nil {
 		return err
-	} else if err := wholefile.Write(output, output, code, 0o777); err != nil {
+	} else if err := wholefile.Write(output, output, 0o777, code); err != nil {
 		return err
 	}
-	return wholefile.Write(header, header, library.Header(), 0o666)
+	return wholefile.Write(header, header, 0o666, library.Header())
 }
 
 func (s *subject) buildProgram(output string) error {
@@ -110,7 +109,7 @@ func (s *subject) buildProgram(output string) error {
 		return err
 	}
 	length := binary.LittleEndian.AppendUint32(nil, uint32(len(kernel)))
-	return wholefile.Write(output, output, slices.Concat(program, kernel, length, []byte(builtMark)), 0o777)
+	return wholefile.Write(output, output, 0o777, program, kernel, length, []byte(builtMark))
 }
 
 // builtKernel returns the kernel that follows this program, or nil.

@@ -76,10 +76,12 @@ var copyNumber = regexp.MustCompile(`_\d+$`)
 // obstacle matches what the passes say of a loop that is not independent.
 var obstacle = regexp.MustCompile(`^loop stays (scalar|in order): |keeps this loop serial`)
 
-// retract drops the obstacles that r repeats, or that no longer matter, as the
-// loop has found its way into vectors after all.
+// success matches what they say of one that runs in parallel after all.
+var success = regexp.MustCompile(`^loop (is vectorised|runs within the vectors|runs on threads)`)
+
+// retract drops the obstacles that r repeats, or that no longer matter.
 func (w *wording) retract(r ir.Remark) {
-	overcome := strings.HasPrefix(r.Text, "loop is vectorised") || strings.HasPrefix(r.Text, "loop runs within the vectors")
+	overcome := success.MatchString(r.Text)
 	cause := obstacle.ReplaceAllString(r.Text, "")
 	w.remarks = slices.DeleteFunc(w.remarks, func(old ir.Remark) bool {
 		return old.Pos == r.Pos && old.Loop == "" && obstacle.MatchString(old.Text) && (overcome || obstacle.ReplaceAllString(old.Text, "") == cause)

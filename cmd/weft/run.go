@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"go/token"
 	"io"
 	"math"
 	"reflect"
@@ -125,7 +126,7 @@ func (flags *runFlags) destinations(layout *invoke.Layout) (map[string][]string,
 	paths := map[string][]string{}
 	for _, text := range flags.saves {
 		name, path, named := strings.Cut(text, "=")
-		if !named && len(outputs) == 1 {
+		if named = named && token.IsIdentifier(name); !named && len(outputs) == 1 {
 			name, path = outputs[0], text
 		} else if !named || !slices.Contains(outputs, name) {
 			return nil, fmt.Errorf("cannot save %s: want NAME=FILE, and the kernel's outputs are (%s)", text, strings.Join(outputs, ", "))
@@ -140,7 +141,7 @@ func (flags *runFlags) destinations(layout *invoke.Layout) (map[string][]string,
 
 // save writes no file unless all can be encoded.
 func save(outputs []values.Value, paths map[string][]string, args []values.Value) error {
-	files := map[string][]byte{}
+	files := map[string][][]byte{}
 	for _, v := range outputs {
 		for _, path := range paths[v.Name] {
 			if files[path] != nil {
@@ -152,8 +153,8 @@ func save(outputs []values.Value, paths map[string][]string, args []values.Value
 			}
 		}
 	}
-	for path, data := range files {
-		if err := wholefile.Write(path, path, data, 0o666); err != nil {
+	for path, parts := range files {
+		if err := wholefile.Write(path, path, 0o666, parts...); err != nil {
 			return err
 		}
 	}

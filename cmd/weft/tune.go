@@ -91,7 +91,7 @@ func (flags *tuneFlags) run(cmd *cobra.Command, config gen.Config, path, name st
 	if now, err := os.ReadFile(path); err != nil || string(now) != string(original) {
 		return fmt.Errorf("%s has changed during the search, so it is left alone", path)
 	}
-	if err := wholefile.Write(path, path, s.withDirective(original, work.Target(), directive), 0o666); err != nil {
+	if err := wholefile.Write(path, path, 0o666, s.withDirective(original, work.Target(), directive)); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s: run weft gen\n", path)

@@ -148,7 +148,7 @@ func (c Change) Apply() error {
 	if c.Text == nil {
 		return os.Remove(c.Path)
 	}
-	return wholefile.Write(c.Path, c.Name, c.Text, 0o666)
+	return wholefile.Write(c.Path, c.Name, 0o666, c.Text)
 }
 
 func inParallel(n int, do func(i int)) {

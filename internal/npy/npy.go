@@ -6,11 +6,11 @@
 package npy
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"reflect"
 	"regexp"
 	"slices"
@@ -52,13 +52,14 @@ func New(elem reflect.Type, shape ...int) (Array, error) {
 
 // Count returns how many elements a shape has, unless they would be over
 // a limit in bytes. An empty dimension does not excuse the others.
-func Count(shape []int, elemBytes int, limit int64) (int, error) {
-	n, room := 1, limit/int64(max(elemBytes, 1))
+func Count[Size int | int64](shape []Size, elemBytes int, limit uint64) (int, error) {
+	n, bytes := 1, uint64(max(elemBytes, 1))
 	for _, size := range shape {
-		if room /= int64(max(size, 1)); room == 0 {
+		var overflow uint64
+		if overflow, bytes = bits.Mul64(bytes, uint64(max(size, 1))); overflow != 0 || bytes > limit {
 			return 0, fmt.Errorf("an array of shape %v is over the limit of %d GiB", shape, limit>>30)
 		}
-		n *= size
+		n *= int(size)
 	}
 	return n, nil
 }
@@ -185,8 +186,8 @@ func gather(to, from []byte, shape []int, stride, size int) []byte {
 	return to
 }
 
-// Encode returns a's file, as numpy.save writes it.
-func (a Array) Encode() []byte {
+// Header returns what comes before Bytes in a's file, as numpy.save writes it.
+func (a Array) Header() []byte {
 	dims := ""
 	for _, size := range a.Shape {
 		dims += fmt.Sprint(size, ", ")
@@ -198,7 +199,7 @@ func (a Array) Encode() []byte {
 	const before, align = len(magic) + 4, 64
 	text += strings.Repeat(" ", align-1-(before+len(text))%align) + "\n"
 	start := binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(text)))
-	return bytes.Join([][]byte{start, []byte(text), a.Bytes()}, nil)
+	return append(start, text...)
 }
 
 func descrOf(t reflect.Type) string {

@@ -20,6 +20,8 @@ func file(t *testing.T, name string) []byte {
 
 func decode(data []byte) (Array, error) { return Read(bytes.NewReader(data), int64(len(data))) }
 
+func encode(a Array) []byte { return append(a.Header(), a.Bytes()...) }
+
 func TestReadsWhatNumPyWrites(t *testing.T) {
 	const cube = " [2 3 4] [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23]"
 	for name, want := range map[string]string{
@@ -39,15 +41,15 @@ func TestReadsWhatNumPyWrites(t *testing.T) {
 
 func TestWritesAsNumPyDoes(t *testing.T) {
 	for _, name := range []string{"v1", "bool", "scalar", "empty"} {
-		if a, err := decode(file(t, name)); err != nil || !bytes.Equal(a.Encode(), file(t, name)) {
-			t.Errorf("%s is written as %q (%v)", name, a.Encode(), err)
+		if a, err := decode(file(t, name)); err != nil || !bytes.Equal(encode(a), file(t, name)) {
+			t.Errorf("%s is written as %q (%v)", name, encode(a), err)
 		}
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	good := file(t, "v2")
-	withShape := func(shape ...int) []byte { return Array{shape, reflect.ValueOf([]int32{1})}.Encode() }
+	withShape := func(shape ...int) []byte { return encode(Array{shape, reflect.ValueOf([]int32{1})}) }
 	for want, data := range map[string][]byte{
 		`dtype "f2"`: file(t, "half"), "structured": file(t, "records"),
 		"not a .npy": []byte("PK\x03\x04"), "version 4": []byte(magic + "\x04\x00"),

@@ -40,10 +40,6 @@ func Copy(to, from reflect.Value) {
 	}
 }
 
-func isFlat(v reflect.Value) bool {
-	return v.Kind() == reflect.Slice && numbersIn(v.Type().Elem()) >= 0
-}
-
 // Bytes returns the size of the numbers in v, and in all that it refers to.
 func Bytes(v reflect.Value) (total int) {
 	if numbersIn(v.Type()) >= 0 {

@@ -80,3 +80,5 @@ func (v Value) gridRows() (reflect.Value, []int) {
 	}
 	return packed, shape
 }
+
+func (v Value) isPremultiplied() bool { return v.Spelling == "*image.RGBA" }

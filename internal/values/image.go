@@ -6,6 +6,7 @@ package values
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"image/color"
@@ -48,6 +49,7 @@ func (v Value) readImage(r io.ReadSeeker, channels int) (npy.Array, error) {
 	if err != nil {
 		return npy.Array{}, err
 	}
+	premultiplied := v.isPremultiplied()
 	channels = cmp.Or(v.grid().channels, channels, channelsOf(picture))
 	bounds, t := picture.Bounds(), numberType(v.elements().Type())
 	shape := []int{bounds.Dy(), bounds.Dx(), channels}
@@ -55,21 +57,34 @@ func (v Value) readImage(r io.ReadSeeker, channels int) (npy.Array, error) {
 		t = reflect.TypeFor[uint8]()
 	}
 	a, err := npy.New(t, shape[:min(channels+1, 3)]...)
-	for i := 0; err == nil && i < a.Data.Len(); i += channels {
-		pixel := picture.At(bounds.Min.X+i/channels%shape[1], bounds.Min.Y+i/channels/shape[1])
-		samples := samplesOf(pixel, channels, v.Spelling == "*image.RGBA")
-		for c, sample := range samples[:channels] {
-			if to := a.Data.Index(i + c); to.CanFloat() {
-				to.SetFloat(float64(sample) / math.MaxUint16)
-			} else {
-				to.SetUint(uint64(sample) >> (16 - t.Bits()))
+	if err != nil || a.Data.Len() == 0 {
+		return a, err
+	}
+	row, top := make([]float64, bounds.Dx()*channels), white(t)
+	for y := range bounds.Dy() {
+		for x := range bounds.Dx() {
+			samples := samplesAt(picture, bounds.Min.X+x, bounds.Min.Y+y, channels == 1, premultiplied)
+			for c, sample := range samples[:channels] {
+				row[x*channels+c] = level(sample, top)
 			}
 		}
+		casters[t.Kind()].store(columnOf(a.Data).part(y*len(row), len(row), 1), row)
 	}
-	return a, err
+	return a, nil
 }
 
-func decodeImage(r io.ReadSeeker) (image.Image, error) {
+// level scales a sample so that white is top.
+func level(sample uint16, top float64) float64 {
+	switch top {
+	case 1:
+		return float64(sample) / math.MaxUint16
+	case math.MaxUint8:
+		return float64(sample >> 8)
+	}
+	return float64(sample)
+}
+
+func decodeImage(r io.ReadSeeker) (image.RGBA64Image, error) {
 	config, _, err := image.DecodeConfig(r)
 	if err != nil {
 		return nil, err
@@ -80,7 +95,10 @@ func decodeImage(r io.ReadSeeker) (image.Image, error) {
 		return nil, err
 	}
 	picture, _, err := image.Decode(r)
-	return picture, err
+	if err != nil {
+		return nil, err
+	}
+	return picture.(image.RGBA64Image), nil // as all of the standard library's are
 }
 
 func channelsOf(picture image.Image) int {
@@ -95,14 +113,13 @@ func channelsOf(picture image.Image) int {
 	return 4
 }
 
-func samplesOf(pixel color.Color, channels int, premultiplied bool) [4]uint16 {
-	if channels == 1 {
-		return [4]uint16{color.Gray16Model.Convert(pixel).(color.Gray16).Y}
+func samplesAt(picture image.RGBA64Image, x, y int, gray, premultiplied bool) [4]uint16 {
+	if c := picture.RGBA64At(x, y); gray { // by the weights of color.Gray16Model, which would allocate
+		return [4]uint16{uint16((19595*uint32(c.R) + 38470*uint32(c.G) + 7471*uint32(c.B) + 1<<15) >> 16)}
+	} else if premultiplied || c.A == math.MaxUint16 {
+		return [4]uint16{c.R, c.G, c.B, c.A}
 	}
-	if premultiplied {
-		r, g, b, a := pixel.RGBA()
-		return [4]uint16{uint16(r), uint16(g), uint16(b), uint16(a)}
-	}
+	pixel := picture.At(x, y)
 	if c, ok := pixel.(color.NRGBA); ok { // the model would round it through premultiplied form
 		return [4]uint16{uint16(c.R) * 0x101, uint16(c.G) * 0x101, uint16(c.B) * 0x101, uint16(c.A) * 0x101}
 	}
@@ -117,28 +134,43 @@ func encodePNG(a npy.Array, premultiplied bool) ([]byte, error) {
 	} else if a.Data.Index(0).CanComplex() {
 		return nil, fmt.Errorf("an image cannot hold %v", t)
 	}
-	channels, depth := product(a.Shape[2:]), 1
-	if t.Kind() == reflect.Uint16 {
-		depth = 2
-	}
-	var pix []byte
-	sample, top := reflect.New(reflect.TypeFor[float64]()).Elem(), float64(int(1)<<(8*depth)-1)
-	for i := range a.Data.Len() {
-		convert(sample, a.Data.Index(i))
-		level := 0
-		if x := sample.Float() / white(t); x > 0 { // NaN is black
-			level = int(math.Round(min(x, 1) * top))
-		}
-		if t.Kind() == reflect.Bool {
-			level *= math.MaxUint8
-		}
-		if pix = append(pix, []byte{byte(level >> 8), byte(level)}[2-depth:]...); channels == 3 && i%3 == 2 {
-			pix = append(pix, "\xff\xff"[:depth]...)
-		}
-	}
 	var out bytes.Buffer
-	err := png.Encode(&out, imageOf(pix, image.Rect(0, 0, a.Shape[1], a.Shape[0]), premultiplied))
+	err := png.Encode(&out, imageOf(pixels(a), image.Rect(0, 0, a.Shape[1], a.Shape[0]), premultiplied))
 	return out.Bytes(), err
+}
+
+// pixels returns those of an image with one channel or four, of two bytes each if a has uint16.
+func pixels(a npy.Array) []byte {
+	from, channels := columnOf(a.Data), product(a.Shape[2:])
+	if from.typ.Kind() == reflect.Uint8 && channels != 3 {
+		return a.Bytes()
+	}
+	wide, scale := from.typ.Kind() == reflect.Uint16, math.MaxUint8/white(from.typ)
+	if from.typ.Kind() == reflect.Bool {
+		scale = math.MaxUint8
+	}
+	pix, row := make([]byte, 0, from.n+from.n/3), make([]float64, from.n/a.Shape[0])
+	for y := range a.Shape[0] {
+		pour(columnOf(reflect.ValueOf(row)), from.part(y*len(row), len(row), 1), convert)
+		for pixel := range slices.Chunk(row, channels) {
+			for _, x := range pixel {
+				switch {
+				case wide:
+					pix = binary.BigEndian.AppendUint16(pix, uint16(x))
+				case x > 0:
+					pix = append(pix, byte(min(x*scale+0.5, math.MaxUint8)))
+				default: // NaN is black too
+					pix = append(pix, 0)
+				}
+			}
+			if channels == 3 && wide {
+				pix = append(pix, 0xff, 0xff)
+			} else if channels == 3 {
+				pix = append(pix, 0xff)
+			}
+		}
+	}
+	return pix
 }
 
 // imageOf tells the kind of image from the bytes in a pixel.

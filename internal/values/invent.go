@@ -55,8 +55,12 @@ func randomize(a npy.Array, t reflect.Type, limits string, random *rand.Rand) er
 			return err
 		}
 		for i := k; i < a.Data.Len(); i += len(each) {
-			draw(number, lo, hi, random)
-			convert(a.Data.Index(i), number)
+			if to := a.Data.Index(i); to.Kind() == number.Kind() {
+				draw(to, lo, hi, random)
+			} else {
+				draw(number, lo, hi, random)
+				convert(to, number)
+			}
 		}
 	}
 	return nil

@@ -1,22 +1,18 @@
 package values
 
-// This file reads and prints literals, in the form that fmt prints them:
+// This file reads literals, in the form that fmt prints them:
 // 2.5, [1 2 3], {1 [2 3]}. Commas may stand for the spaces.
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 )
-
-var literalToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\[\]{}]|[^\[\]{},\s]+`)
 
 // Words splits text at the spaces that are outside all brackets and quotes.
 func Words(text string) (words []string) {
@@ -32,10 +28,7 @@ func Words(text string) (words []string) {
 			depth--
 		case unicode.IsSpace(r) && depth <= 0 || i == len(text):
 			if word := strings.TrimSpace(text[start:i]); word != "" {
-				if unquoted, err := strconv.Unquote(word); err == nil && word[0] == '"' {
-					word = unquoted
-				}
-				words = append(words, word)
+				words = append(words, unquoted(word))
 			}
 			start = i
 		}
@@ -43,23 +36,47 @@ func Words(text string) (words []string) {
 	return words
 }
 
+func unquoted(word string) string {
+	if text, err := strconv.Unquote(word); err == nil && word[0] == '"' {
+		return text
+	}
+	return word
+}
+
 type literalParser struct {
-	tokens []string
-	random *rand.Rand
+	token, rest string // token is "" at the end
+	random      *rand.Rand
+}
+
+// next moves to a bracket, a quoted string, or anything else up to a bracket or a separator.
+func (p *literalParser) next() {
+	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+	text := strings.TrimLeftFunc(p.rest, isSeparator)
+	end := strings.IndexFunc(text, func(r rune) bool { return isSeparator(r) || r == '[' || r == ']' || r == '{' || r == '}' })
+	if end < 0 {
+		end = len(text)
+	} else if end == 0 {
+		end = 1
+	}
+	if strings.HasPrefix(text, `"`) {
+		quoted, _ := strconv.QuotedPrefix(text) // or else the quote is part of a word
+		end = cmp.Or(len(quoted), end)
+	}
+	p.token, p.rest = text[:end], text[end:]
 }
 
 func parseLiteral(v reflect.Value, text string, random *rand.Rand) error {
 	if isNumber(v.Type()) {
 		return parseNumber(v, text)
 	}
-	p := literalParser{literalToken.FindAllString(text, -1), random}
-	if len(p.tokens) > 0 && !isOpening(p.tokens[0]) && text != "nil" {
+	p := literalParser{rest: text, random: random}
+	if p.next(); p.token != "" && !isOpening(p.token) && text != "nil" {
 		return fmt.Errorf("cannot read %.40q: want a literal such as [1 2 3], zeros:SIZE, random:SIZE, a .npy file or an image", text)
 	}
 	if err := p.value(v); err != nil {
 		return err
-	} else if len(p.tokens) > 0 {
-		return fmt.Errorf("unexpected %.40q after the literal", p.tokens[0])
+	} else if p.token != "" {
+		return fmt.Errorf("unexpected %.40q after the literal", p.token)
 	}
 	return nil
 }
@@ -69,45 +86,46 @@ func isOpening(token string) bool { return token == "[" || token == "{" }
 var errUnfinished = errors.New("the literal ends too soon; put it in quotes if it has spaces")
 
 func (p *literalParser) value(v reflect.Value) error {
-	if len(p.tokens) == 0 {
+	token := p.token
+	if token == "" {
 		return errUnfinished
 	}
-	token := p.tokens[0]
 	if v.Kind() == reflect.Pointer && token != "nil" {
 		v.Set(reflect.New(v.Type().Elem()))
 		return p.value(v.Elem())
 	}
-	p.tokens = p.tokens[1:]
-	switch {
+	switch p.next(); {
+	case isNumber(v.Type()) && parseNumber(v, token) == nil:
+		return nil
 	case token == "nil" && (v.Kind() == reflect.Pointer || v.Kind() == reflect.Slice):
 		return nil
 	case isOpening(token) && !isNumber(v.Type()) && v.Kind() != reflect.String:
 		return p.items(v)
 	}
-	if unquoted, err := strconv.Unquote(token); err == nil && token[0] == '"' {
-		token = unquoted
-	}
-	return (&Value{Go: v}).parse(token, p.random) // a part may be a file or made up, too
+	return (&Value{Go: v}).parse(unquoted(token), p.random) // a part may be a file or made up, too
 }
 
+// items reads up to the closing bracket.
 func (p *literalParser) items(v reflect.Value) error {
-	for i := 0; len(p.tokens) > 0; i++ {
-		ended := p.tokens[0] == "]" || p.tokens[0] == "}"
-		if v.Kind() == reflect.Slice && !ended {
-			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
-		} else if v.Kind() == reflect.Slice && i == 0 {
-			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
-		}
-		n, part := parts(v)
-		if ended != (i == n) {
+	if v.Kind() == reflect.Slice {
+		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	}
+	n, part := parts(v)
+	for i := 0; p.token != ""; i++ {
+		ended := p.token == "]" || p.token == "}"
+		switch {
+		case v.Kind() == reflect.Slice && ended:
+			v.SetCap(i)
+		case v.Kind() == reflect.Slice:
+			v.Grow(1)
+			v.SetLen(i + 1)
+		case ended != (i == n):
 			return fmt.Errorf("want %d items between the brackets", n)
-		} else if ended {
-			if p.tokens = p.tokens[1:]; v.Kind() == reflect.Slice {
-				v.SetCap(n)
-			}
-			return nil
 		}
-		if err := p.value(part(i)); err != nil {
+		if ended {
+			p.next()
+			return nil
+		} else if err := p.value(part(i)); err != nil {
 			return err
 		}
 	}
@@ -146,73 +164,4 @@ func parseInto[T any](set func(T)) func(T, error) error {
 		set(value)
 		return err
 	}
-}
-
-// Text returns v as a literal. Of a slice longer than most, it shows that many elements.
-func (v Value) Text(most int) string {
-	var out strings.Builder
-	writeLiteral(&out, v.Go, most)
-	return out.String()
-}
-
-func writeLiteral(out *strings.Builder, v reflect.Value, most int) {
-	n, part := parts(v)
-	brackets := "[]"
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if v.IsNil() {
-			out.WriteString("nil")
-			return
-		} else if n == 1 {
-			writeLiteral(out, v.Elem(), most)
-			return
-		}
-		fallthrough
-	default:
-		fmt.Fprint(out, v)
-		return
-	case reflect.Struct:
-		brackets, most = "{}", max(most, n)
-	case reflect.Slice, reflect.Array:
-	}
-	out.WriteByte(brackets[0])
-	for i := range min(n, most) {
-		if i > 0 {
-			out.WriteByte(' ')
-		}
-		writeLiteral(out, part(i), most)
-	}
-	if n > most {
-		fmt.Fprintf(out, " ... and %d more", n-most)
-	}
-	out.WriteByte(brackets[1])
-}
-
-// MarshalJSON implements json.Marshaler. Infinities and NaN are strings, and a
-// complex number is a pair.
-func (v Value) MarshalJSON() ([]byte, error) { return json.Marshal(plain(v.Go)) }
-
-func plain(v reflect.Value) any {
-	n, part := parts(v)
-	switch {
-	case v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)), v.Kind() == reflect.Interface && !v.IsNil():
-		return fmt.Sprint(v)
-	case v.CanComplex():
-		return plain(reflect.ValueOf([]float64{real(v.Complex()), imag(v.Complex())}))
-	case v.Kind() == reflect.Pointer && n == 1:
-		return plain(part(0))
-	case v.Kind() == reflect.Struct:
-		fields := map[string]any{}
-		for i := range n {
-			fields[v.Type().Field(i).Name] = plain(part(i))
-		}
-		return fields
-	case part != nil:
-		list := make([]any, n)
-		for i := range list {
-			list[i] = plain(part(i))
-		}
-		return list
-	}
-	return v.Interface()
 }

@@ -2,7 +2,7 @@
 // and what the kernel leaves into text and files.
 //
 // Files and made-up data all pass through an npy.Array: numbers with a shape.
-// array.go pours those into a Go value of any type, and back.
+// array.go puts those into a Go value of any type, and back.
 package values
 
 import (
@@ -128,17 +128,18 @@ func CheckFormat(path string) error {
 	return nil
 }
 
-// Encode returns the contents of a file that holds v. If v came from no array,
-// it takes the shape of the first of others that has as many numbers.
-func (v Value) Encode(path string, others []Value) (data []byte, err error) {
+// Encode returns the contents of a file that holds v, in parts. If v came from no
+// array, it takes the shape of the first of others that has as many numbers.
+func (v Value) Encode(path string, others []Value) ([][]byte, error) {
+	var picture []byte
 	a, err := v.array(others)
 	if err == nil && strings.EqualFold(filepath.Ext(path), ".npy") {
-		return a.Encode(), nil
+		return [][]byte{a.Header(), a.Bytes()}, nil
 	} else if err == nil {
-		data, err = encodePNG(a, v.Spelling == "*image.RGBA")
+		picture, err = encodePNG(a, v.isPremultiplied())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot save %s as %s: %w", v.Name, path, err)
 	}
-	return data, nil
+	return [][]byte{picture}, nil
 }
