@@ -3,6 +3,8 @@ package jit
 // This file matches the caller's types with a kernel's, and makes calls.
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -18,6 +20,10 @@ import (
 // structure, whatever the names. A method takes its receiver first. F picks the
 // instance of a generic kernel, or among methods of one name.
 //
+// A call costs about 10 ns more than one of a generated function, and allocates
+// nothing. It goes through reflection, which takes ten times as long, if the kernel
+// has a very long signature, a large array in it, or several results with pointers.
+//
 // The function panics if the Go function would, or if the module is closed.
 func Func[F any](m *Module, name string) (f F, err error) {
 	t := reflect.TypeFor[F]()
@@ -25,21 +31,19 @@ func Func[F any](m *Module, name string) (f F, err error) {
 		return f, fmt.Errorf("jit: %v is not a function type", t)
 	}
 	outs := slices.Collect(t.Outs())
-	in, err := m.choose(name, func(l *invoke.Layout) error {
-		if err := match("argument", l.Inputs, slices.Collect(t.Ins())); err != nil {
-			return err
-		}
-		return match("result", l.Results, outs)
+	in, err := m.choose(name, func(in *instance) error {
+		return cmp.Or(in.accept(slices.Collect(t.Ins())), match("result", in.layout.Results, outs))
 	})
 	if err != nil {
 		return f, err
 	}
+	if f, ok := direct[F](in); ok {
+		return f, nil
+	}
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		results, err := in.call(args)
-		if raised, ok := err.(*invoke.Panic); ok { //nolint:errorlint // Call does not wrap it
-			panic(raised.Value)
-		} else if err != nil {
-			panic(err)
+		if err != nil {
+			raise(err)
 		}
 		for i, result := range results {
 			if result.Type() != outs[i] {
@@ -50,21 +54,32 @@ func Func[F any](m *Module, name string) (f F, err error) {
 	}).Interface().(F), nil
 }
 
+// raise panics as the Go function would have.
+func raise(err error) {
+	if raised, ok := errors.AsType[*invoke.Panic](err); ok {
+		panic(raised.Value)
+	}
+	panic(err)
+}
+
 // Call calls the named kernel. Arguments match as for Func, and nothing is
 // converted. Where the Go function would panic, Call returns an error.
 func (m *Module) Call(name string, args ...any) ([]any, error) {
-	values, types := make([]reflect.Value, len(args)), make([]reflect.Type, len(args))
-	for i, arg := range args {
-		values[i], types[i] = reflect.ValueOf(arg), reflect.TypeOf(arg)
+	values, types := make([]reflect.Value, 0, 8), make([]reflect.Type, 0, 8) // on the stack, as a rule
+	for _, arg := range args {
+		values, types = append(values, reflect.ValueOf(arg)), append(types, reflect.TypeOf(arg))
 	}
-	in, err := m.choose(name, func(l *invoke.Layout) error { return match("argument", l.Inputs, types) })
+	in, err := m.choose(name, func(in *instance) error { return in.accept(types) })
 	if err != nil {
 		return nil, err
 	}
 	returned, err := in.call(values)
-	var results []any
-	for _, v := range returned {
-		results = append(results, v.Interface())
+	if len(returned) == 0 {
+		return nil, err
+	}
+	results := make([]any, len(returned))
+	for i, v := range returned {
+		results[i] = v.Interface()
 	}
 	return results, err
 }
@@ -78,21 +93,21 @@ func (in *instance) call(args []reflect.Value) ([]reflect.Value, error) {
 }
 
 func (m *Module) find(name string) ([]*instance, error) {
-	if m.kernels[name] == nil {
-		return nil, fmt.Errorf("jit: no kernel is called %s: the source has %s", name, strings.Join(slices.Sorted(maps.Keys(m.kernels)), ", "))
+	if instances := m.kernels[name]; instances != nil {
+		return instances, nil
 	}
-	return m.kernels[name], nil
+	return nil, fmt.Errorf("jit: no kernel is called %s: the source has %s", name, strings.Join(slices.Sorted(maps.Keys(m.kernels)), ", "))
 }
 
 // choose returns the one instance that fits.
-func (m *Module) choose(name string, fits func(*invoke.Layout) error) (chosen *instance, err error) {
+func (m *Module) choose(name string, fits func(*instance) error) (chosen *instance, err error) {
 	instances, err := m.find(name)
 	if err != nil {
 		return nil, err
 	}
 	for _, in := range instances {
-		if mismatch := fits(in.layout); mismatch != nil {
-			err = fmt.Errorf("jit: kernel %s: %w", name, mismatch)
+		if mismatch := fits(in); mismatch != nil {
+			err = mismatch
 		} else if chosen != nil {
 			return nil, fmt.Errorf("jit: several kernels called %s take types of this structure", name)
 		} else {
@@ -100,9 +115,21 @@ func (m *Module) choose(name string, fits func(*invoke.Layout) error) (chosen *i
 		}
 	}
 	if chosen == nil {
-		return nil, err
+		return nil, fmt.Errorf("jit: kernel %s: %w", name, err)
 	}
 	return chosen, nil
+}
+
+// accept remembers the last types that fit, as comparing structs takes longer than a call.
+func (in *instance) accept(types []reflect.Type) error {
+	if last := in.accepted.Load(); last != nil && slices.Equal(*last, types) {
+		return nil
+	}
+	err := match("argument", in.layout.Inputs, types)
+	if err == nil {
+		in.accepted.Store(new(append([]reflect.Type(nil), types...)))
+	}
+	return err
 }
 
 func match(what string, slots []invoke.Slot, types []reflect.Type) error {

@@ -3,9 +3,33 @@ package jit_test
 import (
 	"errors"
 	"fmt"
+	"log"
 
 	"github.com/weft-go/weft/jit"
 )
+
+func Example() {
+	module, err := jit.Compile(`package p
+
+//weft:kernel
+func scale(a float32, x []float32) {
+	for i := range x {
+		x[i] *= a
+	}
+}`, jit.Schedule("scale", "cpu x.vectorize(i, 16)"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer module.Close()
+	scale, err := jit.Func[func(float32, []float32)](module, "scale")
+	if err != nil {
+		log.Fatal(err)
+	}
+	x := []float32{1, 2, 3}
+	scale(2, x)
+	fmt.Println(x)
+	// Output: [2 4 6]
+}
 
 const scaling = `package p
 
@@ -19,7 +43,7 @@ func scale(a float32, x []float32) {
 func ExampleModule_Call() {
 	module, err := jit.Compile(scaling)
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	defer module.Close()
 	x := []float32{1, 2}
@@ -30,6 +54,21 @@ func ExampleModule_Call() {
 	// Output:
 	// [3 6] <nil>
 	// jit: kernel scale: argument a is int, want float32
+}
+
+// The function's type picks an instance of a generic kernel.
+func ExampleFunc() {
+	module, err := jit.Compile(`package p
+
+//weft:kernel
+func first[T int8 | float64](x []T) T { return x[0] }`)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer module.Close()
+	first, err := jit.Func[func([]float64) float64](module, "first")
+	fmt.Println(first([]float64{2.5, 3}), err)
+	// Output: 2.5 <nil>
 }
 
 func ExampleSchedule() {

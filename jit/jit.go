@@ -14,6 +14,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -51,8 +52,9 @@ type Module struct {
 }
 
 type instance struct {
-	layout *invoke.Layout
-	code   atomic.Pointer[engine.Kernel] // nil once closed
+	layout   *invoke.Layout
+	code     atomic.Pointer[engine.Kernel] // nil once closed
+	accepted atomic.Pointer[[]reflect.Type]
 }
 
 // An Option changes how Compile works.
@@ -120,7 +122,7 @@ func (m *Module) add(k *frontend.Kernel, translated *frontend.Instance, fset *to
 		return &Error{fset.Position(k.Decl.Name.Pos()), err.Error()}
 	}
 	in := new(instance)
-	if in.layout, err = described.Layout().Settle(); err != nil {
+	if in.layout, err = described.Settled(); err != nil {
 		return &Error{fset.Position(k.Decl.Name.Pos()), err.Error()}
 	}
 	f := translated.Func

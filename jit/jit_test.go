@@ -4,36 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"log"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/weft-go/weft/jit"
 )
-
-func Example() {
-	module, err := jit.Compile(`package p
-
-//weft:kernel
-func scale(a float32, x []float32) {
-	for i := range x {
-		x[i] *= a
-	}
-}`, jit.Schedule("scale", "cpu x.vectorize(i, 16)"))
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer module.Close()
-	scale, err := jit.Func[func(float32, []float32)](module, "scale")
-	if err != nil {
-		log.Fatal(err)
-	}
-	x := []float32{1, 2, 3}
-	scale(2, x)
-	fmt.Println(x)
-	// Output: [2 4 6]
-}
 
 const source = `package p
 
@@ -123,6 +101,54 @@ func TestCalls(t *testing.T) {
 	}
 }
 
+// The collector runs throughout, and the calls are at many depths of a growing stack.
+func TestTypedCallsOfEveryShape(t *testing.T) {
+	m := must(jit.Compile(`package p
+import "fmt"
+
+var table = [...]int{5, 6}
+
+//weft:kernel
+func many(k int8, a, b, c, d []int32, on bool, f float32, g complex128) (int16, float32, []int32, error) {
+	sums := make([]int32, len(a))
+	for i := range sums {
+		sums[i] = a[i] + b[i] + c[i] + d[i]
+	}
+	if !on {
+		return 0, 0, nil, fmt.Errorf("off at %d", k)
+	}
+	return int16(k) * int16(table[k&1]), f + float32(imag(g)), sums, nil
+}
+
+//weft:kernel
+func halves(x []int32) ([]int32, []int32) { return x[:1], x[1:] }`))
+	many := must(jit.Func[func(int8, []int32, []int32, []int32, []int32, bool, float32, complex128) (int16, float32, []int32, error)](m, "many"))
+	halves := must(jit.Func[func([]int32) ([]int32, []int32)](m, "halves"))
+	defer debug.SetGCPercent(debug.SetGCPercent(1))
+	fresh := func(v int32) []int32 { return slices.Repeat([]int32{v}, 5000) }
+	var descend func(depth int32)
+	descend = func(depth int32) {
+		n, f, sums, err := many(-3, fresh(1), fresh(2), fresh(3), fresh(depth), true, 0.5, 2i)
+		_, _, _, off := many(7, nil, nil, nil, nil, false, 0, 0)
+		if n != -18 || f != 2.5 || err != nil || !slices.Equal(sums, fresh(6+depth)) || off.Error() != "off at 7" {
+			t.Fatalf("got %v, %v, %v, %v and %v", n, f, len(sums), err, off)
+		} else if depth < 300 {
+			descend(depth + 1)
+		}
+	}
+	descend(0)
+	if got := fmt.Sprint(halves([]int32{1, 2, 3})); got != "[1] [2 3]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestATypedCallAllocatesNothing(t *testing.T) {
+	at, ps := must(jit.Func[func([]vec, int) (vec, error)](must(jit.Compile(source, jit.Device("cpu"))), "at")), make([]vec, 1)
+	if n := testing.AllocsPerRun(10, func() { _, _ = at(ps, 0) }); n != 0 {
+		t.Errorf("it allocates %v times", n)
+	}
+}
+
 func TestErrorsHavePositions(t *testing.T) {
 	for _, c := range []struct{ body, schedule, want string }{
 		{"x[0] = ", "", "source.go:4:26: expected operand"},
@@ -139,13 +165,6 @@ func TestErrorsHavePositions(t *testing.T) {
 		if placed, ok := errors.AsType[*jit.Error](err); !ok || !strings.HasPrefix(placed.Error(), c.want) {
 			t.Errorf("%s: got %v, want %s", c.body, err, c.want)
 		}
-	}
-}
-
-func BenchmarkTypedCall(b *testing.B) {
-	sum, x := must(jit.Func[func([]int32) int32](must(jit.Compile(source)), "sum")), make([]int32, 8)
-	for b.Loop() {
-		sum(x)
 	}
 }
 

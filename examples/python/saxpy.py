@@ -8,6 +8,7 @@ PyTorch and CuPy arrays do as well, and if they are on the GPU, the kernel runs 
 
 import ctypes
 import sys
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,22 +17,32 @@ capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_
 )
 
 
-def call(library: ctypes.CDLL, name: str, *arrays: np.ndarray) -> None:
-    """Calls a kernel on its arguments, which arrays for its results follow."""
-    capsules = [array.__dlpack__() for array in arrays]  # these keep the tensors alive
+def bind(library: ctypes.CDLL, name: str, *arrays: np.ndarray) -> Callable[[], None]:
+    """Returns what calls a kernel on its arguments, which arrays for its results follow.
+
+    Describing the arrays takes far longer than a small call, so keep the result to call it again.
+    """
+    capsules = [array.__dlpack__() for array in arrays]
     tensors = (ctypes.c_void_p * len(arrays))(*(capsule_pointer(c, b"dltensor") for c in capsules))
+    tensors.owners = capsules  # these keep the tensors alive
     message = ctypes.create_string_buffer(256)
-    if library["weft_" + name](tensors, len(arrays), message, ctypes.c_size_t(len(message))):
-        raise ValueError(message.value.decode(errors="replace"))
+    function = library["weft_" + name]
+    arguments = tensors, len(arrays), message, ctypes.c_size_t(len(message))
+
+    def call() -> None:
+        if function(*arguments):
+            raise ValueError(message.value.decode(errors="replace"))
+
+    return call
 
 
 def main() -> None:
     library = ctypes.CDLL(sys.argv[1])
     a, x, y = np.array(2, np.float32), np.arange(4, dtype=np.float32), np.ones(4, np.float32)
-    call(library, "saxpy", a, x, y)
+    bind(library, "saxpy", a, x, y)()
     print(y)
     try:
-        call(library, "saxpy", a, x[::2], y)
+        bind(library, "saxpy", a, x[::2], y)()
     except ValueError as error:
         print(error)
 

@@ -32,7 +32,11 @@ var notInSymbol = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
 // Add exports a kernel. The title sum[float32] gives the symbol weft_sum_float32.
 func (l *Library) Add(title string, k *invoke.Kernel) error {
-	parameters, err := dlpack.Parameters(k.Layout())
+	var parameters []dlpack.Parameter
+	layout, err := k.Settled()
+	if err == nil {
+		parameters, err = dlpack.Parameters(layout)
+	}
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", title, err)
 	}

@@ -26,15 +26,16 @@ var recipeFuncs = map[string]any{
 }
 
 // follow evaluates the source of a recipe.
-func follow(recipe string, detail func(k int) uint64) any {
+func follow(recipe string, details []uint64) any {
 	e, err := parser.ParseExpr(recipe)
 	if err != nil {
 		return recipe
 	}
-	return evaluator(detail).value(e)
+	return evaluator(details).value(e)
 }
 
-type evaluator func(detail int) uint64
+// An evaluator is the details that compiled code has passed out.
+type evaluator []uint64
 
 func (ev evaluator) value(expr ast.Expr) any {
 	text := types.ExprString(expr)
@@ -46,7 +47,7 @@ func (ev evaluator) value(expr ast.Expr) any {
 	switch e := expr.(type) {
 	case *ast.IndexExpr:
 		if k, ok := ev.value(e.Index).(int64); ok && types.ExprString(e.X) == detailsName {
-			return ev(int(k))
+			return ev[k]
 		}
 	case *ast.BinaryExpr: // a truth value, or two strings
 		if bits, ok := ev.value(e.X).(uint64); ok {

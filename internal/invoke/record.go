@@ -1,9 +1,8 @@
 package invoke
 
-// This file lays out a call record, and makes calls with it.
+// This file lays out a call record.
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -19,10 +18,11 @@ type Layout struct {
 	Inputs  []Slot // the receiver, the parameters, then the package variables that it reads
 	Results []Slot
 
-	kernel    *Kernel
-	record    reflect.Type
-	constants map[uintptr]string // by offset
-	settled   []Slot             // see Settle
+	kernel *Kernel
+	record reflect.Type
+	size   uintptr
+	blank  unsafe.Pointer // a record with just what is the same in every call
+	preset []byte         // the end of that, where all of it lies
 }
 
 // A Slot is the place of an input or a result. One without a name is called pK or rK.
@@ -33,11 +33,24 @@ type Slot struct {
 	Fixed          reflect.Value // that of a variable that never changes, if it is known
 	IsWritten      bool          // the kernel may store to what this input refers to
 
-	offset    uintptr
-	byAddress bool
+	Offset    uintptr // in the record
+	ByAddress bool    // the record holds the address of the value
+	size      uintptr // in the record
 }
 
 var errorType = reflect.TypeFor[error]()
+
+// IsError reports whether s is a result of type error, which a record holds in a form of its own.
+func (s *Slot) IsError() bool { return s.Type == errorType }
+
+// In returns the address of s's value in a record.
+func (s *Slot) In(record unsafe.Pointer) unsafe.Pointer {
+	at := unsafe.Add(record, s.Offset)
+	if s.ByAddress {
+		return *(*unsafe.Pointer)(at)
+	}
+	return at
+}
 
 // Layout works out k's call record.
 func (k *Kernel) Layout() *Layout {
@@ -47,14 +60,15 @@ func (k *Kernel) Layout() *Layout {
 			fields[i].Type = reflect.PointerTo(fields[i].Type)
 		}
 	}
-	l := &Layout{kernel: k, record: reflect.StructOf(fields), constants: map[uintptr]string{}}
+	l := &Layout{kernel: k, record: reflect.StructOf(fields)}
+	l.size, l.blank = l.record.Size(), reflect.New(l.record).UnsafePointer()
 	written := writtenOffsets(k.IR.Func)
 	for i, f := range k.Fields {
 		field := l.record.Field(i)
-		slot := Slot{Name: f.Name, Spelling: f.Spelling, Type: f.Type.Reflect(), offset: field.Offset, byAddress: f.ByAddress}
+		slot := Slot{Name: f.Name, Spelling: f.Spelling, Type: f.Type.Reflect(), Offset: field.Offset, ByAddress: f.ByAddress, size: field.Type.Size()}
 		switch f.Kind {
 		case frontend.Constant:
-			l.constants[field.Offset] = string(f.Data)
+			l.fix(slot, reflect.ValueOf(string(f.Data)))
 		case frontend.ErrorResult:
 			slot.Type, slot.Spelling = errorType, "error"
 			fallthrough
@@ -64,12 +78,30 @@ func (k *Kernel) Layout() *Layout {
 			if slot.IsVariable = f.Kind == frontend.Variable; f.IsFixed {
 				slot.Fixed = valueOf(slot.Type, f.Data)
 			}
-			slot.IsWritten = slices.ContainsFunc(written, func(at uintptr) bool { return at-field.Offset < field.Type.Size() })
+			slot.IsWritten = slices.ContainsFunc(written, func(at uintptr) bool { return at-slot.Offset < slot.size })
 			l.Inputs = appendNamed(l.Inputs, slot, "p")
 		}
 	}
 	l.Inputs = slices.Clip(l.Inputs)
 	return l
+}
+
+// fix gives a slot the same value in every call. It comes after the arguments and results.
+func (l *Layout) fix(slot Slot, value reflect.Value) {
+	slot.put(l.blank, value)
+	if tail := unsafe.Slice((*byte)(l.blank), l.Size())[slot.Offset:]; len(tail) > len(l.preset) {
+		l.preset = tail
+	}
+}
+
+// Size returns the bytes in a call record.
+func (l *Layout) Size() uintptr { return l.size }
+
+// Preset puts constants and settled variables in a record of zeros. l keeps them alive.
+func (l *Layout) Preset(record unsafe.Pointer) {
+	if l.preset != nil {
+		copy(unsafe.Slice((*byte)(unsafe.Add(record, l.Size()-uintptr(len(l.preset)))), len(l.preset)), l.preset)
+	}
 }
 
 // valueOf returns a value that holds data, or refers to a copy of it.
@@ -92,22 +124,19 @@ func valueOf(t reflect.Type, data []byte) reflect.Value {
 	return v
 }
 
-// Settle returns a layout whose calls take no package variables, and use their
+// Settled returns a layout whose calls take no package variables, and use their
 // fixed values. It fails if one has none.
-func (l *Layout) Settle() (*Layout, error) {
-	out := *l
-	out.Inputs = nil
+func (k *Kernel) Settled() (*Layout, error) {
+	l := k.Layout()
 	for _, slot := range l.Inputs {
-		switch {
-		case !slot.IsVariable:
-			out.Inputs = append(out.Inputs, slot)
-		case slot.Fixed.IsValid():
-			out.settled = append(out.settled, slot)
-		default:
+		if slot.Fixed.IsValid() {
+			l.fix(slot, slot.Fixed)
+		} else if slot.IsVariable {
 			return nil, fmt.Errorf("nothing initialises the package variable %s, which is not a fixed table of numbers: make it a parameter", slot.Name)
 		}
 	}
-	return &out, nil
+	l.Inputs = slices.DeleteFunc(l.Inputs, func(slot Slot) bool { return slot.IsVariable })
+	return l, nil
 }
 
 func appendNamed(slots []Slot, s Slot, prefix string) []Slot {
@@ -129,96 +158,4 @@ func writtenOffsets(f *ir.Func) (offsets []uintptr) {
 		}
 	}
 	return offsets
-}
-
-// Record returns a call record for one value of each input, whose type must
-// have the layout of its slot's.
-func (l *Layout) Record(args []reflect.Value) unsafe.Pointer {
-	record := reflect.New(l.record).UnsafePointer()
-	for i := range l.Inputs {
-		l.Inputs[i].put(record, args[i])
-	}
-	for _, slot := range l.settled {
-		slot.put(record, slot.Fixed)
-	}
-	for _, slot := range l.Results {
-		if slot.byAddress {
-			*(*unsafe.Pointer)(unsafe.Add(record, slot.offset)) = reflect.New(slot.Type).UnsafePointer()
-		}
-	}
-	for offset, text := range l.constants {
-		*(*string)(unsafe.Add(record, offset)) = text
-	}
-	return record
-}
-
-func (s *Slot) put(record unsafe.Pointer, arg reflect.Value) {
-	switch at := unsafe.Add(record, s.offset); {
-	case !s.byAddress:
-		reflect.NewAt(arg.Type(), at).Elem().Set(arg)
-	case arg.CanAddr():
-		*(*unsafe.Pointer)(at) = arg.Addr().UnsafePointer()
-	default:
-		copied := reflect.New(arg.Type())
-		copied.Elem().Set(arg)
-		*(*unsafe.Pointer)(at) = copied.UnsafePointer()
-	}
-}
-
-// Returned takes the results, all addressable, from the record of a finished call.
-func (l *Layout) Returned(record unsafe.Pointer) []reflect.Value {
-	results := make([]reflect.Value, len(l.Results))
-	for i, slot := range l.Results {
-		at := unsafe.Add(record, slot.offset)
-		if slot.byAddress {
-			at = *(*unsafe.Pointer)(at)
-		} else if slot.Type == errorType {
-			at = unsafe.Pointer(new(l.kernel.errorAt(at)))
-		}
-		results[i] = reflect.NewAt(slot.Type, at).Elem()
-	}
-	return results
-}
-
-// A Runner runs compiled code on a call record, as an engine.Kernel does.
-type Runner interface {
-	Run(record unsafe.Pointer) error
-}
-
-// Call runs code on args. If the Go function would have panicked, the error is
-// an *ir.Fault or a *Panic.
-func (l *Layout) Call(code Runner, args []reflect.Value) ([]reflect.Value, error) {
-	record := l.Record(args)
-	if err := code.Run(record); err != nil {
-		return nil, l.Explain(err)
-	}
-	return l.Returned(record), nil
-}
-
-// A Panic is a call of panic in a kernel.
-type Panic struct {
-	Value any // see recipe.go
-	Pos   ir.Pos
-}
-
-func (p *Panic) Error() string {
-	return fmt.Sprintf("panic: %v at %s:%d", p.Value, p.Pos.File, p.Pos.Line)
-}
-
-// Explain makes a *Panic of an error from running the kernel, if it stands for one.
-func (l *Layout) Explain(err error) error {
-	if fault, ok := errors.AsType[*ir.Fault](err); ok && fault.Kind >= ir.FirstPanic {
-		detail := func(k int) uint64 { return fault.Details[k] }
-		return &Panic{follow(l.kernel.Recipes[fault.Kind-ir.FirstPanic], detail), fault.Pos}
-	}
-	return err
-}
-
-// errorAt reads a frontend.ErrorResult.
-func (k *Kernel) errorAt(words unsafe.Pointer) error {
-	word := func(i int) uint64 { return *(*uint64)(unsafe.Add(words, 8*i)) }
-	if word(0) == 0 {
-		return nil
-	}
-	return errors.New(fmt.Sprint(follow(k.Recipes[word(0)-1], func(i int) uint64 { return word(1 + i) })))
 }

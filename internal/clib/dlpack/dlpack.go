@@ -5,7 +5,6 @@ package dlpack
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -13,7 +12,6 @@ import (
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/invoke"
-	"github.com/weft-go/weft/internal/record"
 )
 
 // A Parameter is one tensor of a call.
@@ -23,15 +21,12 @@ type Parameter struct {
 	IsResult bool
 }
 
-// Parameters lists the tensors that a kernel takes. A result of type error has none.
+// Parameters lists the tensors of a settled layout. A result of type error has none.
 func Parameters(layout *invoke.Layout) (list []Parameter, err error) {
-	if layout, err = layout.Settle(); err != nil {
-		return nil, err
-	}
 	for i, slot := range slices.Concat(layout.Inputs, layout.Results) {
 		form, ok := FormOf(slot.Type)
 		switch isResult := i >= len(layout.Inputs); {
-		case slot.Type.Kind() == reflect.Interface:
+		case slot.IsError():
 		case isResult && form.IsSlice():
 			return nil, fmt.Errorf("result %s is a slice: let the caller pass it in", slot.Name)
 		case !ok:
@@ -66,8 +61,11 @@ func Load(description string) Function {
 			}
 		}()
 		k, err := prepare()
+		if tensors == nil || count < 0 {
+			count = 0
+		}
 		if err == nil {
-			err = k.call((**Tensor)(tensors), count)
+			err = k.call(unsafe.Slice((**Tensor)(tensors), count))
 		}
 		return 0
 	}
@@ -93,52 +91,11 @@ func newKernel(description string) (*kernel, error) {
 			return engine.New(source.IR.Func, backend, compile.Options{})
 		})
 	}
-	layout, err := source.Layout().Settle()
+	layout, err := source.Settled()
 	if err != nil {
 		return nil, err
 	}
 	k := &kernel{layout: layout, cpu: codeFor("cpu"), cuda: codeFor("cuda")}
 	k.parameters, err = Parameters(k.layout)
 	return k, err
-}
-
-func (k *kernel) call(tensors **Tensor, count int) (err error) {
-	if tensors == nil {
-		count = 0
-	}
-	if count != len(k.parameters) {
-		return fmt.Errorf("got %d tensors, want %d", count, len(k.parameters))
-	}
-	views := make([]reflect.Value, count)
-	var onGPU []record.Array
-	for i, t := range unsafe.Slice(tensors, count) {
-		if views[i], err = k.parameters[i].Form.view(t); err != nil {
-			return fmt.Errorf("argument %s: %w", k.parameters[i].Name, err)
-		} else if t.isOnGPU() {
-			onGPU = appendExtent(onGPU, views[i])
-		}
-	}
-	if onGPU != nil {
-		return k.onGPU(onGPU, func(code *engine.Kernel) error { return k.run(code, views) })
-	}
-	code, err := k.cpu()
-	if err != nil {
-		return err
-	}
-	return k.run(code, views)
-}
-
-// run takes a view of each tensor.
-func (k *kernel) run(code *engine.Kernel, views []reflect.Value) error {
-	args, outputs := views[:len(k.layout.Inputs)], views[len(k.layout.Inputs):]
-	results, err := k.layout.Call(code, args)
-	for _, result := range results {
-		if result.Kind() != reflect.Interface {
-			outputs[0].Set(result)
-			outputs = outputs[1:]
-		} else if !result.IsNil() {
-			err = result.Interface().(error)
-		}
-	}
-	return err
 }

@@ -31,6 +31,16 @@ func saxpy(a float32, x, y []float32) {
 	for i := range x {
 		y[i] += a * x[i]
 	}
+}
+
+var step = [2]float32{6, 7}
+
+//weft:kernel
+func raised(a [100]float32) [100]float32 {
+	for i := range a {
+		a[i] += step[i%2]
+	}
+	return a
 }`
 
 // load returns a kernel's function, which returns its message.
@@ -102,11 +112,17 @@ func TestTensorsOnTheGPU(t *testing.T) {
 	}
 }
 
-func BenchmarkCall(b *testing.B) {
-	saxpy, a := load(b, 1), floats(cpuDevice, []float32{2})
-	tensors := []*Tensor{a, floats(cpuDevice, make([]float32, 8), 8), floats(cpuDevice, make([]float32, 8), 8)}
-	b.ReportAllocs()
-	for b.Loop() {
-		saxpy(tensors...)
+func TestACallAllocatesNothing(t *testing.T) {
+	saxpy, x := load(t, 1), floats(cpuDevice, make([]float32, 8), 8)
+	tensors := []*Tensor{floats(cpuDevice, []float32{2}), x, x}
+	if n := testing.AllocsPerRun(10, func() { saxpy(tensors...) }); n != 0 {
+		t.Errorf("it allocates %v times", n)
+	}
+}
+
+func TestALargeValueIsCopied(t *testing.T) {
+	in, out := make([]float32, 100), make([]float32, 100)
+	if message := load(t, 2)(floats(cpuDevice, in, 100), floats(cpuDevice, out, 100)); in[99] != 0 || out[99] != 7 {
+		t.Errorf("the argument ends in %v, and the result in %v: %s", in[99], out[99], message)
 	}
 }

@@ -1,6 +1,6 @@
 package dlpack
 
-// This file checks tensors, and views them as Go values without copying.
+// This file checks that a tensor can stand for a Go type.
 
 import (
 	"errors"
@@ -36,7 +36,11 @@ const (
 	managedDevice = 13 // kDLCUDAManaged
 )
 
-func (t *Tensor) isOnGPU() bool { return t.DeviceType == cudaDevice || t.DeviceType == managedDevice }
+func (t *Tensor) isOnGPU() bool {
+	return t != nil && (t.DeviceType == cudaDevice || t.DeviceType == managedDevice)
+}
+
+func (t *Tensor) start() uint64 { return uint64(uintptr(t.Data)) + t.ByteOffset }
 
 // Limits, beyond any machine's memory.
 const (
@@ -59,23 +63,22 @@ func (t DataType) String() string {
 
 // A Form is the tensors that can stand for a Go type.
 type Form struct {
-	goType, element reflect.Type
-	slices          int // around the element: 0, 1 or 2
-	numbers         int // in the element
-	dataType        DataType
+	slices   int // around the element: 0, 1 or 2
+	numbers  int // in the element
+	align    uint64
+	dataType DataType
 }
 
 // FormOf accepts a value whose numbers are all of one type, a slice of those, or a slice of slices.
-func FormOf(t reflect.Type) (Form, bool) {
-	f := Form{goType: t, element: t}
-	for ; f.element.Kind() == reflect.Slice; f.element = f.element.Elem() {
+func FormOf(t reflect.Type) (f Form, ok bool) {
+	for ; t.Kind() == reflect.Slice; t = t.Elem() {
 		f.slices++
 	}
-	number, count := values.Uniform(f.element)
+	number, count := values.Uniform(t)
 	if count == 0 || f.slices > 2 {
 		return f, false
 	}
-	f.numbers, f.dataType = count, DataType{codes[number.Kind().String()[0]], uint8(8 * number.Size()), 1}
+	f.numbers, f.align, f.dataType = count, uint64(t.Align()), DataType{codes[number.Kind().String()[0]], uint8(8 * number.Size()), 1}
 	return f, true
 }
 
@@ -93,73 +96,82 @@ func (f Form) String() string {
 	return fmt.Sprintf("%v of shape (%s)", f.dataType, shape)
 }
 
-// view returns an addressable value that shares t's memory.
-func (f Form) view(t *Tensor) (reflect.Value, error) {
-	shape, count, err := f.check(t)
-	if err != nil {
-		return reflect.Value{}, err
-	}
-	v := reflect.New(f.goType).Elem()
-	switch start := unsafe.Add(t.Data, t.ByteOffset); f.slices {
-	case 0:
-		return reflect.NewAt(f.goType, start).Elem(), nil
-	case 1:
-		v.Set(reflect.SliceAt(f.element, start, count/f.numbers))
-	default:
-		stride := shape[1] * f.numbers
-		if t.Strides != nil && count > 0 {
-			stride = int(*t.Strides)
-		}
-		v.Set(reflect.MakeSlice(f.goType, shape[0], shape[0]))
-		for i := range shape[0] {
-			v.Index(i).Set(reflect.SliceAt(f.element, unsafe.Add(start, i*stride*int(f.dataType.Bits/8)), shape[1]))
-		}
-	}
-	return v, nil
+func (f *Form) numberBytes() int { return int(f.dataType.Bits / 8) }
+
+// bytesAt returns those of one element.
+func (f *Form) bytesAt(start unsafe.Pointer) []byte {
+	return unsafe.Slice((*byte)(start), f.numbers*f.numberBytes())
 }
 
-// check returns t's shape, and how many numbers it has.
-func (f Form) check(t *Tensor) (shape []int, count int, err error) {
+// slice returns the elements that hold count numbers.
+func (f *Form) slice(start uint64, count int) header {
+	if f.numbers > 1 {
+		count /= f.numbers
+	}
+	return header{start, count, count}
+}
+
+// rows returns how many a tensor of count numbers has, and the bytes from each to the next.
+func (f *Form) rows(t *Tensor, count int) (n, stride int) {
+	switch {
+	case f.slices < 2:
+		return 1, 0
+	case count == 0:
+		return int(*t.Shape), 0
+	case t.Strides == nil:
+		return int(*t.Shape), count / int(*t.Shape) * f.numberBytes()
+	}
+	return int(*t.Shape), int(*t.Strides) * f.numberBytes()
+}
+
+// check returns how many numbers t has.
+func (f *Form) check(t *Tensor) (count int, err error) {
 	switch {
 	case t == nil:
-		return nil, 0, errors.New("the tensor is NULL")
+		return 0, errors.New("the tensor is NULL")
 	case t.DeviceType != cpuDevice && t.DeviceType != pinnedDevice && !t.isOnGPU():
-		return nil, 0, fmt.Errorf("its device type is %d, want kDLCPU or kDLCUDA", t.DeviceType)
+		return 0, fmt.Errorf("its device type is %d, want kDLCPU or kDLCUDA", t.DeviceType)
 	case t.isOnGPU() && f.slices == 0:
-		return nil, 0, errors.New("it is on the GPU, where only a slice may be")
+		return 0, errors.New("it is on the GPU, where only a slice may be")
 	case t.isOnGPU() && t.DeviceID != 0:
-		return nil, 0, fmt.Errorf("it is on GPU %d, want GPU 0", t.DeviceID)
+		return 0, fmt.Errorf("it is on GPU %d, want GPU 0", t.DeviceID)
 	case t.DataType != f.dataType:
-		return nil, 0, fmt.Errorf("its element type is %v, want %v", t.DataType, f.dataType)
+		return 0, fmt.Errorf("its element type is %v, want %v", t.DataType, f.dataType)
 	}
+	if count, err = f.checkShape(t); err != nil || count == 0 {
+		return 0, err
+	} else if t.Data == nil || t.start()&(f.align-1) != 0 {
+		return 0, fmt.Errorf("its data is NULL, or not aligned to %d bytes", f.align)
+	}
+	return count, f.checkStrides(t)
+}
+
+func (f *Form) checkShape(t *Tensor) (count int, err error) {
 	if rank := f.slices + min(f.numbers-1, 1); int(t.Rank) < rank || int(t.Rank) > rank && f.slices != 1 || t.Rank > maxRank {
-		return nil, 0, fmt.Errorf("its rank is %d, want %v", t.Rank, f)
+		return 0, fmt.Errorf("its rank is %d, want %v", t.Rank, *f)
 	} else if t.Rank > 0 && t.Shape == nil {
-		return nil, 0, errors.New("its shape is NULL")
+		return 0, errors.New("its shape is NULL")
 	}
-	for i, size := range unsafe.Slice(t.Shape, t.Rank) {
-		if shape = append(shape, int(size)); size < 0 || f.numbers > 1 && i == int(t.Rank)-1 && shape[i] != f.numbers {
-			return nil, 0, fmt.Errorf("its dimension %d is %d, want %v", i, size, f)
+	shape := unsafe.Slice(t.Shape, t.Rank)
+	for i, size := range shape {
+		if size < 0 || f.numbers > 1 && i == len(shape)-1 && size != int64(f.numbers) {
+			return 0, fmt.Errorf("its dimension %d is %d, want %v", i, size, *f)
 		}
 	}
 	if f.slices == 2 && shape[0] > maxRows {
-		return nil, 0, fmt.Errorf("its %d rows are over the limit of %d", shape[0], maxRows)
-	} else if count, err = npy.Count(shape, int(f.dataType.Bits/8), maxBytes); err != nil || count == 0 {
-		return shape, 0, err
-	} else if t.Data == nil || (uint64(uintptr(t.Data))+t.ByteOffset)%uint64(f.element.Align()) != 0 {
-		return nil, 0, fmt.Errorf("its data is NULL, or not aligned to %d bytes", f.element.Align())
+		return 0, fmt.Errorf("its %d rows are over the limit of %d", shape[0], maxRows)
 	}
-	return shape, count, f.checkStrides(t, shape)
+	return npy.Count(shape, f.numberBytes(), maxBytes)
 }
 
 // checkStrides lets the rows of a slice of slices lie anywhere.
-func (f Form) checkStrides(t *Tensor, shape []int) error {
+func (f *Form) checkStrides(t *Tensor) error {
 	if t.Strides == nil {
 		return nil
 	}
-	strides := unsafe.Slice(t.Strides, t.Rank)
-	for i, compact := len(shape)-1, 1; i >= f.slices/2; i, compact = i-1, compact*shape[i] {
-		if shape[i] > 1 && strides[i] != int64(compact) {
+	shape, strides := unsafe.Slice(t.Shape, t.Rank), unsafe.Slice(t.Strides, t.Rank)
+	for i, compact := len(shape)-1, int64(1); i >= f.slices/2; i, compact = i-1, compact*shape[i] {
+		if shape[i] > 1 && strides[i] != compact {
 			return fmt.Errorf("its strides are %v for shape %v, want contiguous rows", strides, shape)
 		}
 	}
