@@ -25,7 +25,7 @@ func Generate(seed uint64) string {
 		declared: map[string]declaration{},
 		library:  map[string]bool{},
 	}
-	g.budget = 3 + g.IntN(12)
+	g.budget = 1 + g.IntN(1+g.IntN(16)) // mostly a few statements, sometimes many
 	g.plain = g.chance(35)
 	g.noFMA = g.chance(25)
 	g.choosePalette()
