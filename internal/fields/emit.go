@@ -30,7 +30,7 @@ type emitter struct {
 
 // emit returns the access's results.
 func (e *emitter) emit() []*ir.Value {
-	if reshapes(e.a) && e.a.field.IsSparse() && e.Block == e.block { // or they would come after the branches that use them
+	if reshapes(e.a) && !clears(e.a) && e.a.field.IsSparse() && e.Block == e.block { // or they would come after the branches that use them
 		for _, id := range e.plan.Pooled() {
 			if id != layout.Cells || observes(e.a) {
 				e.pointer(id)

@@ -256,7 +256,8 @@ func Pack(n int, digits []Digit, x *Point) int {
 
 // Unpack returns origin plus the point whose digits spell n.
 func Unpack(origin Point, digits []Digit, n int) Point {
-	for _, d := range slices.Backward(digits) {
+	for i := len(digits) - 1; i >= 0; i-- {
+		d := &digits[i]
 		origin[d.Axis] += n % d.Base * d.Step
 		n /= d.Base
 	}

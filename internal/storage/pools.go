@@ -22,12 +22,16 @@ type pool struct {
 	used, capacity int
 	shares         [2]share       // its slots and their marks, or in the last pool its cells and their flags
 	digits         []layout.Digit // see digitsOf
+	linked         bitset         // the slots that have a node, so that a walk need not look at the others
 	free           []int32
 }
 
 func (p *pool) spare() int { return p.capacity - p.used + len(p.free) }
 
 func (p *pool) nodeBytes() int { return p.shares[0].bytes + p.shares[1].bytes }
+
+// width returns the slots of a node, or in the last pool its bytes of flags.
+func (p *pool) width() int { return p.shares[1].bytes }
 
 // A share is the bytes that each node of a pool has in one array.
 type share struct {
@@ -66,6 +70,9 @@ func (s *Store) extend(level, nodes int) error {
 	for _, share := range shares {
 		s.arrays[share.array].grow(capacity * share.bytes)
 	}
+	if level < len(s.Plan.Tables) {
+		p.linked = p.linked.grown(capacity * p.width())
+	}
 	p.used, p.capacity = max(p.used, 1), capacity
 	return nil
 }
@@ -92,6 +99,7 @@ func (p *pool) take() int32 {
 func (s *Store) link(level, slot int) int {
 	node := s.pools[level+1].take()
 	s.words(layout.Table(level))[slot] = node
+	s.pools[level].linked.add(slot)
 	s.touchTable(level)
 	return int(node)
 }
@@ -164,18 +172,15 @@ func (s *Store) prune(level, node int) (empty bool) {
 	if level == len(s.Plan.Tables) {
 		return isZero(s.flagsOf(node))
 	}
-	slots := s.slotsOf(level, node)
-	if s.collected && level == len(s.Plan.Tables)-1 {
-		return isZero(bytesOf(slots))
-	}
+	p, table := &s.pools[level], s.words(layout.Table(level))
+	first, areInUse := node*p.width(), s.collected && level == len(s.Plan.Tables)-1
 	empty = true
-	for i, child := range slots {
-		switch p := &s.pools[level+1]; {
-		case child == 0:
-		case s.prune(level+1, int(child)):
-			slots[i], p.free = 0, append(p.free, child)
-			s.touchTable(level)
-			s.arrays[layout.Wants(level)].wipe()
+	for i := range p.linked.from(first, p.width()) {
+		switch {
+		case areInUse:
+			return false
+		case s.prune(level+1, int(table[first+i])):
+			s.unlink(level, first+i)
 		default:
 			empty = false
 		}
@@ -183,13 +188,16 @@ func (s *Store) prune(level, node int) (empty bool) {
 	return empty
 }
 
-func (s *Store) slotsOf(level, node int) []int32 {
-	n := s.pools[level].shares[1].bytes
-	return s.words(layout.Table(level))[node*n:][:n]
+func (s *Store) unlink(level, slot int) {
+	table, below := s.words(layout.Table(level)), &s.pools[level+1]
+	table[slot], below.free = 0, append(below.free, table[slot])
+	s.pools[level].linked.remove(slot)
+	s.touchTable(level)
+	s.arrays[layout.Wants(level)].wipe()
 }
 
 func (s *Store) flagsOf(node int) []byte {
-	n := s.pools[len(s.pools)-1].shares[1].bytes
+	n := s.pools[len(s.pools)-1].width()
 	return s.arrays[layout.Flags].data[node*n:][:n]
 }
 
@@ -200,6 +208,7 @@ func (s *Store) reset() {
 	s.arrays[layout.News].wipe()
 	if last := len(s.Plan.Tables); last > 0 {
 		s.arrays[layout.Table(last-1)].wipe()
+		clear(s.pools[last-1].linked)
 		s.arrays[layout.Wants(last-1)].wipe()
 		s.pools[last].used, s.pools[last].free = 1, s.pools[last].free[:0]
 	}

@@ -29,8 +29,8 @@ func (s *Store) supplyLevel(level int, activate bool) error {
 	if err := s.fetch(layout.Wants(level)); err != nil {
 		return err
 	}
-	table, p := s.words(layout.Table(level)), &s.pools[level+1]
-	if s.unsupplied = appendUnsupplied(s.unsupplied[:0], s.arrays[layout.Wants(level)].data, table); len(s.unsupplied) == 0 {
+	table, linked, p := s.words(layout.Table(level)), s.pools[level].linked, &s.pools[level+1]
+	if s.unsupplied = appendUnsupplied(s.unsupplied[:0], s.arrays[layout.Wants(level)].data, linked); len(s.unsupplied) == 0 {
 		return nil
 	}
 	if short := len(s.unsupplied) - p.spare(); short > 0 {
@@ -49,6 +49,7 @@ func (s *Store) supplyLevel(level int, activate bool) error {
 	flags := s.arrays[layout.Flags].data
 	for _, slot := range s.unsupplied {
 		node := p.take()
+		linked.add(slot)
 		if table[slot] = node; activate {
 			flags[node] = 1
 		}
@@ -57,7 +58,7 @@ func (s *Store) supplyLevel(level int, activate bool) error {
 }
 
 // appendUnsupplied appends the slots that are marked and have no node.
-func appendUnsupplied(slots []int, marks []byte, table []int32) []int {
+func appendUnsupplied(slots []int, marks []byte, linked bitset) []int {
 	for slot := 0; slot < len(marks); slot++ {
 		if marks[slot] == 0 {
 			gap := bytes.IndexByte(marks[slot:], 1)
@@ -65,7 +66,7 @@ func appendUnsupplied(slots []int, marks []byte, table []int32) []int {
 				break
 			}
 		}
-		if table[slot] == 0 {
+		if !linked.has(slot) {
 			slots = append(slots, slot)
 		}
 	}

@@ -69,64 +69,58 @@ type lister struct {
 	seen  []byte
 }
 
+// visit lists the tiles below a node, the first of which would be at origin.
 func (l *lister) visit(level, node int, origin layout.Point) {
-	digits, along := l.pools[level].digits, layout.Digit{Base: 1}
-	if len(digits) > 0 {
-		digits, along = digits[:len(digits)-1], digits[len(digits)-1]
+	p := &l.pools[level]
+	rows, along := p.digits, layout.Digit{Base: 1}
+	if last := len(rows) - 1; last >= 0 {
+		rows, along = rows[:last], rows[last]
 	}
-	children, visitRow := l.flagsOf, l.visitTiles
-	if level < len(l.Plan.Tables) {
-		children = func(node int) []byte { return bytesOf(l.slotsOf(level, node)) }
-		visitRow = func(row []byte, x layout.Point, along layout.Digit) { l.visitSlots(level, wordsOf(row), x, along) }
-	}
-	rest, rows := children(node), layout.Count(digits)
-	size := len(rest) / rows
-	for row := range rows {
-		if part := rest[row*size:][:size]; !isZero(part) {
-			visitRow(part, layout.Unpack(origin, digits, row), along)
-		}
-	}
-}
-
-func (l *lister) visitSlots(level int, row []int32, x layout.Point, along layout.Digit) {
-	if plan := l.Plan; level == len(plan.Tables)-1 && plan.Activity == layout.Pointer { // each node is a tile, and active
-		l.add(x, along, row)
+	if level == len(l.Plan.Tables) {
+		l.visitFlags(l.flagsOf(node), origin, rows, along)
 		return
 	}
-	for _, child := range row {
-		if child != 0 {
-			l.visit(level+1, int(child), x)
+	areTiles := level == len(l.Plan.Tables)-1 && l.Plan.Activity == layout.Pointer // and active, having been collected
+	var row layout.Point                                                           // of the child numbered start
+	first, start := node*p.width(), -along.Base
+	for i := range p.linked.from(first, p.width()) {
+		if i >= start+along.Base {
+			row, start = layout.Unpack(origin, rows, i/along.Base), i-i%along.Base
 		}
-		x[along.Axis] += along.Step
+		if step := (i - start) * along.Step; areTiles {
+			l.add(&row, along.Axis, step)
+		} else {
+			x := row
+			x[along.Axis] += step
+			l.visit(level+1, int(l.words(layout.Table(level))[first+i]), x)
+		}
 	}
 }
 
-func (l *lister) visitTiles(row []byte, x layout.Point, along layout.Digit) {
-	for flags := range slices.Chunk(row, len(row)/along.Base) {
-		if !isZero(flags) {
-			l.add(x, along, []int32{1})
-			if l.Plan.Activity == layout.Dynamic {
+func (l *lister) visitFlags(all []byte, origin layout.Point, rows []layout.Digit, along layout.Digit) {
+	size := l.Plan.Tile / l.Plan.Unit * l.Plan.FlagSize() // for a tile
+	for row := 0; len(all) > 0; row, all = row+1, all[along.Base*size:] {
+		if isZero(all[:along.Base*size]) {
+			continue
+		}
+		x := layout.Unpack(origin, rows, row)
+		for i := range along.Base {
+			flags := all[i*size:][:size]
+			if isZero(flags) {
+				continue
+			}
+			if l.add(&x, along.Axis, i*along.Step); l.Plan.Activity == layout.Dynamic {
 				l.tiles = append(l.tiles, wordsOf(flags)...)
 			} else if l.Plan.Tile > l.Plan.Unit {
 				l.seen = append(l.seen, flags...)
 			}
 		}
-		x[along.Axis] += along.Step
 	}
 }
 
-// add appends the place of each tile from x on whose word in row is not zero.
-func (l *lister) add(x layout.Point, along layout.Digit, row []int32) {
-	rank, n := l.Plan.Rank, len(l.tiles)
-	tiles := slices.Grow(l.tiles, rank*len(row)+layout.MaxRank)
-	tiles = tiles[:cap(tiles)]
-	first := [layout.MaxRank]int32{int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])}
-	for i, word := range row {
-		if word != 0 {
-			*(*[layout.MaxRank]int32)(tiles[n:]) = first
-			tiles[n+along.Axis] = int32(x[along.Axis] + i*along.Step)
-			n += rank
-		}
-	}
-	l.tiles = tiles[:n]
+// add lists the tile that lies so many after x on an axis.
+func (l *lister) add(x *layout.Point, axis, step int) {
+	n := len(l.tiles)
+	l.tiles = append(l.tiles, int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3]))[:n+l.Plan.Rank]
+	l.tiles[n+axis] = int32(x[axis] + step)
 }
