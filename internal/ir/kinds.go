@@ -59,6 +59,3 @@ func (v *Value) IsOrigin() bool { return v.Is(Param) || v.Is(Load) || v.Is(Alloc
 
 // HasBuffer reports whether v is a pointer whose definition names its buffer.
 func (v *Value) HasBuffer() bool { return v.Def != nil && v.Def.Buffer != nil }
-
-// IsMask reports whether t is a vector of booleans.
-func (t Type) IsMask() bool { return t.IsBool() && t.IsVector() }

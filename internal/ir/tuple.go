@@ -27,6 +27,18 @@ func Place(values []*Value, indices []int, picked []*Value) {
 	}
 }
 
+// Keep returns values less those whose key is not kept. The keys line up with the
+// end of values, as a loop's results do with its arguments and its parameters.
+func Keep(values, keys []*Value, keep func(*Value) bool) []*Value {
+	kept := make([]*Value, 0, len(values))
+	for i, v := range values {
+		if k := i + len(keys) - len(values); k < 0 || keep(keys[k]) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}
+
 // Zeros returns a zero of each value's type.
 func (f *Func) Zeros(like []*Value) []*Value {
 	zeros := make([]*Value, len(like))

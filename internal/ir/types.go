@@ -72,6 +72,9 @@ func (t Type) Bits() int { return 8 * t.Size() }
 // IsBool reports whether t's lanes are booleans.
 func (t Type) IsBool() bool { return t.Elem() == Bool }
 
+// IsMask reports whether t is a vector of booleans.
+func (t Type) IsMask() bool { return t.IsBool() && t.IsVector() }
+
 // IsInt reports whether t's lanes are integers.
 func (t Type) IsInt() bool { return I8 <= t.Elem() && t.Elem() <= U64 }
 

@@ -157,11 +157,11 @@ func (l *liveness) sweep(b *ir.Block) (reshaped bool) {
 func (l *liveness) trim(op *ir.Op) bool {
 	before := len(op.Args) + len(op.Results)
 	for _, exit := range l.breaks[op] {
-		exit.Args = matching(exit.Args, op.Results, l.isLive)
+		exit.Args = ir.Keep(exit.Args, op.Results, l.isLive)
 	}
 	if op.Code == ir.Loop {
 		keepCarried(op, op.Body().Params, l.isLive)
-		op.Results = matching(op.Results, op.Results, l.isLive)
+		op.Results = ir.Keep(op.Results, op.Results, l.isLive)
 	} else {
 		keepCarried(op, op.Results, l.isLive)
 	}
@@ -179,28 +179,17 @@ func keepCarried(op *ir.Op, keys []*ir.Value, keep func(*ir.Value) bool) {
 	}
 	for _, region := range op.Regions {
 		if end := region.Terminator(); end.Code == ir.Yield {
-			end.Args = matching(end.Args, keys, keep)
+			end.Args = ir.Keep(end.Args, keys, keep)
 		}
 	}
 	if op.IsLoop() {
-		op.Args, op.Body().Params = matching(op.Args, keys, keep), matching(op.Body().Params, keys, keep)
+		op.Args, op.Body().Params = ir.Keep(op.Args, keys, keep), ir.Keep(op.Body().Params, keys, keep)
 	}
 	if op.Code == ir.Reduce {
-		op.Regions[1].Params = matching(op.Regions[1].Params, slices.Repeat(keys, 2), keep)
+		op.Regions[1].Params = ir.Keep(op.Regions[1].Params, slices.Repeat(keys, 2), keep)
 	}
 	if op.Code != ir.Loop {
-		op.Results = matching(op.Results, keys, keep)
+		op.Results = ir.Keep(op.Results, keys, keep)
 	}
 }
 
-// matching returns values less those whose key is not kept. The keys line up
-// with the end of values.
-func matching(values, keys []*ir.Value, keep func(*ir.Value) bool) []*ir.Value {
-	kept := make([]*ir.Value, 0, len(values))
-	for i, v := range values {
-		if k := i + len(keys) - len(values); k < 0 || keep(keys[k]) {
-			kept = append(kept, v)
-		}
-	}
-	return kept
-}

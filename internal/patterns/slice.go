@@ -136,14 +136,7 @@ func (s *slice) prune(op, copied *ir.Op) {
 
 // keep filters the end of list, which matches marks one for one.
 func (s *slice) keep(list, marks []*ir.Value) []*ir.Value {
-	fixed := len(list) - len(marks)
-	kept := slices.Clone(list[:fixed])
-	for i, mark := range marks {
-		if s.values[mark] {
-			kept = append(kept, list[fixed+i])
-		}
-	}
-	return kept
+	return ir.Keep(list, marks, func(v *ir.Value) bool { return s.values[v] })
 }
 
 // runAhead returns what it takes for the slice to run ahead of its own

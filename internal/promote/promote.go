@@ -124,12 +124,12 @@ func (p *promoter) thread(op *ir.Op) {
 	written = slices.Compact(written)
 	p.threaded[op] = written
 	before := currents(written)
-	if op.Code.IsLoop() {
+	if op.IsLoop() {
 		op.Args = append(op.Args, before...)
 	}
 	for _, region := range op.Regions {
 		for i, v := range written {
-			if v.current = before[i]; op.Code.IsLoop() {
+			if v.current = before[i]; op.IsLoop() {
 				v.current = p.b.Func.AddParam(region, before[i].Type)
 			}
 		}

@@ -134,7 +134,7 @@ func (f *Facts) Pass(op *ir.Op) {
 		f.Assume(op.Args[0], true)
 	case ir.If:
 		for k, arm := range op.Regions {
-			if arm.Terminator().Code == ir.Break {
+			if arm.Breaks() {
 				f.Assume(op.Args[0], k == 1)
 			}
 		}

@@ -45,7 +45,7 @@ func (r Range) Union(s Range) Range { return Range{min(r.Lo, s.Lo), max(r.Hi, s.
 // meet returns what r and s share. If that is nothing, the code in question
 // never runs, and r will do.
 func (r Range) meet(s Range) Range {
-	if both := (Range{max(r.Lo, s.Lo), min(r.Hi, s.Hi)}); both.Lo <= both.Hi {
+	if both := r.Clip(s); !both.IsEmpty() {
 		return both
 	}
 	return r
