@@ -34,8 +34,8 @@ type slot struct {
 	offset int64
 }
 
-func (l *lowering) findBuffers() {
-	f := &bufferFinder{l, alias.Analyze(l.Func), map[*ir.Op][]*ir.Buffer{}, map[*ir.Buffer]types.Type{}, map[slot]*ir.Buffer{}}
+func (l *lowering) findBuffers(origins *alias.Analysis) {
+	f := &bufferFinder{l, origins, map[*ir.Op][]*ir.Buffer{}, map[*ir.Buffer]types.Type{}, map[slot]*ir.Buffer{}}
 	l.Func.Buffers = nil
 	var loads []*ir.Op
 	for op := range l.Func.Body.All() {

@@ -23,7 +23,7 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 		return noCounter
 	}
 	parallel, clashes := l.frame.directives.parallel[loop.stmt], l.clashes(loop.block, fixed)
-	if clashes != nil && (!parallel || !canTest(loop.block, fixed, clashes)) {
+	if slices.ContainsFunc(clashes, func(c clash) bool { return !parallel || !c.isTestable() }) {
 		return "the body may store to the memory that the bound is read from; copy the bound to a variable before the loop"
 	}
 	l.Block.Append(fixed...) // the first test runs these in any case
@@ -40,8 +40,8 @@ func (l *lowering) count(loop *forLoop) (obstacle string) {
 		return "its variable wraps around before the condition fails; use a wider type, or step towards the bound"
 	}
 	irregular := l.Not(c.exact)
-	for _, bases := range clashes {
-		irregular = l.Or(irregular, l.Math(overlapTest, ir.Bool, bases.loaded, bases.stored))
+	for _, each := range clashes {
+		irregular = l.Or(irregular, l.overlapTest(each))
 	}
 	start := len(l.Block.Ops)
 	l.branchWith(ir.Unlikely, irregular, func() {

@@ -3,6 +3,7 @@ package frontend
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -14,8 +15,9 @@ func (l *lowering) finish() {
 	l.expandErrorPanics()
 	prune(body, l.Func.UseCounts())
 	l.layOut()
-	l.findBuffers()
-	ir.Rewrite(l.Func, expandOverlapTest)
+	aliases := alias.Analyze(l.Func)
+	l.findBuffers(aliases)
+	l.expandOverlapTests(aliases)
 }
 
 // prune removes the unused scalars that splitting values leaves behind. That

@@ -36,6 +36,7 @@ type lowering struct {
 
 	classes  map[*ir.Op]class       // of each load and store of a number
 	pointers map[*ir.Op]pointerRead // for each Param or Load of a base
+	tests    map[*ir.Op]clash       // see overlapTest
 	nonNil   map[*ir.Value]bool     // bases that no nil pointer has
 	pastLen  []*ir.Value            // bases of the slices that may be used beyond their length
 	texts    map[*ir.Value]string   // what the base of each constant points to
@@ -114,6 +115,7 @@ func (p *program) newLowering(name string, e *effort) *lowering {
 		diverging:   map[*ir.Op]bool{},
 		classes:     map[*ir.Op]class{},
 		pointers:    map[*ir.Op]pointerRead{},
+		tests:       map[*ir.Op]clash{},
 		nonNil:      map[*ir.Value]bool{},
 		texts:       map[*ir.Value]string{},
 		globals:     map[string]*variable{},

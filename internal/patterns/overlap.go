@@ -7,6 +7,7 @@ package patterns
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -23,7 +24,7 @@ func (s *separation) require(x, y *ir.Op) bool {
 	case p == q || !p.HasBuffer() || !q.HasBuffer():
 		return false
 	case p.Is(ir.Alloc) || q.Is(ir.Alloc) || slices.Contains(s.pairs, pair):
-	case s.isSteadyArray(p) && s.isSteadyArray(q):
+	case alias.IsSteady(p, s.Defines) && alias.IsSteady(q, s.Defines):
 		s.pairs = append(s.pairs, pair)
 	default:
 		return false
@@ -31,36 +32,13 @@ func (s *separation) require(x, y *ir.Op) bool {
 	return true
 }
 
-// isSteadyArray reports whether ptr starts the same array in every iteration.
-// It may be loaded each time, as kernels cannot store pointers.
-func (l *loop) isSteadyArray(ptr *ir.Value) bool {
-	return ptr.HasBuffer() && (!l.Defines(ptr) || ptr.Is(ir.Load) && !l.Defines(ptr.Arg(1)) && l.isSteadyArray(ptr.Arg(0)))
-}
-
 // violated emits whether the arrays of any pair overlap.
 func (s *separation) violated(b *ir.Builder) *ir.Value {
 	found := s.f.Bool(false)
 	for _, pair := range s.pairs {
-		found = b.Or(found, s.withArray(b, pair[0], func(p *ir.Value) *ir.Value {
-			return s.withArray(b, pair[1], func(q *ir.Value) *ir.Value { return b.Overlap(p, q) })
-		}))
+		found = b.Or(found, alias.Overlap(b, pair[0], pair[1], s.Defines))
 	}
 	return found
-}
-
-// withArray emits a test of a steady array. If its pointer cannot be loaded, the
-// loop will not reach the array either, and the result is false.
-func (l *loop) withArray(b *ir.Builder, ptr *ir.Value, test func(*ir.Value) *ir.Value) *ir.Value {
-	if !l.Defines(ptr) {
-		return test(ptr)
-	}
-	return l.withArray(b, ptr.Arg(0), func(holder *ir.Value) *ir.Value {
-		return b.If(b.Below(ptr.Arg(1), b.Extent(holder)), func() state {
-			load := ir.NewCloner(b).Op(ptr.Def)
-			load.Args[0] = holder
-			return state{test(load.Result())}
-		}, func() state { return state{l.f.Bool(false)} })[0]
-	})
 }
 
 // missEachOther reports whether two accesses are a constant distance apart, as the fields of a struct are.
