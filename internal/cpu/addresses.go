@@ -131,8 +131,11 @@ func (a *addresser) split(b *ir.Builder, loop *ir.Op, base *ir.Value, offset pol
 		return base, b.Add(index, fixed.Emit(b))
 	}
 	if outer := loop.EnclosingLoop(); outer != nil && !outer.Defines(base) { // so that a row costs each pointer one addition
-		if row, rest := fixed.Partition(outer.Defines); len(row) > 0 && len(rest) > 0 {
-			base, fixed = b.Value(ir.Addr, ir.Ptr, base, rest.Emit(b)), row
+		if row, rest := fixed.Partition(outer.Defines); len(row) > 0 {
+			if len(rest) > 0 {
+				base = b.Value(ir.Addr, ir.Ptr, base, rest.Emit(b))
+			}
+			return b.Value(ir.Addr, ir.Ptr, base, a.index(b, outer, row)), index
 		}
 	}
 	return b.Value(ir.Addr, ir.Ptr, base, fixed.Emit(b)), index
