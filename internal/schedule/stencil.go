@@ -95,21 +95,17 @@ func (s *scheduler) runInWaves(c *core) {
 // waitsForNeighbour reports whether the way from the cell to the left to the
 // core's own takes much longer than all the core's work would.
 func (c *core) waitsForNeighbour() bool {
-	ready, busy := map[*ir.Value]float64{}, 0.0
+	var neighbours []*ir.Value
+	busy := 0.0
 	for op := range c.leaf.Nested() {
-		busy += cost.Cycles(op)
-		if op.Code == ir.Load && op.Args[0] == c.store.Args[0] {
+		if busy += cost.Cycles(op); op.Code == ir.Load && op.Args[0] == c.store.Args[0] {
 			if back, near := c.polys.Of(c.store.Args[1]).Sub(c.polys.Of(op.Args[1])).Int(); near && back > 0 {
-				ready[op.Result()] = cost.Latency(op)
-			}
-		}
-		for _, arg := range op.Args {
-			if at, waits := ready[arg]; waits && len(op.Results) == 1 {
-				ready[op.Result()] = max(ready[op.Result()], at+cost.Latency(op))
+				neighbours = append(neighbours, op.Result())
 			}
 		}
 	}
-	return ready[c.store.Stored()] > 2*busy
+	delay, waits := cost.Delays(c.leaf.Body(), neighbours, cost.Latency)[c.store.Stored()]
+	return waits && cost.Latency(neighbours[0].Def)+delay > 2*busy
 }
 
 // jamRows has a stencil take several rows at a time.

@@ -110,6 +110,9 @@ func (w *widener) access(op *ir.Op) {
 		w.Store(base, w.offset(op, w.lanes-1, 0), w.Shuffle(w.lanes, func(l int) int { return w.lanes - 1 - l }, w.stored(op)))
 	case whole && layout == strided && op.Code == ir.Load:
 		w.loaded(op, buildFrom(w.Builder, t, base, func(lane int64) *ir.Value { return w.offset(op, int(lane), 0) }))
+	case whole && op.Code == ir.Load && !w.machine.FastGather && w.storedIndex(op) != nil:
+		offset := w.offsetsByLane(op, 0)
+		w.loaded(op, buildFrom(w.Builder, t, base, func(lane int64) *ir.Value { return offset(w.Int(lane)) }))
 	case op.Code == ir.Load:
 		offset, index, scale := w.indices(op)
 		gather := w.Emit(ir.Gather, []ir.Type{t}, base, offset, index, w.mask)

@@ -5,6 +5,7 @@ package vector
 import (
 	"math/bits"
 
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -55,6 +56,9 @@ func (v *vectorizer) chooseLanes(asked int) int {
 			lanes = floorPowerOfTwo(int(trips))
 		}
 	}
+	if v.loop.Has(ir.FewTrips) && asked == 0 {
+		lanes = min(lanes, v.narrow, 8)
+	}
 	lanes = max(min(lanes, most), least)
 	v.narrow = min(v.narrow, lanes)
 	return lanes
@@ -74,17 +78,27 @@ func (v *vectorizer) interleaving() int {
 	if v.loop.Code == ir.Scan {
 		return 1
 	}
-	for op := range v.loop.Nested() {
-		switch {
-		case op.Code.IsLoop() && !isRare(op, v.loop):
-			if waits := recurrence(op, v.varies) / (v.blockCycles(op.Body(), v.narrow) + 0.1); waits > 1 {
-				wanted = 4
-			}
-		case v.isVectorAccess(op) && v.accessCycles(op, v.narrow) > 4:
-			return 1
+	slow := v.loop.Contains(func(op *ir.Op) bool { return v.isVectorAccess(op) && v.accessCycles(op, v.narrow) > 4 })
+	for _, inner := range v.loop.Find(func(op *ir.Op) bool { return op.IsLoop() && !isRare(op, v.loop) }) {
+		wait := recurrence(inner, v.varies, v.latency)
+		if wait > v.blockCycles(inner.Body(), v.narrow)+0.1 && (!slow || wait >= gatherLatency && cycles(v.loop.Body()) < largeBody) {
+			return 4
 		}
 	}
+	if slow {
+		return 1
+	}
 	return wanted
+}
+
+const gatherLatency = 30
+
+// latency is that of op in vectors. A binary search, for one, spends its time waiting for gathers.
+func (v *vectorizer) latency(op *ir.Op) float64 {
+	if v.isVectorAccess(op) && !v.isAdjacent(op) {
+		return gatherLatency
+	}
+	return cost.Latency(op)
 }
 
 // fits reports whether the vectors that are live at once would stay in registers.

@@ -101,7 +101,7 @@ func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
 		for _, region := range op.Regions {
 			inner := v.blockCycles(region, lanes)
 			if op.Code.IsLoop() {
-				if inner = max(inner+cost.Cycles(op), recurrence(op, v.varies)); v.divergent[op] || v.leaves(op) {
+				if inner = max(inner+cost.Cycles(op), recurrence(op, v.varies, cost.Latency)); v.divergent[op] || v.leaves(op) {
 					inner *= idleLanes
 				}
 			}
@@ -203,32 +203,11 @@ func (v *vectorizer) isMasked(op *ir.Op) bool {
 
 // recurrence returns the latency of the longest chain from one iteration of a
 // loop to the next, among the values that count.
-func recurrence(loop *ir.Op, counts func(*ir.Value) bool) (longest float64) {
-	ready := map[*ir.Value]float64{}
+func recurrence(loop *ir.Op, counts func(*ir.Value) bool, latency func(*ir.Op) float64) (longest float64) {
 	_, params := loop.Carried()
-	for _, p := range params {
-		if counts(p) {
-			ready[p] = 0
-		}
-	}
-	if len(ready) == 0 {
-		return 0
-	}
-	for op := range loop.Body().All() {
-		latest := -1.0
-		for _, arg := range op.Args {
-			if at, ok := ready[arg]; ok {
-				latest = max(latest, at)
-			}
-		}
-		if op == loop.Body().Terminator() {
-			longest = latest
-		}
-		for _, v := range op.Results {
-			if latest >= 0 {
-				ready[v] = latest + cost.Latency(op)
-			}
-		}
+	delays := cost.Delays(loop.Body(), slices.DeleteFunc(slices.Clone(params), func(p *ir.Value) bool { return !counts(p) }), latency)
+	for _, next := range loop.Body().Terminator().Args {
+		longest = max(longest, delays[next])
 	}
 	return longest
 }

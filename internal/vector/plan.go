@@ -13,6 +13,7 @@ import (
 	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
 const (
@@ -61,7 +62,7 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 		for _, region := range op.Regions {
 			inner := p.block(region)
 			if op.Code.IsLoop() {
-				inner.cycles = max(inner.cycles+cost.Cycles(op), recurrence(op, func(*ir.Value) bool { return true }))
+				inner.cycles = max(inner.cycles+cost.Cycles(op), recurrence(op, func(*ir.Value) bool { return true }, cost.Latency))
 			}
 			o = outcome{o.cycles + runs(op, region)*inner.cycles, max(o.levels, inner.levels), o.forced || inner.forced}
 		}
@@ -78,7 +79,7 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 // are data, and a search that each iteration of a loop makes to end soon.
 func runs(op *ir.Op, region *ir.Block) float64 {
 	const symbolicTrips, searchTrips = 256, 8
-	if op.EnclosingLoop() != nil && isSearch(op) {
+	if op.EnclosingLoop() != nil && reduce.IsSearch(op) {
 		return min(cost.Runs(op, region), searchTrips)
 	}
 	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || cost.HasDataBounds(op) {
@@ -93,11 +94,11 @@ func (p *planner) loop(op *ir.Op, scalar outcome) outcome {
 	if asked == 1 || scalar.forced && asked == 0 || scalar.levels > maxInnerLevels && asked == 0 {
 		return scalar
 	}
-	if (!op.Has(ir.Independent) || carriesValues(op)) && !isSearch(op) {
+	if (!op.Has(ir.Independent) || carriesValues(op)) && !reduce.IsSearch(op) {
 		return p.dependentLoop(op, scalar)
 	}
 	subject := op
-	if isSearch(op) {
+	if reduce.IsSearch(op) {
 		subject = scout(detached(p.f, op), op)
 	}
 	a, why := analyzeIfPossible(subject)

@@ -15,7 +15,7 @@ import (
 
 const (
 	cacheLine  = 64
-	bytesAhead = 1024
+	bytesAhead = 4096
 )
 
 // prefetch starts a step of a loop that runs once for each row of something.
@@ -28,7 +28,8 @@ func (w *widener) prefetch() {
 	w.fetchRowsWritten()
 	w.fetchNextTiles()
 	rows := w.rows(ir.Load)
-	if cost.HasDataBounds(w.loop) { // rows of uneven length are mostly read under masks
+	isLookup := func(op *ir.Op) bool { return w.isVectorAccess(op) && w.storedIndex(op) != nil }
+	if cost.HasDataBounds(w.loop) || w.loop.Contains(isLookup) { // such rows are read under masks, or in bursts
 		for _, load := range rows {
 			w.fetch(load, poly.Const(bytesAhead))
 		}

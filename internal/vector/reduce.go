@@ -96,7 +96,7 @@ func (v *vectorizer) reduction(b *ir.Builder) tuple {
 			return block(op.Args[0], op.Args[1])
 		}
 		return reduce.Blocks(b, op, block)
-	})
+	}, block)
 }
 
 // scalarSteps runs fewer iterations than acc has lanes, each on its own lane in

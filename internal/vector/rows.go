@@ -16,7 +16,7 @@ import (
 type laneOffsets struct {
 	of      poly.Poly
 	uniform *ir.Value
-	indices laneArray
+	index   func(lane *ir.Value) *ir.Value
 	scale   int64
 }
 
@@ -37,21 +37,47 @@ func (w *widener) offsetsByLane(op *ir.Op, bytes int64) func(lane *ir.Value) *ir
 	}
 	known := w.offsets[key]
 	if known == nil || w.isPrivate(op.Args[0]) {
-		uniform, index, scale := w.indices(op)
-		if op.Code == ir.Load && !w.mask.IsInt(1) {
-			first := w.WithInt(ir.And, lowestLane(w.Builder, w.Value(ir.MaskBits, ir.U64, w.mask)), int64(w.lanes-1))
-			index = w.Select(w.mask, index, w.Splat(spread(w.Builder, index).get(first), w.lanes))
-		}
-		if known = (&laneOffsets{p, uniform, spread(w.Builder, index), scale}); !w.isPrivate(op.Args[0]) {
+		if known = w.newLaneOffsets(op); !w.isPrivate(op.Args[0]) {
 			w.offsets[key] = known
 		}
 	}
 	constant, distance := p.Sub(known.of).Constant()
 	start := w.Add(known.uniform, w.scalar(distance))
 	return func(lane *ir.Value) *ir.Value {
-		own := w.WithInt(ir.Mul, w.Convert(ir.I64, known.indices.get(lane)), known.scale)
+		own := w.WithInt(ir.Mul, w.Convert(ir.I64, known.index(lane)), known.scale)
 		return w.WithInt(ir.Add, w.Add(start, own), constant+bytes)
 	}
+}
+
+func (w *widener) newLaneOffsets(op *ir.Op) *laneOffsets {
+	p := w.polys.Of(op.Args[1])
+	if load := w.storedIndex(op); load != nil && w.mask.IsInt(1) {
+		rest, _, scale := w.scaledAtom(op.Args[1])
+		t, first := load.AccessType(), w.offset(load, 0, 0)
+		return &laneOffsets{p, w.scalar(rest), func(lane *ir.Value) *ir.Value {
+			return w.Load(t, w.get(load.Args[0]), w.Add(first, w.WithInt(ir.Mul, lane, int64(t.Size()))))
+		}, scale}
+	}
+	uniform, index, scale := w.indices(op)
+	if op.Code == ir.Load && !w.mask.IsInt(1) {
+		first := w.WithInt(ir.And, lowestLane(w.Builder, w.Value(ir.MaskBits, ir.U64, w.mask)), int64(w.lanes-1))
+		index = w.Select(w.mask, index, w.Splat(spread(w.Builder, index).get(first), w.lanes))
+	}
+	return &laneOffsets{p, uniform, spread(w.Builder, index).get, scale}
+}
+
+// storedIndex returns the load that gives an access its index, if the lanes can read theirs
+// again where they lie. That is faster than waiting for a vector of them to be stored.
+func (v *vectorizer) storedIndex(access *ir.Op) *ir.Op {
+	_, index, _ := v.scaledAtom(access.Args[1])
+	if index != nil && index.Is(ir.Convert) {
+		index = index.Arg(0)
+	}
+	if index == nil || !index.Is(ir.Load) || !index.Type.IsInt() || v.isPrivate(access.Args[0]) || v.loop.Defines(index.Arg(0)) || !v.isAdjacent(index.Def) ||
+		v.loop.Contains(func(op *ir.Op) bool { return op.IsWrite() && v.aliases.MayAlias(op.Args[0], index.Arg(0)) }) {
+		return nil
+	}
+	return index.Def
 }
 
 // loadRows returns the rows of a group one after another, in as many vectors as it has members.

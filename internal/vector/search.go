@@ -17,13 +17,8 @@ import (
 
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
+	"github.com/weft-go/weft/internal/reduce"
 )
-
-func isSearch(loop *ir.Op) bool {
-	effects := loop.Effects()
-	return loop.Code == ir.For && len(loop.Results) == 0 && effects&ir.Jumps != 0 &&
-		effects&(ir.Writes|ir.Allocates) == 0 && !hasLoop(loop) && effects&ir.Spins == 0
-}
 
 // scout returns a Reduce, outside the function, that finds whether any iteration
 // of a search would leave or fault. What its bounds need is emitted outside.
@@ -41,7 +36,7 @@ func scout(outside *ir.Builder, loop *ir.Op) *ir.Op {
 	b.Region(copied, slices.Repeat(flag, 2), func(params []*ir.Value) []*ir.Value { return one(b.Or(params[0], params[1])) })
 	scope := copied.Body().Ops[0]
 	limitByBounds(outside, copied)
-	stopAtEvents(f, scope, scope.Body())
+	reduce.StopAtEvents(f, scope)
 	return copied
 }
 
@@ -78,24 +73,6 @@ func limitByBounds(b *ir.Builder, scout *ir.Op) {
 		trips = b.Select(b.Below(first, length), trips, b.Int(0))
 		scout.Args[1] = b.Add(lo, b.Min(trips, b.Trips(lo, scout.Args[1])))
 		op.Remove()
-	}
-}
-
-func stopAtEvents(f *ir.Func, scope *ir.Op, block *ir.Block) {
-	b, ops := &ir.Builder{Func: f, Block: block}, block.Ops
-	block.Ops = nil
-	for _, op := range ops {
-		switch b.Pos = op.Pos; {
-		case op.IsCheck():
-			b.When(b.Not(b.Passes(op.Code, op.Args)), func() { b.Break(scope, f.Bool(true)) })
-		case op.Code == ir.Break && !scope.Encloses(op.Target.Block):
-			b.Break(scope, f.Bool(true))
-		default:
-			block.Append(op)
-			for _, region := range op.Regions {
-				stopAtEvents(f, scope, region)
-			}
-		}
 	}
 }
 

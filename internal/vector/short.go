@@ -5,6 +5,7 @@ package vector
 // gives such runs a way round them.
 
 import (
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -15,7 +16,7 @@ const (
 )
 
 // unlessShort emits those ways, and general for all other runs. With byLanes, there are no masked loads.
-func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tuple) tuple {
+func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tuple, block func(lo, hi *ir.Value) tuple) tuple {
 	op, outer := v.loop, v.loop.EnclosingLoop()
 	lo, hi, body := op.Args[0], op.Args[1], cycles(op.Body())
 	if _, isConstant := op.ConstantTrips(); isConstant || outer == nil || hasLoop(op) {
@@ -48,6 +49,8 @@ func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tup
 		return upTo(most, func() tuple { return reduce.Chain(b, op, lo, hi, reduce.Identities(op)) }, general)()
 	case exact:
 		return general()
+	case cost.HasDataBounds(op) && v.isContiguous() && v.hasMaskedAccess(ir.F32): // a loop of wide steps mispredicts least
+		return upTo(ir.ReduceBlock, func() tuple { return block(lo, hi) }, general)()
 	case body <= shortBody && byLanes:
 		general = upTo(ir.ReduceLanes/2, oneStep(ir.ReduceLanes/2), general)
 	case body <= shortBody:

@@ -9,29 +9,80 @@ import (
 )
 
 func (v *vectorizer) loopWithoutTotals(b *ir.Builder) {
+	lo, hi := v.loop.Args[0], v.loop.Args[1]
+	if !v.updatesRows() {
+		v.tail(b, v.head(b))
+		return
+	}
+	spare := b.WithInt(ir.Sub, b.Trips(lo, hi), int64(v.narrow))
+	b.Rarely(b.Lt(spare, b.Int(0)), func() tuple { v.tail(b, lo); return nil }, func() tuple { v.overlappingSteps(b, spare); return nil })
+}
+
+func plainStep(w *widener, _ tuple) tuple { return w.region(w.loop.Body()) }
+
+// head emits the whole steps, and returns the index after them.
+func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
-	do := func(w *widener, _ []*ir.Value) []*ir.Value { return w.region(v.loop.Body()) }
 	switch {
 	case v.isMostlyMasked() || v.masksWell():
-		lo, _ = v.streamingSteps(b, v.narrow, nil, do)
-		end, _ := v.wholeSteps(b, lanes, lo, hi, nil, do)
-		v.maskedSteps(b, v.narrow, end, hi, nil, do)
-		return
+		lo, _ = v.streamingSteps(b, v.narrow, nil, plainStep)
 	case v.isRepeatable(): // the last vector overlaps the one before
 		trips := b.Trips(lo, hi)
 		covered := b.Select(b.Lt(trips, b.Int(int64(lanes))), b.Int(0), trips)
 		b.Each(b.Int(0), covered, func(k *ir.Value) {
 			i := b.Add(lo, b.Min(k, b.WithInt(ir.Sub, trips, int64(lanes))))
-			do(v.newWidener(b, lanes, i, allLanes(b, lanes)), nil)
+			plainStep(v.newWidener(b, lanes, i, allLanes(b, lanes)), nil)
 		}).Imm = int64(lanes)
-		lo = b.Add(lo, covered)
-	default:
-		lo, _ = v.wholeSteps(b, lanes, lo, hi, nil, do)
+		return b.Add(lo, covered)
+	}
+	end, _ := v.wholeSteps(b, lanes, lo, hi, nil, plainStep)
+	return end
+}
+
+// tail emits the iterations from lo on, which do not fill a step.
+func (v *vectorizer) tail(b *ir.Builder, lo *ir.Value) {
+	hi := v.loop.Args[1]
+	if v.isMostlyMasked() || v.masksWell() {
+		v.maskedSteps(b, v.narrow, lo, hi, nil, plainStep)
+		return
 	}
 	if short := v.shortLanes(); short > 0 {
-		lo, _ = v.wholeSteps(b, short, lo, hi, nil, do)
+		lo, _ = v.wholeSteps(b, short, lo, hi, nil, plainStep)
 	}
 	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
+}
+
+// updatesRows reports whether the loop is a small one that changes row after
+// row in place, and does all its reading of an array before it writes.
+func (v *vectorizer) updatesRows() bool {
+	const smallBody, wideVector = 12, 32 // cycles, bytes
+	_, isConstant := v.loop.ConstantTrips()
+	if isConstant || v.loop.EnclosingLoop() == nil || !v.loop.Has(ir.Independent) || v.loop.Effects() != ir.Reads|ir.Writes || v.loop.HasLoop() ||
+		v.machine.VectorBytes < wideVector || cycles(v.loop.Body()) > smallBody || !v.isContiguous() || v.isRepeatable() || v.reloadsItsStores() {
+		return false
+	}
+	stores := v.loop.Find((*ir.Op).IsWrite)
+	return !slices.ContainsFunc(stores, func(store *ir.Op) bool {
+		later := &ir.Block{Ops: store.Block.Ops[store.Position()+1:]}
+		return store.Code != ir.Store || store.Block != v.loop.Body() || !v.varies(store.Args[1]) || v.mayStream(store) ||
+			later.Contains(func(op *ir.Op) bool { return op.Code == ir.Load && v.aliases.MayAlias(op.Args[0], store.Args[0]) })
+	})
+}
+
+// overlappingSteps covers one vector and some spare iterations without a tail. The last step
+// overlaps the one before, so it is computed first and stored last.
+func (v *vectorizer) overlappingSteps(b *ir.Builder, spare *ir.Value) {
+	lo, lanes, emitted := v.loop.Args[0], v.narrow, len(b.Block.Ops)
+	step := func(i, _ *ir.Value, _ tuple) tuple {
+		return plainStep(v.newWidener(b, lanes, i, allLanes(b, lanes)), nil)
+	}
+	step(b.Add(lo, spare), nil, nil)
+	held := slices.DeleteFunc(slices.Clone(b.Block.Ops[emitted:]), func(op *ir.Op) bool { return op.Code != ir.Store })
+	for _, op := range held {
+		op.Remove()
+	}
+	v.steps(b, lanes, lo, spare, nil, step)
+	b.Block.Append(held...)
 }
 
 // masksWell reports whether a masked tail beats narrower vectors and scalar code.

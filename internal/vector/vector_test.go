@@ -39,6 +39,10 @@ var kernels = []struct{ name, inputs, uses, source string }{
 		for i := range n { out[3*i], out[3*i+1], out[3*i+2] = rgb[3*i+2], rgb[3*i]+1, rgb[3*i+1] } }`},
 	{"all channels but one", "pix[4*n]", "shuffle -scatter", `(pix []uint8, n int) {
 		for i := range n { for c := range 3 { pix[4*i+c] += pix[4*i+3] } } }`},
+	{"rows updated in place", "a[n*m]; b[n*m]; x[m]", "", `(a, b, x []int32, n, m int) {
+		for i := range n { for j := range m { a[i*m+j] += x[j] * int32(i); b[i*m+j] ^= x[j] } } }`},
+	{"indices read again", "at[n] < m; x[m]; out[n]", "insert -gather", `(at, x, out []int32) {
+		for i, j := range at { out[i] = x[j] * x[j] * x[j] * x[j] * (x[j] + int32(i)) } }`},
 	{"argmin by index", "", "shuffle", `(x []float32) (at int) {
 		for i, v := range x { if v < x[at] { at = i } }; return }`},
 	{"filter", "", "compress", `(in, out []int32) (k int) {

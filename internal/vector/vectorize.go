@@ -68,7 +68,7 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 		if !op.Code.IsCounted() || op.Lanes <= 1 {
 			return nil, false
 		}
-		if isSearch(op) {
+		if reduce.IsSearch(op) {
 			t.skip(b, op)
 			return nil, false
 		}
@@ -170,7 +170,7 @@ func (v *vectorizer) firstLanes(b *ir.Builder, lanes int, n *ir.Value) *ir.Value
 // isMostlyMasked reports whether most of the time is spent under masks
 // anyway, so that a separate version for whole vectors would gain nothing.
 func (v *vectorizer) isMostlyMasked() bool {
-	if cost.HasDataBounds(v.loop) && v.loop.Lanes == v.narrow && v.hasMaskedAccess(ir.F32) && v.loop.Code == ir.Reduce {
+	if cost.HasDataBounds(v.loop) && (v.loop.Lanes == v.narrow || v.isContiguous() && v.loop.Lanes <= 2*v.narrow) && v.hasMaskedAccess(ir.F32) && v.loop.Code == ir.Reduce {
 		return true // each further loop would be one more branch that cannot be predicted
 	}
 	if v.largeArrays != nil && cycles(v.loop.Body()) > largeBody {
