@@ -82,10 +82,9 @@ type pack struct {
 
 func (s *scheduler) planPack(loop, load *ir.Op) (*pack, error) {
 	var path []*ir.Op
-	faults := func(op *ir.Op) bool { return op.Effects()&ir.Faults != 0 }
 	for at, op := load, load.Parent(); op != loop; at, op = op, op.Parent() {
 		// Only a check that comes first can be what keeps the load in bounds.
-		if op.Code != ir.For && op.Code != ir.Reduce || op.Effects()&ir.Jumps != 0 || slices.ContainsFunc(at.Block.Ops[:at.Position()], faults) {
+		if op.Code != ir.For && op.Code != ir.Reduce || op.Effects()&ir.Jumps != 0 || slices.ContainsFunc(at.Block.Ops[:at.Position()], mayFault) {
 			return nil, fmt.Errorf("%s may be skipped, or checked, within the statement at line %d", load.Name, op.Pos.Line)
 		}
 		path = append([]*ir.Op{op}, path...)

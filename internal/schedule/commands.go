@@ -51,6 +51,8 @@ func commands() []command {
 		{"partition", "i, j", func(s *scheduler, o operands) error { return s.partition(o.loops[0], o.loops[1]) }},
 		{"privatize", "i", (*scheduler).privatize},
 		{"cache", "slice, i", (*scheduler).cache},
+		{"gather", "slice, i", (*scheduler).gather},
+		{"segment", "i, j, n", func(s *scheduler, o operands) error { return s.segment(o.loops[0], o.loops[1], o.numbers[0]) }},
 		{"skew", "i, j, by", func(s *scheduler, o operands) error { return s.skew(o.loops[0], o.loops[1], o.numbers[0]) }},
 		{"strips", "i, n", func(s *scheduler, o operands) error { return s.strips(o.loops[0], o.numbers[0]) }},
 		{"unflatten", "i, stage, at", func(s *scheduler, o operands) error { return s.unflatten(o.loops[0], o.loops[1]) }},
@@ -76,7 +78,7 @@ func (s *scheduler) suits(name string, o operands) error {
 	switch name {
 	case "vectorize", "parallel", "strips":
 		return errors.New("it belongs in a cpu schedule; on a GPU, gpu_tile picks the loops for threads")
-	case "store_at", "time_tile":
+	case "store_at", "time_tile", "gather", "segment":
 		return errors.New("it belongs in a cpu schedule, as it would leave a GPU's threads long runs of serial work")
 	}
 	return sparesGroups(name, o)

@@ -64,8 +64,12 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 	if !s.issue(c.store, "interchange", rows, panels) || !c.isNarrowDot() && !s.issue(c.store, "vectorize", vector, lanes) {
 		return false
 	}
+	copied := panels
+	if packed != nil && vector == columns && s.segmentSum(c, rows, width*len(packed)) {
+		copied = rows.Parent()
+	}
 	for _, slice := range packed {
-		s.attempt(panels, func() bool { return s.issue(c.store, "cache", slice, panels) })
+		s.attempt(panels, func() bool { return s.issue(c.store, "cache", slice, copied) })
 	}
 	registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
 	if n := min(min(s.machine.VectorRegisters-spareRegisters, maxSums)/registers, most); n > 1 {
@@ -75,6 +79,15 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		s.issue(c.store, "coalesce", panels.Parent(), panels)
 	}
 	return true
+}
+
+// segmentSum keeps a panel, with that many elements for each term, to half of the second cache.
+func (s *scheduler) segmentSum(c *core, rows *ir.Op, elements int) bool {
+	terms := max(s.machine.L2/2/elements/(s.machine.VectorBytes/s.lanes(c)), 2)
+	if most, bounded := mostTrips(c.leaf); bounded && most <= int64(terms) {
+		return false
+	}
+	return s.issue(c.store, "segment", rows, c.leaf, terms)
 }
 
 // panelWidth is two vectors: few lanes then idle at the edge, and there are

@@ -87,3 +87,5 @@ func ever(p *depend.Pair) bool { return p.Possible() }
 
 // reversed is the error for a dependence that a rewrite would turn round.
 func reversed(p *depend.Pair) error { return fmt.Errorf("%v, and that order would be lost", p) }
+
+func mayFault(op *ir.Op) bool { return op.Effects()&ir.Faults != 0 }

@@ -105,6 +105,7 @@ func randomCommand(r *rand.Rand, f *ir.Func, forms []string) (name, text string)
 var forms = []string{
 	"split(I, N)", "tile(I, J, N, M)", "interchange(I, J)", "interchange(J, I)", "coalesce(I, J)", "shift(I, Z)",
 	"reverse(I)", "vectorize(I, 4)", "parallel(I)", "fission(I)", "unroll(I, N)", "unroll(I)", "cache(S, I)", "pivot(I)", "privatize(I)", "partition(J, I)", "fission(I, J)",
+	"segment(I, J, N)",
 }
 
 func TestRandomSchedulesKeepResults(t *testing.T) { testRandomSchedules(t, forms, 600) }

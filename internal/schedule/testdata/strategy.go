@@ -1,7 +1,7 @@
 // Package p holds a kernel for each thing that the strategy does or leaves.
 package p
 
-// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).segment(i1, p, 4096).cache(b, p0).unroll(i1, 6).coalesce(i0, j0)
 //
 //weft:kernel
 //test:inputs a[m*k]; b[k*n]; c[m*n]; m < 20; n < 70; k < 9
@@ -35,7 +35,7 @@ func productInMemory(a, b, c []float64, n int, alpha, beta float64) {
 	}
 }
 
-// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0); b_cache.tile(k, j1, 8, 1024).vectorize(j11, 8).unroll(k1, 8)
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).segment(i1, k, 4096).cache(b, k0).unroll(i1, 6).coalesce(i0, j0); b_cache.tile(k1, j1, 8, 1024).vectorize(j11, 8).unroll(k11, 8)
 //
 //weft:kernel
 //test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
@@ -68,7 +68,7 @@ func productOfReductions(a, b, c []float32, n int) {
 	}
 }
 
-// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).cache(b, j0).unroll(i1, 6).coalesce(i0, j0)
+// want: c.split(i, 1024).split(j, 16).interchange(i1, j0).vectorize(j1, 16).segment(i1, k, 4096).cache(b, k0).unroll(i1, 6).coalesce(i0, j0)
 //
 //weft:kernel
 //test:inputs a[n*n]; b[n*n]; c[n*n]; n < 40
@@ -453,5 +453,20 @@ func eliminationWithFactor(a []float64, n int) {
 				a[i*n+j] -= f * a[k*n+j]
 			}
 		}
+	}
+}
+
+// want: y.strips(i, 48).gather(x, i1)
+//
+//weft:kernel
+//test:inputs y[n]; at[n+1] < 5*n+1; sorted(at); col[5*n] < n; x[n]
+func sparseRows(y []float32, at, col []int32, x []float32, n int) {
+	for i := range n {
+		var sum float32
+		//weft:parallel
+		for p := at[i]; p < at[i+1]; p++ {
+			sum += x[col[p]]
+		}
+		y[i] = sum
 	}
 }
