@@ -325,7 +325,9 @@ func smear(out, in *plane, from, to, shift int) (order float32, moved int) {
 	}
 	for i := from; i < min(to, 40); i++ {
 		if i >= -8 {
-			order = order/2 + out.At(i, 9)
+			if order = order/2 + out.At(i, 9); !in.Active(i, 70) {
+				continue
+			}
 			out.Update(i, 9, func(v *float32) { *v += out.At(max(i-1, -8), 9) })
 			moved++
 		}

@@ -2056,7 +2056,7 @@ type callOfSmear struct {
 // weftSmear is smear in Weft's IR. Its Compile method does the work of the first call early.
 var weftSmear = weft.Kernel{
 	Name: "smear", Package: &weftPackageOfKernels_test,
-	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 max min plane smear uint8", Hash: "07fa5382194086a7"}},
+	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 max min plane smear uint8", Hash: "90a21a45d3287662"}},
 	Starts: []weft.Start{{Func: "smear", File: "kernels_test.go", Line: 318}},
 	IR: `
 func "smear" #56 @"kernels_test.go":318:6 {
@@ -2123,39 +2123,53 @@ func "smear" #56 @"kernels_test.go":318:6 {
 	}
 	%25:i64 = min %to, 40:i64 @326:21
 	%order:f32, %moved:i64 = for %from, %25, 0:f32, 0:i64 "i" @326:2 (%i.2:i64, %order.1:f32, %moved.1:i64) {
-		%26:bool = le -8:i64, %i.2 @327:8
-		%order.2:f32, %moved.2:i64 = if %26 @327:3 {
-			%27:bool = ne %out, 0:ptr @328:22
-			check %27 #4
-			%28:bool = ne %out, 0:ptr
-			check %28 #4
-			%29:ptr = load %out, 0:i64 $3 ".handle.cells"
-			%30:f32 = request %29, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
-			%31:f32 = div %order.1, 2:f32 @328:17
-			%order.3:f32 = add %31, %30 @328:20
-			%32:bool = ne %out, 0:ptr @329:4
-			check %32 #4
-			%33:bool = ne %out, 0:ptr
-			check %33 #4
-			%34:ptr = load %out, 0:i64 $3 ".handle.cells"
-			%cell.1:f32 = request %34, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
-			%35:i64 = sub %i.2, 1:i64 @329:58
-			%i.3:i64 = max %35, -8:i64 @329:53
-			%36:bool = ne %out, 0:ptr @329:46
-			check %36 #4
-			%37:bool = ne %out, 0:ptr
-			check %37 #4
-			%38:ptr = load %out, 0:i64 $3 ".handle.cells"
-			%39:f32 = request %38, %i.3, 9:i64, 0:i64, 0:i64 #2 "at"
-			%cell.2:f32 = add %cell.1, %39 @329:43
-			%40:bool = ne %out, 0:ptr @329:40
-			check %40 #4
-			%41:ptr = load %out, 0:i64 $3 ".handle.cells"
-			request %41, %i.2, 9:i64, 0:i64, 0:i64, %cell.2 #2 "set"
-			%moved.3:i64 = add %moved.1, 1:i64 @330:4
+		%order.2:f32, %moved.2:i64 = scope ^0 @326:19 {
+			%26:bool = le -8:i64, %i.2 @327:8
+			%order.3:f32, %moved.3:i64 = if %26 @327:3 {
+				%27:bool = ne %out, 0:ptr @328:25
+				check %27 #4
+				%28:bool = ne %out, 0:ptr
+				check %28 #4
+				%29:ptr = load %out, 0:i64 $3 ".handle.cells"
+				%30:f32 = request %29, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
+				%31:f32 = div %order.1, 2:f32 @328:20
+				%order.4:f32 = add %31, %30 @328:23
+				%32:bool = ne %in, 0:ptr @328:40
+				check %32 #4
+				%33:bool = ne %in, 0:ptr
+				check %33 #4
+				%34:ptr = load %in, 0:i64 $2 ".handle.cells"
+				%35:bool = request %34, %i.2, 70:i64, 0:i64, 0:i64 #2 "active"
+				%36:bool = not %35 @328:39
+				if %36 @328:4 {
+					break %order.4, %moved.1 ^0 @329:5
+				} {
+				}
+				%37:bool = ne %out, 0:ptr @331:4
+				check %37 #4
+				%38:bool = ne %out, 0:ptr
+				check %38 #4
+				%39:ptr = load %out, 0:i64 $3 ".handle.cells"
+				%cell.1:f32 = request %39, %i.2, 9:i64, 0:i64, 0:i64 #2 "at"
+				%40:i64 = sub %i.2, 1:i64 @331:58
+				%i.3:i64 = max %40, -8:i64 @331:53
+				%41:bool = ne %out, 0:ptr @331:46
+				check %41 #4
+				%42:bool = ne %out, 0:ptr
+				check %42 #4
+				%43:ptr = load %out, 0:i64 $3 ".handle.cells"
+				%44:f32 = request %43, %i.3, 9:i64, 0:i64, 0:i64 #2 "at"
+				%cell.2:f32 = add %cell.1, %44 @331:43
+				%45:bool = ne %out, 0:ptr @331:40
+				check %45 #4
+				%46:ptr = load %out, 0:i64 $3 ".handle.cells"
+				request %46, %i.2, 9:i64, 0:i64, 0:i64, %cell.2 #2 "set"
+				%moved.4:i64 = add %moved.1, 1:i64 @332:4
+				yield %order.4, %moved.4
+			} {
+				yield %order.1, %moved.1
+			}
 			yield %order.3, %moved.3
-		} {
-			yield %order.1, %moved.1
 		}
 		yield %order.2, %moved.2 @326:2
 	}
@@ -2176,9 +2190,9 @@ type callOfUnroll struct {
 var weftUnroll = weft.Kernel{
 	Name: "unroll", Package: &weftPackageOfKernels_test,
 	Stamps: []weft.Stamp{{Names: "bin float32 int int32 int64 plane uint8 unroll", Hash: "0700c541b05856b6"}},
-	Starts: []weft.Start{{Func: "unroll", File: "kernels_test.go", Line: 337}},
+	Starts: []weft.Start{{Func: "unroll", File: "kernels_test.go", Line: 339}},
 	IR: `
-func "unroll" #48 @"kernels_test.go":337:6 {
+func "unroll" #48 @"kernels_test.go":339:6 {
 	buffer "to" slice 4 #0
 	buffer "g" pointer 40 #24
 	buffer "g.grid.handle.cells" slice 4 #0 $1
@@ -2187,15 +2201,15 @@ func "unroll" #48 @"kernels_test.go":337:6 {
 	%g:ptr = param #24 $1
 	%row:i64 = param #32
 	%first:i64 = param #40
-	for 0:i64, %to_len "k" @338:2 (%k:i64) {
-		%j:i64 = add %first, %k @339:26
-		%0:bool = ne %g, 0:ptr @339:11
+	for 0:i64, %to_len "k" @340:2 (%k:i64) {
+		%j:i64 = add %first, %k @341:26
+		%0:bool = ne %g, 0:ptr @341:11
 		check %0 #4
 		%1:bool = ne %g, 0:ptr
 		check %1 #4
 		%2:ptr = load %g, 0:i64 $2 ".handle.cells"
 		%3:f32 = request %2, %row, %j, 0:i64, 0:i64 #2 "at"
-		bounds %k, %to_len "to[k]" @339:3
+		bounds %k, %to_len "to[k]" @341:3
 		%4:i64 = mul %k, 4:i64
 		store %to, %4, %3 "to[k]"
 	}

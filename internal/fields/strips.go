@@ -33,7 +33,7 @@ func (b *binder) mayStrip(loop *ir.Op) bool {
 // stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.
 func (b *binder) stripOf(loop *ir.Op) (s strip, ok bool) {
 	accesses, loops := accessesIn(loop), append([]*ir.Op{loop}, loopsAround(loop, nil)...)
-	if anyOn(nil, accesses, observes) {
+	if anyOn(nil, accesses, doubts) { // their turns are numbered in a rectangle
 		return s, false
 	}
 	var reads []strip
@@ -95,7 +95,7 @@ func (b *binder) cutIntoStrips(at *ir.Builder, loop *ir.Op, s strip) state {
 
 // respell writes the coordinates in a block that are near x in terms of its other form.
 func (b *binder) respell(block *ir.Block, x, other poly.Poly) {
-	for _, op := range block.Find(func(op *ir.Op) bool { return op.IsMath(cellAt) || op.IsMath(flagAt) }) {
+	for _, op := range block.Find(func(op *ir.Op) bool { return op.IsMath(cellAt) || op.IsMath(flagAt) || op.IsMath(releaseAt) }) {
 		for axis, v := range op.Args {
 			if n, constant := b.polys.Of(v).Sub(x).Int(); constant && isNear(n) {
 				b.f.Before(op, func(at *ir.Builder) { op.Args[axis] = other.Add(poly.Const(n)).Emit(at) })
