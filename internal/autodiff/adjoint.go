@@ -33,7 +33,7 @@ type reverser struct {
 	*derivation
 	*facts
 	checkpoints map[*ir.Op]*checkpoint // by the loop over segments
-	winners     map[*ir.Op]*ir.Value   // by Min or Max: see findWinners
+	contests    map[*ir.Value]*contest // by the carried value, and by the next
 	tags        companions
 	arenaSize   *ir.Value // see pointers.go
 
@@ -138,6 +138,8 @@ func (fr *frame) backwards() {
 			if op == fr.sweep.turn {
 				fr.keepStraight(op)
 			}
+		case fr.contestAt(op) != nil:
+			fr.award(fr.contestAt(op))
 		case op.Code == ir.If:
 			fr.branch(op)
 		case op.IsLoop():
@@ -163,13 +165,9 @@ func (fr *frame) matters(op *ir.Op) bool {
 
 func (fr *frame) arithmetic(op *ir.Op) {
 	d := fr.adjoints[op.Result()]
-	if winner := fr.winners[op]; winner != nil {
-		fr.extreme(op, winner, d)
-		return
-	}
 	for k, arg := range op.Args {
 		if passesOn(op, k) && fr.isActive(arg) {
-			fr.add(arg, fr.b.Convert(arg.Type, site{fr.b, op, fr.primal, fr.factor}.chain(k, d)))
+			fr.add(arg, fr.b.Convert(arg.Type, site{fr.b, op, fr.primal, fr.factor, fr.inverse}.chain(k, d)))
 		}
 	}
 }

@@ -28,7 +28,7 @@ func TestKernels(t *testing.T) {
 
 // TestShapes pins what is saved, and that affine reads need no atomics.
 func TestShapes(t *testing.T) {
-	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 5, "react": 4, "fading": 2, "rays": 1}
+	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 5, "react": 4, "fading": 2, "rays": 1, "timeline": 0, "recurrentNet": 4}
 	for _, k := range translate(t, kernels) {
 		name := k.Name
 		most, ok := tapes[name]
@@ -57,7 +57,7 @@ func TestShapes(t *testing.T) {
 // TestStaysParallel checks that no loop of these gradients runs in order, unless it is around parallel ones.
 func TestStaysParallel(t *testing.T) {
 	names := strings.Fields(`gemm convolve softmax jacobi react swapped nbody newton mixture permuted fir channels
-		network tallSum planeSums edges zeroPadded triangles march kick scans rowWeights rowStencil chain rays attention`)
+		network tallSum planeSums edges zeroPadded triangles march kick scans rowWeights rowStencil chain rays attention timeline nearest quotients`)
 	for _, k := range translate(t, kernels) {
 		if !slices.Contains(names, k.Name) {
 			continue

@@ -17,9 +17,11 @@ type facts struct {
 	dependences *depend.Analysis
 	scopes      map[*ir.Op]*depend.Scope
 	uses        []int
-	place       map[*ir.Op]int // in the order of the text
+	user        map[*ir.Value]*ir.Op // the last
+	place       map[*ir.Op]int       // in the order of the text
 	lastStore   map[*ir.Buffer]int
 	allocs      map[*ir.Buffer]*ir.Op
+	kept        map[*ir.Op]bool // remembers isKept
 
 	// accumulating holds the load and the store of each x[i] += y.
 	accumulating map[*ir.Op]bool
@@ -32,10 +34,13 @@ func (r *reverser) survey() {
 	r.facts = &facts{
 		dependences: depend.Analyze(r.f, false), scopes: map[*ir.Op]*depend.Scope{}, uses: r.f.UseCounts(),
 		place: map[*ir.Op]int{}, lastStore: map[*ir.Buffer]int{}, allocs: map[*ir.Buffer]*ir.Op{},
-		accumulating: map[*ir.Op]bool{}, escaping: map[*ir.Value]bool{},
+		kept: map[*ir.Op]bool{}, user: map[*ir.Value]*ir.Op{}, accumulating: map[*ir.Op]bool{}, escaping: map[*ir.Value]bool{},
 	}
 	for op := range r.f.Body.All() {
 		r.place[op] = len(r.place) + 1
+		for _, arg := range op.Args {
+			r.user[arg] = op
+		}
 		switch op.Code {
 		case ir.Alloc:
 			r.allocs[op.Buffer] = op
@@ -145,13 +150,50 @@ func (r *reverser) isKept(load *ir.Op) bool {
 	if load.AccessType() == ir.Ptr || load.Has(ir.Length) {
 		return true
 	}
-	since := r.place[load]
-	for _, loop := range loopsAround(load.Block, nil) {
-		if !r.isLocal(load.Args[0], loop) {
-			since = min(since, r.place[loop])
-		}
+	if _, known := r.kept[load]; !known {
+		r.kept[load] = !r.isOverwritten(load)
 	}
-	return !slices.ContainsFunc(r.buffersOf(load.Args[0]), func(b *ir.Buffer) bool { return r.lastStore[b] > since })
+	return r.kept[load]
+}
+
+func (r *reverser) isOverwritten(load *ir.Op) bool {
+	storedAfter := func(op *ir.Op) bool {
+		return slices.ContainsFunc(r.buffersOf(load.Args[0]), func(b *ir.Buffer) bool { return r.lastStore[b] > r.place[op] })
+	}
+	loops := slices.DeleteFunc(loopsAround(load.Block, nil), func(loop *ir.Op) bool { return r.isLocal(load.Args[0], loop) })
+	if len(loops) == 0 {
+		return storedAfter(load)
+	}
+	nest := loops[0]
+	if !storedAfter(nest) {
+		return false
+	}
+	// A table is filled in by a nest that reads it, but never where it is still to be written.
+	s := r.scope(nest)
+	if storedAfter(nest.Body().Terminator()) || len(s.Accesses) > maxAccesses || r.accumulating[load] {
+		return true
+	}
+	meets := func(follows bool) bool {
+		stores := s.Where(func(a *depend.Access) bool { return a.Writes() && r.place[a.Op] > r.place[load] == follows })
+		return s.Find(s.In(load), stores, func(p *depend.Pair) bool { return mayComeLater(p, loops, follows) }) != nil
+	}
+	return meets(true) || meets(false)
+}
+
+// mayComeLater reports whether B may meet A after A has run within the given loops. Follows says that it does so in the text.
+func mayComeLater(p *depend.Pair, loops []*ir.Op, follows bool) bool {
+	var same []poly.Poly
+	for _, loop := range loops {
+		if !loop.Encloses(p.B.Op.Block) {
+			break
+		}
+		distance := p.Distance(loop)
+		if p.Possible(append(same, depend.Below(nil, distance))...) {
+			return true
+		}
+		same = append(same, distance, distance.Scale(-1))
+	}
+	return follows && p.Possible(same...)
 }
 
 // isIndependent reports whether a loop's iterations use shadowed memory only to
@@ -195,7 +237,11 @@ func followsCounter(v *ir.Value, loop *ir.Op) bool {
 		if v.Def != nil {
 			return slices.ContainsFunc(v.Def.Args, visit)
 		}
-		return v.Block() == loop.Body() && v.Type.IsInt() || slices.ContainsFunc(v.Block().Parent.Args, visit)
+		sources := v.Block().Parent.Args
+		if depend.IsCounter(v) {
+			sources = sources[:2]
+		}
+		return v.Block() == loop.Body() && v.Type.IsInt() || slices.ContainsFunc(sources, visit)
 	}
 	return visit(v)
 }

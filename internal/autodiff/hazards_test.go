@@ -38,6 +38,8 @@ var hazards = []struct {
 		"a divisor whose square underflows",
 		"x\nfunc f(x float64) float64 { return float64(1 / (x * 0x1p-600)) * 0x1p-600 }", []float64{2}, []float64{-0.25},
 	},
+	{"a root within a divisor", "x\nfunc f(x float64) float64 { return 1 / (x * math.Sqrt(x)) }", []float64{4}, []float64{-1.5 / 32}},
+	{"a root within a divisor that overflows", "x\nfunc f(x float64) float64 { return 1 / (x * math.Sqrt(x)) }", []float64{1e300}, []float64{0}},
 	{"a power at zero", "x y\nfunc f(x, y float64) float64 { return math.Pow(x, y) }", []float64{0, 2}, []float64{0, 0}},
 	{"a constant power at zero", "x\nfunc f(x float64) float64 { return math.Pow(x, 2) + math.Pow(x, 0) }", []float64{0}, []float64{0}},
 	{"a constant power of a negative", "x\nfunc f(x float64) float64 { return math.Pow(x, 3) }", []float64{-2}, []float64{12}},

@@ -16,7 +16,7 @@ import (
 type thread struct {
 	initial, current, next *ir.Value
 	owner                  *ir.Value // whose adjoint gets its final value, or nil
-	step                   *ir.Op    // what makes the value that the loop yields
+	contest                *contest  // if the loop only takes an extreme in it
 }
 
 func (fr *frame) loop(op *ir.Op) {
@@ -107,7 +107,7 @@ func (fr *frame) iteration(body *frame, op *ir.Op) (threads, sums []thread) {
 	var carried []*ir.Value
 	for k, p := range params {
 		if next := op.Body().Terminator().Args[k]; p.Type.IsFloat() && (fr.isActive(p) || fr.isActive(op.Results[k])) {
-			t := thread{initial: fr.adjoint(op.Results[k]), current: fr.f.NewValue(p.Type), owner: initial[k], step: next.Def}
+			t := thread{initial: fr.adjoint(op.Results[k]), current: fr.f.NewValue(p.Type), owner: initial[k], contest: fr.contests[p]}
 			body.add(next, t.current)
 			threads, carried = append(threads, t), append(carried, p)
 		}
@@ -132,68 +132,3 @@ const shortLoop = 16
 func isShort(loop *ir.Op) bool { return loop.IsShort(shortLoop) }
 
 func isLong(loop *ir.Op) bool { return !isShort(loop) }
-
-// findWinners has each loop that takes a running maximum or minimum note which
-// iteration won. The adjoint then goes to that one, and need not be carried.
-func (r *reverser) findWinners() {
-	r.winners = map[*ir.Op]*ir.Value{}
-	for _, loop := range slices.Collect(r.f.Body.All()) {
-		if loop.Code != ir.For || isShort(loop) {
-			continue
-		}
-		_, params := loop.Carried()
-		for k, p := range params {
-			op := loop.Body().Terminator().Args[k].Def
-			if op != nil && isExtreme(op) && op.Args[0] == p && r.uses[p.ID] == 1 && r.uses[op.Result().ID] == 1 && r.isActive(p) {
-				r.winners[op] = addWinner(r.f, loop, op, loop.Args[2+k])
-			}
-		}
-	}
-}
-
-func isMaximum(op *ir.Op) bool { return op.Code == ir.Max || op.IsMath("Max") }
-
-func isExtreme(op *ir.Op) bool { return isMaximum(op) || op.Code == ir.Min || op.IsMath("Min") }
-
-// addWinner returns the first iteration in which op took its final value, or the loop's end.
-func addWinner(f *ir.Func, loop, op *ir.Op, initial *ir.Value) *ir.Value {
-	body, v := loop.Body(), op.Args[1]
-	best, at, end := f.AddParam(body, v.Type), f.AddParam(body, ir.I64), body.Terminator()
-	body.Ops = body.Work()
-	b := &ir.Builder{Func: f, Block: body, Pos: op.Pos}
-	below, above := best, v
-	if !isMaximum(op) {
-		below, above = v, best
-	}
-	next := b.If(b.Lt(below, above), func() []*ir.Value { return []*ir.Value{v, loop.Index()} }, func() []*ir.Value { return []*ir.Value{best, at} })
-	b.Yield(slices.Concat(end.Args, next)...)
-	if loop.Args = append(loop.Args, initial, loop.Args[1]); loop.Has(ir.Parallel) {
-		loop.Flags |= ir.Derived
-	}
-	f.AddResult(loop, v.Type)
-	return f.AddResult(loop, ir.I64)
-}
-
-// soleWinner returns the one iteration that has an adjoint, if a loop only takes an extreme.
-func (fr *frame) soleWinner(loop *ir.Op, threads []thread) *ir.Value {
-	if len(threads) != 1 || fr.winners[threads[0].step] == nil || loop.Contains(fr.isShadowedStore) {
-		return nil
-	}
-	return fr.primal(fr.winners[threads[0].step])
-}
-
-// extreme is the adjoint of one step of a running maximum or minimum.
-func (fr *frame) extreme(op *ir.Op, winner, d *ir.Value) {
-	won := fr.b.Eq(fr.primal(op.Parent().Index()), fr.primal(winner))
-	fr.add(op.Args[0], d)
-	fr.add(op.Args[1], fr.b.Select(won, d, fr.f.Zero(d.Type)))
-}
-
-// startsAhead returns the part of an unchanging adjoint that goes to the loop's
-// initial value: all of it, unless an iteration has won.
-func (fr *frame) startsAhead(loop *ir.Op, t thread) *ir.Value {
-	if winner := fr.winners[t.step]; winner != nil {
-		return fr.b.Select(fr.b.Eq(fr.primal(winner), fr.primal(loop.Args[1])), t.initial, fr.f.Zero(t.initial.Type))
-	}
-	return t.initial
-}

@@ -37,7 +37,31 @@ func (fr *frame) factor(v *ir.Value) *ir.Value {
 		return fr.primal(v)
 	}
 	b := fr.home(v).b
-	return b.Mul(fr.primal(v.Arg(0)), b.Apply(ir.Div, fr.f.Float(v.Type, 1), fr.primal(v.Arg(1))))
+	return b.Mul(fr.primal(v.Arg(0)), reciprocal(b, fr.primal(v.Arg(1))))
+}
+
+// inverse returns 1/v. If v only goes into a divisor u·v, as the root does in
+// x/(r·√r), its adjoint already has the factor 1/(u·v), so u times that will do.
+func (fr *frame) inverse(v *ir.Value) *ir.Value {
+	product := fr.soleUser(v)
+	if product == nil || product.Code != ir.Mul || !fr.isDivisor(product.Result()) {
+		return reciprocal(fr.b, fr.primal(v))
+	}
+	u := product.Args[1-slices.Index(product.Args, v)]
+	return fr.b.Mul(fr.primal(u), reciprocal(fr.b, fr.primal(product.Result())))
+}
+
+func (fr *frame) isDivisor(v *ir.Value) bool {
+	user := fr.soleUser(v)
+	return user != nil && user.Code == ir.Div && user.Args[1] == v
+}
+
+// soleUser returns the one operation that uses v, if that is in the frame's block.
+func (fr *frame) soleUser(v *ir.Value) *ir.Op {
+	if v.IsConst() || fr.uses[v.ID] != 1 || fr.user[v].Block != fr.source {
+		return nil
+	}
+	return fr.user[v]
 }
 
 func (fr *frame) recover(v *ir.Value) *ir.Value {

@@ -12,9 +12,10 @@ import (
 // A site is an operation whose derivative is being emitted.
 type site struct {
 	*ir.Builder
-	op     *ir.Op
-	primal lookup
-	factor lookup // the same but for rounding
+	op      *ir.Op
+	primal  lookup
+	factor  lookup // the same but for rounding
+	inverse lookup // 1 over that
 }
 
 func (s site) arg(k int) *ir.Value          { return s.primal(s.op.Args[k]) }
@@ -23,12 +24,16 @@ func (s site) y() *ir.Value                 { return s.primal(s.op.Result()) }
 func (s site) number(x float64) *ir.Value   { return s.Func.Float(s.op.Result().Type, x) }
 func (s site) neg(x *ir.Value) *ir.Value    { return s.Apply(ir.Neg, x) }
 func (s site) div(x, y *ir.Value) *ir.Value { return s.Apply(ir.Div, x, y) }
-func (s site) over(x *ir.Value) *ir.Value   { return s.div(s.number(1), x) }
+func (s site) over(x *ir.Value) *ir.Value   { return reciprocal(s.Builder, x) }
 func (s site) sqrt(x *ir.Value) *ir.Value   { return s.Apply(ir.Sqrt, x) }
 func (s site) square(x *ir.Value) *ir.Value { return s.Mul(x, x) }
 
 func (s site) times(c float64, x *ir.Value) *ir.Value { return s.Mul(x, s.number(c)) }
 func (s site) plus(c float64, x *ir.Value) *ir.Value  { return s.Add(x, s.number(c)) }
+
+func reciprocal(b *ir.Builder, x *ir.Value) *ir.Value {
+	return b.Apply(ir.Div, b.Func.Float(x.Type, 1), x)
+}
 
 // belowOne is 1-x², without cancellation.
 func (s site) belowOne(x *ir.Value) *ir.Value { return s.Mul(s.Sub(s.number(1), x), s.plus(1, x)) }
@@ -66,9 +71,9 @@ func (s site) chain(k int, d *ir.Value) *ir.Value {
 	case code == ir.Div && k == 0 && s.op.Args[1].IsConst():
 		return s.div(d, s.arg(1))
 	case code == ir.Sqrt:
-		return s.scaled(s.times(0.5, d), s.over(s.y()))
+		return s.scaled(s.times(0.5, d), s.inverse(s.op.Result()))
 	case code == ir.Div && k == 1: // the divisor's square could overflow
-		return s.neg(s.scaled(d, s.over(s.arg(1)), s.factor(s.op.Result())))
+		return s.neg(s.scaled(d, s.inverse(s.op.Args[1]), s.factor(s.op.Result())))
 	}
 	return s.scaled(d, s.partial(k))
 }
@@ -100,7 +105,7 @@ func (s site) chosen(cond *ir.Value, wanted bool, d *ir.Value) *ir.Value {
 func (s site) partial(k int) *ir.Value {
 	switch {
 	case s.op.Code == ir.Div:
-		return s.over(s.arg(1))
+		return s.inverse(s.op.Args[1])
 	case s.op.Name == ir.Linearized:
 		return s.arg(k + 1)
 	case len(s.op.Args) == 2:

@@ -18,7 +18,7 @@ type supply struct {
 	nest *ir.Op
 
 	rare    map[*ir.Op]bool // by piece of an update: whether few iterations take it
-	lost    map[*ir.Value]bool
+	lost    map[*ir.Value]int
 	clears  map[*ir.Op]*ir.Op // by load: the store that then zeroes its cell
 	delayed []*ir.Op          // those of them that wait for the gathers
 	stashes []*stash
@@ -34,9 +34,9 @@ func (at point) of(v *ir.Value) *ir.Value { return cmp.Or(at[v], v) }
 func (r *gatherer) newSupply(nest *ir.Op) *supply {
 	s := &supply{
 		Scope: r.dependences.Within(nest), gatherer: r, nest: nest,
-		rare: map[*ir.Op]bool{}, lost: map[*ir.Value]bool{}, clears: map[*ir.Op]*ir.Op{},
+		rare: map[*ir.Op]bool{}, lost: map[*ir.Value]int{}, clears: map[*ir.Op]*ir.Op{},
 	}
-	for _, reshape := range []func(*ir.Func) bool{s.carrySums, s.splitPieces} {
+	for _, reshape := range []func(*ir.Func) bool{s.splitQuotients, s.carrySums, s.splitPieces} {
 		if len(s.Accesses) <= maxAccesses && reshape(r.f) {
 			s.Scope = r.dependences.Within(nest)
 		}
@@ -53,16 +53,21 @@ func (s *supply) isInner() bool {
 func (s *supply) loopsOf(b *ir.Block) []*ir.Op { return loopsAround(b, s.nest.Block) }
 
 // isLost reports whether v cannot be computed again after the nest.
-func (s *supply) isLost(v *ir.Value) bool {
+func (s *supply) isLost(v *ir.Value) bool { return s.lostAt(v) > 0 }
+
+// lostAt returns how many of the nest's loops lie around the innermost source of v that cannot be repeated.
+func (s *supply) lostAt(v *ir.Value) int {
 	if !s.nest.Defines(v) || depend.IsCounter(v) {
-		return false
+		return 0
 	}
-	lost, known := s.lost[v]
+	depth, known := s.lost[v]
 	if !known {
-		lost = !s.canRepeat(v.Def) || slices.ContainsFunc(v.Def.Inputs(), s.isLost)
-		s.lost[v] = lost
+		if depth = len(s.loopsOf(v.Block())); s.canRepeat(v.Def) {
+			depth = slices.Max(append(mapped(v.Def.Inputs(), s.lostAt), 0))
+		}
+		s.lost[v] = depth
 	}
-	return lost
+	return depth
 }
 
 // canRepeat reports whether op, given its operands, does the same after the nest.
@@ -107,9 +112,10 @@ func (s *supply) provide(values []*ir.Value, loops []*ir.Op, seen map[*ir.Value]
 			continue
 		}
 		seen[v] = true
-		inner := loops[len(s.loopsOf(v.Block())):]
+		depth := len(s.loopsOf(v.Block()))
+		inner := loops[depth:]
 		repeated := v.Type.IsFloat() && !v.Is(ir.Load) && (slices.ContainsFunc(inner, isLong) || len(inner) > 0 && s.isCostly(v, map[*ir.Value]bool{}))
-		if v.Type != ir.Ptr && (repeated || len(inner) > 0 && s.isLost(v) || !s.canRepeat(v.Def)) {
+		if v.Type != ir.Ptr && (repeated || len(inner) > 0 && s.lostAt(v) == depth || !s.canRepeat(v.Def)) {
 			s.stash(v)
 			continue
 		}

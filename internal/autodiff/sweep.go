@@ -200,7 +200,7 @@ func (r *reverser) recurrences(loop *ir.Op) int {
 	found := map[*ir.Value]bool{}
 	for op := range loop.Nested() {
 		for k, arg := range op.Args {
-			if arg.Block() == loop.Body() && arg.Def == nil && arg.Type.IsFloat() && r.isActive(arg) && op.IsPure() && !isAddend(op, k) && !isExtreme(op) {
+			if arg.Block() == loop.Body() && arg.Def == nil && arg.Type.IsFloat() && r.isActive(arg) && op.IsPure() && !isAddend(op, k) && !isExtreme(op) && r.contests[arg] == nil {
 				found[arg] = true
 			}
 		}

@@ -82,9 +82,10 @@ func (t *tangents) tangent(b *ir.Builder, op *ir.Op) (total *ir.Value) {
 	if op.Code == ir.FMA && op.Args[2].Def == nil && len(loopsAround(op.Block, nil)) == 1 && !isSquare(op) && t.of[op.Args[0]] != nil && t.of[op.Args[1]] != nil {
 		order = slices.All(op.Args)
 	}
+	at := site{b, op, itself, itself, func(x *ir.Value) *ir.Value { return reciprocal(b, x) }}
 	for k, arg := range order {
 		if passesOn(op, k) && t.of[arg] != nil {
-			total = sum(b, total, b.Convert(v.Type, site{b, op, itself, itself}.chain(k, t.of[arg])))
+			total = sum(b, total, b.Convert(v.Type, at.chain(k, t.of[arg])))
 		}
 	}
 	return total

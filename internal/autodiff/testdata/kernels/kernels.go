@@ -881,3 +881,73 @@ func unevenSweeps(a, b []float64, n int) {
 		advect(a, b, 2, 3*n)
 	}
 }
+
+// Each row is written once and then only read, so there is no tape.
+//
+//weft:kernel
+//weft:grad history
+func timeline(history []float64, n int) {
+	for t := range n {
+		//weft:parallel
+		for i := 1; i < n-1; i++ {
+			history[(t+1)*n+i] = math.Sin(history[t*n+i-1] * history[t*n+i+1])
+		}
+	}
+}
+
+// The state is copied for each step, not taped for each time that it is read.
+//
+//weft:kernel
+//weft:grad w
+func recurrentNet(x, w []float64, n int) float64 {
+	h, next := make([]float64, n), make([]float64, n)
+	for t := range n * n {
+		for i := range n {
+			s := x[t*n+i]
+			for j, v := range h {
+				s += w[i*n+j] * v
+			}
+			next[i] = math.Sin(s / float64(n))
+		}
+		copy(h, next)
+	}
+	return h[0]
+}
+
+//weft:kernel
+//weft:grad x means
+func nearest(x, means []float64, n int) (loss float64) {
+	//weft:parallel
+	for i := range n * n {
+		best, at, last := 0.01, 0, x[0]
+		for c := range n {
+			if d := (x[i] - means[c]) * (x[i] - means[c]); d < best {
+				best, at = d, c
+			}
+			if last <= means[c] {
+				last = means[c]
+			}
+		}
+		loss += best * means[at] * last
+	}
+	return loss
+}
+
+//weft:kernel
+//weft:grad x w out
+func quotients(x, w, out []float64, n int) {
+	//weft:parallel
+	for i := range n {
+		for j := 1; j < n; j++ {
+			out[i*n+j] = x[i/2*n+j/2] * w[j%4]
+		}
+	}
+	//weft:parallel
+	for k := range n*n + 1 {
+		out[k] *= x[k/n] * w[k%n]
+	}
+	//weft:parallel
+	for k := range n * n {
+		out[k] += x[n-k/-n] * w[n*n+k/-n]
+	}
+}
