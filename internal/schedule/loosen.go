@@ -117,20 +117,21 @@ func (s *scheduler) separateRowSums(c *core) {
 	})
 }
 
-// sinkSums moves the loops that a core sums over inside those that are
+// sinkSums moves the loops that a core sums over, as many as it can, inside those that are
 // parallel. On a GPU, the nest is then one launch and the sums are in registers.
 func (s *scheduler) sinkSums(c *core) {
-	top := slices.IndexFunc(c.loops, c.sums)
-	if top < 0 || c.loops[top].Size() > maxCoreSize || !slices.ContainsFunc(c.loops[top:], isFree) {
-		return
-	}
 	rank := func(loop *ir.Op) int {
 		if isFree(loop) {
 			return 0
 		}
 		return 1
 	}
-	if s.attempt(c.leaf, func() bool { return s.order(c, c.loops[top:], rank) }) {
-		s.promoteWithin(loopsAround(c.store)[0])
+	for top, loop := range c.loops {
+		loops := c.loops[top:]
+		if c.sums(loop) && loop.Size() <= maxCoreSize && slices.ContainsFunc(loops, isFree) &&
+			s.attempt(c.leaf, func() bool { return s.order(c, loops, rank) }) {
+			s.promoteWithin(loopsAround(c.store)[0])
+			return
+		}
 	}
 }

@@ -214,3 +214,21 @@ func termsInOrder(w, x []int8, out []float32, at []int, m, n int) {
 		out[i], at[i] = sum, last
 	}
 }
+
+//weft:kernel
+//test:inputs weights[steps*n]; values[n*w]; out[h*w]; steps == 2
+//test:also h == 2; n == 9; w == 20
+func weightedRows(weights, values, out []float32, steps, h, n, w int) {
+	for step := range steps {
+		//weft:parallel
+		for y := range h {
+			row := out[y*w : (y+1)*w]
+			row[0] = row[w-1]
+			for t := range n {
+				for x := range row {
+					row[x] += weights[step*n+t] * values[t*w+x]
+				}
+			}
+		}
+	}
+}
