@@ -73,7 +73,7 @@ func (g *group) run(threads int, args []uint64) (err error) {
 
 func (t *thread) intercept(op *ir.Op, args, results []uint64) (done bool, err error) {
 	switch op.Code {
-	case ir.Param, ir.Addr, ir.Distance:
+	case ir.Addr, ir.Distance:
 		return false, nil
 	case ir.Thread:
 		results[0] = uint64(t.local)
