@@ -166,10 +166,13 @@ func (l *lowering) lane(op *ir.Op, first, end *ir.Value) tuple {
 	return l.inSteps(op, first, count, ir.ReduceLanes, batch, reduce.Identities(op))
 }
 
+// isSources is false of the compiler's own loops, which have no name or stand at the kernel's place.
+func (l *lowering) isSources(loop *ir.Op) bool { return loop.Name != "" && loop.Pos != l.f.Pos }
+
 // isWalk reports whether loop is a small one of the source's, which reads its way
 // along an array. In batches, its loads overlap, and may merge.
 func (l *lowering) isWalk(loop *ir.Op) bool {
-	return loop.Name != "" && loop.Effects() == ir.Reads && loop.Size() <= 2*smallLoop && !isShort(loop) && !loop.HasLoop() &&
+	return l.isSources(loop) && loop.Effects() == ir.Reads && loop.Size() <= 2*smallLoop && !isShort(loop) && !loop.HasLoop() &&
 		slices.ContainsFunc(loop.Find(isAccess), func(op *ir.Op) bool {
 			s := l.stride(op, loop)
 			return s.known && !s.isZero()
@@ -181,7 +184,7 @@ func (l *lowering) isWalk(loop *ir.Op) bool {
 // same row in a loop within, as in a search for the nearest of some points. In
 // batches, they share those loads.
 func (l *lowering) rereads(loop *ir.Op) bool {
-	if loop.Name == "" || loop.Effects() != ir.Reads || isShort(loop) || loop.Size() > 4*smallLoop || len(loop.Results) > batchSize {
+	if !l.isSources(loop) || loop.Effects() != ir.Reads || isShort(loop) || loop.Size() > 4*smallLoop || len(loop.Results) > batchSize {
 		return false
 	}
 	late := dependents(loop.Body())
