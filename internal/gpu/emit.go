@@ -124,3 +124,15 @@ func ceilDiv(b *ir.Builder, n, d *ir.Value) *ir.Value {
 	}
 	return b.Convert(ir.I64, b.Apply(ir.Div, b.Convert(ir.U64, b.Add(n, b.WithInt(ir.Sub, d, 1))), b.Convert(ir.U64, d)))
 }
+
+// recompute emits values again, with all that they need of the operations that
+// match. Values that c has bound are taken as they are.
+func recompute(c *ir.Cloner, values tuple, matches func(*ir.Op) bool) tuple {
+	for _, v := range values {
+		if v.Def != nil && c.Value(v) == v && matches(v.Def) {
+			recompute(c, v.Def.Inputs(), matches)
+			c.Op(v.Def)
+		}
+	}
+	return c.Values(values)
+}

@@ -36,10 +36,11 @@ type lowering struct {
 	polys   poly.Cache
 
 	following map[[2]*ir.Value]bool // remembers follows
+	reading   map[*ir.Op]bool       // see noteResults
 }
 
 func newLowering(f *ir.Func, m machine.Machine) *lowering {
-	return &lowering{Machine: m, f: f, aliases: alias.Analyze(f), polys: poly.Cache{}, following: map[[2]*ir.Value]bool{}}
+	return &lowering{Machine: m, f: f, aliases: alias.Analyze(f), polys: poly.Cache{}, following: map[[2]*ir.Value]bool{}, reading: map[*ir.Op]bool{}}
 }
 
 // Lower replaces each Offload in f by grids for the machine m.
@@ -50,13 +51,20 @@ func Lower(f *ir.Func, m machine.Machine) {
 			return nil, false
 		}
 		l.b = b
-		if !op.Has(ir.Independent) {
-			return l.single(op.Body()), true
-		}
-		loop, used := op.Body().Ops[0], ir.NewCloner(b)
-		used.Bind(loop.Results, l.parallel(loop)...)
-		return used.Values(op.Body().Terminator().Args), true
+		results := l.offload(op)
+		l.noteResults(results)
+		return results, true
 	})
+	l.deferResults()
+}
+
+func (l *lowering) offload(op *ir.Op) tuple {
+	if !op.Has(ir.Independent) {
+		return l.single(op.Body())
+	}
+	loop, used := op.Body().Ops[0], ir.NewCloner(l.b)
+	used.Bind(loop.Results, l.parallel(loop)...)
+	return used.Values(op.Body().Terminator().Args)
 }
 
 func (l *lowering) parallel(loop *ir.Op) tuple {

@@ -104,7 +104,7 @@ func (m *matrixProduct) element(load *ir.Op, loaded tuple) *ir.Value {
 		return loaded[0]
 	}
 	for k, v := range loaded {
-		loaded[k] = m.factor(m.factors[slices.Index(m.loads[:], load)], v)
+		loaded[k] = m.factor(slices.Index(m.loads[:], load), v)
 	}
 	return m.b.Convert(m.elementType(load), packWord(m.b, ir.U32, loaded))
 }
@@ -114,7 +114,7 @@ func (m *matrixProduct) operand(side int, element *ir.Value) *ir.Value {
 	if m.packed() > 1 {
 		return element
 	}
-	return m.factor(m.factors[side], element)
+	return m.factor(side, element)
 }
 
 // isFunctionOfLoad reports whether v needs only the host's values and one of the loop's loads, which it notes.
@@ -131,18 +131,11 @@ func (m *matrixProduct) isFunctionOfLoad(v *ir.Value, load **ir.Op, depth int) b
 	return v.Def.Code.IsArithmetic() && !slices.ContainsFunc(v.Def.Args, func(arg *ir.Value) bool { return !m.isFunctionOfLoad(arg, load, depth-1) })
 }
 
-// factor emits v again, for a value of its load.
-func (m *matrixProduct) factor(v, loaded *ir.Value) *ir.Value {
-	if v.Is(ir.Load) && m.loop.Defines(v) {
-		return loaded
-	} else if !m.loop.Defines(v) {
-		return v
-	}
+// factor emits that of the rows or of the columns, for a value of its load.
+func (m *matrixProduct) factor(side int, loaded *ir.Value) *ir.Value {
 	c := ir.NewCloner(m.b)
-	for _, arg := range v.Def.Args {
-		c.Bind(tuple{arg}, m.factor(arg, loaded))
-	}
-	return c.Op(v.Def).Result()
+	c.Bind(m.loads[side].Results, loaded)
+	return recompute(c, m.factors[side:side+1], func(op *ir.Op) bool { return op.Parent() == m.loop })[0]
 }
 
 // inQuads renumbers the threads of a group, so that each warp has 4 adjacent

@@ -289,3 +289,32 @@ func TestSmallSizesBecomeConstants(t *testing.T) {
 		}
 	}
 }
+
+func TestResultsForLaterLaunchesStayOnTheDevice(t *testing.T) {
+	type record struct {
+		x     []int32
+		steps int
+	}
+	_, driver := simulated()
+	downloads := 0
+	d := host.NewDevice("simulator", meddling{driver, func() { downloads++ }})
+	const source = `func f(x []int32, steps int) {
+		for range steps {
+			sum := int32(0)
+			for _, v := range x { sum += v }
+			for i := range x { x[i] += sum%7 }
+			first := x[0]
+			for i := range x { x[i] -= first/2 }
+		} }`
+	r, want := &record{counting(50), 3}, counting(50)
+	for range r.steps {
+		shift := (50*want[0] + 49*50/2) % 7
+		shift -= (want[0] + shift) / 2
+		for i := range want {
+			want[i] += shift
+		}
+	}
+	if err := kernel[record](t, d.Compile, source)(r); err != nil || !slices.Equal(r.x, want) || downloads != 1 {
+		t.Errorf("got %v, %v, in %d downloads; want %v in one", r.x, err, downloads, want)
+	}
+}

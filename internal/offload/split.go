@@ -45,6 +45,7 @@ func (s *splitter) block(block *ir.Block) {
 		b.Pos = op.Pos
 		switch {
 		case s.launches(op):
+			serial.forDevice = s.onlyFeeds(serial.ops, op)
 			s.flush(b, &serial)
 			s.launch(b, op)
 		case s.needsHost(op) && !hasConstantSize(op) || op.Code == ir.Result || i == len(ops)-1:
@@ -88,12 +89,24 @@ func (s *splitter) launch(b *ir.Builder, loop *ir.Op) {
 	s.wrap(b, []*ir.Op{loop}).Flags = ir.Independent
 }
 
+// onlyFeeds reports whether ops only read numbers, for nothing but the body of loop.
+func (s *splitter) onlyFeeds(ops []*ir.Op, loop *ir.Op) bool {
+	if len(ops) == 0 {
+		return false
+	}
+	uses := usesIn(&ir.Block{Ops: slices.Concat(ops, loop.Body().Ops)})
+	return !slices.ContainsFunc(ops, func(op *ir.Op) bool {
+		return op.Effects()&^ir.Reads != 0 ||
+			slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return v.Type == ir.Ptr || uses[v] < s.uses[v.ID] })
+	})
+}
+
 // flush ends a stretch of serial code. One that only reads stays on the host,
-// which would otherwise have to read its results.
+// which would otherwise have to read its results, unless those are for the device.
 func (s *splitter) flush(b *ir.Builder, serial *stretch) {
-	ops := serial.ops
+	ops, forDevice := serial.ops, serial.forDevice
 	*serial = stretch{}
-	if !slices.ContainsFunc(ops, func(op *ir.Op) bool { return contains(op, needsDevice) }) {
+	if !forDevice && !slices.ContainsFunc(ops, func(op *ir.Op) bool { return contains(op, needsDevice) }) {
 		b.Block.Append(ops...)
 		return
 	}

@@ -16,8 +16,9 @@ import (
 
 // A stretch is consecutive serial operations, on their way to the device.
 type stretch struct {
-	ops     []*ir.Op
-	members map[*ir.Op]bool
+	ops       []*ir.Op
+	members   map[*ir.Op]bool
+	forDevice bool // the host has no use for its results
 }
 
 func (s *stretch) add(op *ir.Op) {
@@ -50,12 +51,7 @@ func (s *splitter) wrap(b *ir.Builder, ops []*ir.Op) *ir.Op {
 // export makes the values that are used after offload its own results, and
 // returns those that replace them within it.
 func (s *splitter) export(offload *ir.Op) []*ir.Value {
-	body, inside := offload.Body(), map[*ir.Value]int{}
-	for op := range body.All() {
-		for _, arg := range op.Args {
-			inside[arg]++
-		}
-	}
+	body, inside := offload.Body(), usesIn(offload.Body())
 	var yields []*ir.Value
 	renamed := map[*ir.Value]*ir.Value{}
 	for _, op := range body.Ops {
@@ -70,6 +66,16 @@ func (s *splitter) export(offload *ir.Op) []*ir.Value {
 	}
 	body.Substitute(renamed)
 	return yields
+}
+
+func usesIn(block *ir.Block) map[*ir.Value]int {
+	uses := map[*ir.Value]int{}
+	for op := range block.All() {
+		for _, arg := range op.Args {
+			uses[arg]++
+		}
+	}
+	return uses
 }
 
 func exitsFrom(offload *ir.Op) []*ir.Op {
