@@ -44,6 +44,7 @@ var passes = append([]pass{
 	{name: "clear", phase: Back, when: onCPU, run: plain(cpu.ClearAllocs)},
 	{name: "tidy", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
 	{name: "divider", phase: Back, when: optimizingCPU, run: relieveDivider},
+	{name: "chains", phase: Back, when: optimizingCPU, run: plain(cpu.ShortenChains)},
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
 	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
 	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Polish)},

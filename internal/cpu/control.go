@@ -20,10 +20,18 @@ const (
 // place continues in b, which the current block falls into.
 func (l *Lowering) place(b *Block) {
 	b.beforeLoop = l.beforeLoop
-	if l.block = b; l.isAside {
-		l.aside = append(l.aside, b)
-	} else {
-		l.Blocks = append(l.Blocks, b)
+	l.shareStorage(b)
+	l.block, l.line = b, append(l.line, b)
+}
+
+// shareStorage gives b the room that the current block has to spare.
+func (l *Lowering) shareStorage(b *Block) {
+	const fewest, chunk = 8, 128
+	if last := l.block; last != nil {
+		b.Insts, last.Insts = last.Insts[len(last.Insts):], slices.Clip(last.Insts)
+	}
+	if cap(b.Insts) < fewest {
+		b.Insts = make([]Inst, 0, chunk)
 	}
 }
 
@@ -73,12 +81,13 @@ func (l *Lowering) branchOnce(cond *ir.Value, want bool, target *Block) {
 func (l *Lowering) sideways(cond *ir.Value, want bool, weight float32, body func()) {
 	side := &Block{Weight: l.block.Weight * weight}
 	l.branchIf(cond, want, side)
-	here, wasAside, outer := l.block, l.isAside, l.aside
-	l.isAside, l.aside = true, nil
+	here, line := l.block, l.line
+	l.line = nil
 	l.place(side)
 	body()
-	// The side's blocks go first, so that the current block stays last.
-	l.block, l.isAside, l.aside = here, wasAside, append(l.aside, outer...)
+	l.shareStorage(here) // which is still empty
+	l.aside = append(l.aside, l.line...)
+	l.block, l.line = here, line
 }
 
 // declare gives values registers that Moves will assign.

@@ -25,7 +25,7 @@ const (
 type RegInfo struct {
 	Class    Class
 	Bytes    int
-	Physical uint8 // set by Allocate
+	Physical uint8 // set by allocate
 
 	// Memory that always holds the value, such as the constant pool. Spilling
 	// such a register costs no store.
@@ -152,6 +152,14 @@ func (in *Inst) fold(r Reg, mem Mem) bool {
 	in.Src[source], in.Mem = 0, mem
 	return true
 }
+
+// clobbersEarly reports whether Dst must not share a register with the given operand of in.
+func (in *Inst) clobbersEarly(operand *Reg) bool {
+	return in.Traits&EarlyClobber != 0 && (operand != &in.Src[0] || in.Traits&Destructive == 0)
+}
+
+// isIdle reports whether in moves a register to itself.
+func (in *Inst) isIdle() bool { return in.Kind == Move && in.Dst == in.Src[0] }
 
 func (in *Inst) losesRegisters() bool { return in.Kind == Suspend || in.Kind == Call }
 

@@ -34,8 +34,8 @@ type Lowering struct {
 	lastEffect *ir.Op    // the latest operation that is not pure
 
 	block      *Block
-	aside      []*Block // placed after all others
-	isAside    bool
+	line       []*Block          // those that lead up to it, each falling into the next
+	aside      []*Block          // the lines that are finished; they follow the main one
 	exits      map[*ir.Op]*Block // where a Break goes
 	loop       *hotLoop
 	beforeLoop *Block // the block that falls into the loop that is being lowered
@@ -55,9 +55,10 @@ type constantKey struct {
 }
 
 func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
+	size := f.Body.Size()
 	l := &Lowering{
-		Program: p, Func: &Func{Regs: make([]RegInfo, 1)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
-		regs: make(map[*ir.Value][]Reg, f.NumValues()/4), inFrame: map[*ir.Value]Mem{},
+		Program: p, Func: &Func{Regs: make([]RegInfo, 1, 1+2*size)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
+		regs: make(map[*ir.Value][]Reg, size), inFrame: map[*ir.Value]Mem{},
 		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{}, sums: map[sumKey]Reg{},
 	}
 	l.vectorBytes, l.hasMaskRegisters = isa.VectorBytes(), len(isa.Registers(Mask)) > 0
@@ -71,7 +72,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 		l.saveMeter()
 	}
 	l.Emit(Inst{Kind: Return})
-	l.Blocks = append(l.Blocks, l.aside...)
+	l.Blocks = append(l.line, l.aside...)
 	for i, b := range l.Blocks {
 		b.Index = i
 	}
@@ -173,8 +174,7 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Request:
 		l.request(op)
 	case ir.Bounds:
-		unsigned := func(v *ir.Value) *ir.Value { return l.Derive(ir.Convert, ir.U64, v) }
-		l.fault(op, l.Derive(ir.Lt, ir.Bool, unsigned(op.Args[0]), unsigned(op.Args[1])))
+		l.fault(op, l.below(op.Args[0], op.Args[1]))
 	case ir.Check:
 		l.fault(op, op.Args[0])
 	case ir.Guard:
@@ -187,6 +187,20 @@ func (l *Lowering) op(op *ir.Op) {
 	if !op.IsPure() {
 		l.lastEffect = op
 	}
+}
+
+// below selects the test of whether 0 <= i < n.
+func (l *Lowering) below(i, n *ir.Value) *ir.Value {
+	unsigned := func(v *ir.Value) *ir.Value {
+		if v.IsConst() {
+			return l.Source.Const(ir.U64, v.Bits)
+		}
+		return l.Derive(ir.Convert, ir.U64, v)
+	}
+	if i.IsConst() && n.IsConst() {
+		return l.Source.Bool(i.Bits < n.Bits)
+	}
+	return l.Derive(ir.Lt, ir.Bool, unsigned(i), unsigned(n))
 }
 
 func (l *Lowering) param(op *ir.Op) {

@@ -16,9 +16,7 @@ func ConstantLast(op *ir.Op) (x, y *ir.Value) {
 }
 
 // IsComparison reports whether v is the result of one.
-func IsComparison(v *ir.Value) bool {
-	return v.Is(ir.Eq) || v.Is(ir.Ne) || v.Is(ir.Lt) || v.Is(ir.Le)
-}
+func IsComparison(v *ir.Value) bool { return v.Def != nil && v.Def.Code.IsComparison() }
 
 // Rotation recognises x<<n | x>>(width-n).
 func Rotation(op *ir.Op) (x *ir.Value, n int64, ok bool) {

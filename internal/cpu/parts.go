@@ -198,6 +198,9 @@ func (l *Lowering) resultOf(op *ir.Op) []Reg {
 		if keepsBits(op) {
 			return l.as(op.Args[0], op.Result())
 		}
+		if t := op.Result().Type; op.Code == ir.Bitcast && t.IsFloat() && l.isOnFloatBits(op.Args[0], mostBitSteps) {
+			return l.Parts(l.inVector(op.Args[0]))
+		}
 		return l.selector.Convert(op)
 	case ir.Splat, ir.Ramp, ir.First, ir.Shuffle, ir.Insert:
 		return l.rearrange(op)

@@ -13,22 +13,27 @@ import (
 )
 
 func allocate(p *Program, f *Func, isa ISA) {
-	coalesce(f)
+	l := newLiveness(f)
+	l.run()
+	coalesce(f, l.lives)
 	for {
-		lives, points := lifetimes(f)
-		unplaced := assign(f, lives, points, isa)
-		if len(unplaced) == 0 {
-			saveAcrossCalls(p, f, lives)
+		unplaced := l.vast
+		if unplaced == nil {
+			unplaced = assign(f, l.lives, l.points, isa)
+		}
+		if unplaced == nil {
+			saveAcrossCalls(p, f, l.lives)
 			return
 		}
 		spill(p, f, unplaced)
+		l.run()
 	}
 }
 
 // coalesce merges the two sides of a Move wherever their lifetimes allow it,
 // the most frequent first, and then does the same for Destructive instructions.
-func coalesce(f *Func) {
-	lives, _ := lifetimes(f)
+// The moves stay, idle, so that the lifetimes stay right.
+func coalesce(f *Func, lives []lifetime) {
 	leaders := make([]Reg, len(f.Regs))
 	find := func(r Reg) Reg {
 		for leaders[r] != 0 {
@@ -47,7 +52,8 @@ func coalesce(f *Func) {
 		if y == 0 || a.Class != b.Class || a.home.Area != 0 || b.home.Area != 0 || lives[x].overlaps(lives[y]) {
 			return false
 		}
-		leaders[y], lives[x], a.Bytes = x, append(lives[x], lives[y]...).normalize(), max(a.Bytes, b.Bytes)
+		leaders[y], a.Bytes = x, max(a.Bytes, b.Bytes)
+		lives[x], lives[y] = append(lives[x], lives[y]...).normalize(), nil
 		return true
 	}
 
@@ -71,14 +77,10 @@ func coalesce(f *Func) {
 		blocks = blocks[n:]
 	}
 
-	for _, b := range f.Blocks {
-		b.filter(func(i int) bool {
-			in := &b.Insts[i]
-			in.eachRead(func(r *Reg) { *r = find(*r) })
-			in.Dst = find(in.Dst)
-			return in.Kind != Move || in.Dst != in.Src[0]
-		})
-	}
+	eachInst(f.Blocks, func(in *Inst) {
+		in.eachRead(func(r *Reg) { *r = find(*r) })
+		in.Dst = find(in.Dst)
+	})
 }
 
 func eachInst(blocks []*Block, visit func(*Inst)) {
@@ -108,6 +110,9 @@ func spillCosts(f *Func) (costs []float32, partners []Reg) {
 	for _, b := range f.Blocks {
 		for i := range b.Insts {
 			in := &b.Insts[i]
+			if in.isIdle() {
+				continue
+			}
 			in.eachUse(func(r *Reg) { costs[*r] += b.Weight })
 			for k, r := range in.Src {
 				if in.Foldable>>k&1 != 0 && in.Mem.Area == 0 {

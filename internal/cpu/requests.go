@@ -36,21 +36,31 @@ func (l *Lowering) request(op *ir.Op) {
 	l.bind(op.Result(), l.load(General, 8, Frame(FrameDetails)))
 }
 
-// alloc places a small array in the frame. A larger one comes from the engine,
-// and is kept for the next time that this operation runs in this frame.
+// alloc places a small array in the frame: one of a constant size, or of fewer
+// bytes than op.Imm. Others come from the engine.
 func (l *Lowering) alloc(op *ir.Op) {
-	size, ptr, fresh := op.Args[0], op.Result(), op.Has(ir.Escapes)
-	if n, ok := size.Int(); ok && n <= ir.MaxFrameArray && !fresh {
+	size, ptr := op.Args[0], op.Result()
+	switch n, isConstant := size.Int(); {
+	case isConstant && n <= ir.MaxFrameArray && !op.Has(ir.Escapes):
 		l.inFrame[ptr] = l.newSlot(int(max(n, 1)))
 		l.bind(ptr, l.AddressOf(l.inFrame[ptr]))
-		return
+	case op.Imm == 0:
+		l.bind(ptr, l.engineArray(op))
+	default:
+		l.declare(op.Results)
+		l.move(l.One(ptr), l.AddressOf(l.newSlot(int(op.Imm))))
+		l.unless(l.below(size, l.scratch.Int(op.Imm)), func() { l.move(l.One(ptr), l.engineArray(op)) })
 	}
-	slot := l.newSlot(16)
+}
+
+// engineArray asks for memory, unless the frame has kept enough from the last run of op.
+func (l *Lowering) engineArray(op *ir.Op) Reg {
+	size, slot := op.Args[0], l.newSlot(16)
 	request := func() {
 		l.StoreParts(Frame(FrameDetails), size)
-		l.suspend(Exit{Kind: NeedsMemory, Slot: int(slot.Disp), Fresh: fresh, Fault: ir.Fault{Kind: ir.MakeFault, Pos: op.Pos}})
+		l.suspend(Exit{Kind: NeedsMemory, Slot: int(slot.Disp), Fresh: op.Has(ir.Escapes), Fault: ir.Fault{Kind: ir.MakeFault, Pos: op.Pos}})
 	}
-	if fresh {
+	if op.Has(ir.Escapes) {
 		request()
 	} else {
 		held := l.Source.NewValue(ir.I64)
@@ -59,7 +69,7 @@ func (l *Lowering) alloc(op *ir.Op) {
 		// The engine gives more than is asked, so that even no bytes get an address.
 		l.unless(l.Derive(ir.Lt, ir.Bool, size, held), request)
 	}
-	l.bind(ptr, l.load(General, 8, slot))
+	return l.load(General, 8, slot)
 }
 
 func spends(f *ir.Func) bool {

@@ -32,13 +32,20 @@ func (l *Lowering) rearrange(op *ir.Op) []Reg {
 			return l.Tabulated(t.Size(), sh.Lanes, func(k int) int64 { return int64(i*sh.Lanes+k) * op.Imm })
 		})
 	case ir.First:
-		if t.IsFloat() {
-			return l.Parts(op.Args[0])[:1]
+		if v := op.Args[0]; t.IsFloat() && l.Near(v, ir.Shuffle) {
+			return l.Shuffle(t.Size(), 1, l.picksOf(v.Def))
+		} else if t.IsFloat() {
+			return l.Parts(v)[:1]
 		}
 		return []Reg{l.selector.FirstLane(op.Args[0])}
 	case ir.Insert:
 		return []Reg{l.selector.Insert(op)}
 	}
+	return l.Shuffle(t.Size(), t.Lanes(), l.picksOf(op))
+}
+
+// picksOf says where each lane of a Shuffle comes from.
+func (l *Lowering) picksOf(op *ir.Op) func(k int) Pick {
 	var all []Pick
 	for _, arg := range op.Args {
 		parts, perPart := l.Parts(arg), l.ShapeOf(arg.Type).Lanes
@@ -47,7 +54,7 @@ func (l *Lowering) rearrange(op *ir.Op) []Reg {
 		}
 	}
 	picks := op.Picks()
-	return l.Shuffle(t.Size(), t.Lanes(), func(k int) Pick { return all[picks[k]] })
+	return func(k int) Pick { return all[picks[k]] }
 }
 
 // Shuffle returns the parts of a vector whose lane k is from(k).

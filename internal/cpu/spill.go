@@ -1,6 +1,6 @@
 package cpu
 
-import "sort"
+import "slices"
 
 // spill moves registers to memory: each write is stored at once, and each read
 // becomes a memory operand or is loaded just before.
@@ -16,11 +16,11 @@ func spill(p *Program, f *Func, regs []Reg) {
 	}
 	s.reloadBeforeLoops()
 	for _, b := range f.Blocks {
-		s.out = make([]Inst, 0, len(b.Insts)+len(b.Insts)/4)
+		s.out, s.latest = s.out[:0], 0
 		for i := range b.Insts {
 			s.rewrite(&b.Insts[i])
 		}
-		b.Insts = s.out
+		b.Insts = append(b.Insts[:0], s.out...)
 	}
 }
 
@@ -28,6 +28,9 @@ type spiller struct {
 	f     *Func
 	slots []Mem // by Reg; zero for those that stay
 	out   []Inst
+
+	latest    Reg // the spilled register that was last written
+	latestEnd int // the length of out just after that
 }
 
 func (s *spiller) spilled(r Reg) bool { return int(r) < len(s.slots) && s.slots[r].Area != 0 }
@@ -43,7 +46,7 @@ func (s *spiller) reloadBeforeLoops() {
 	for _, b := range s.f.Blocks {
 		for i := range b.Insts {
 			r := b.Insts[i].Dst
-			for at := b; at != nil && s.spilled(r); at = at.beforeLoop {
+			for at := b; at != nil && s.spilled(r) && !b.Insts[i].isIdle(); at = at.beforeLoop {
 				copies[use{at, r}] = r
 			}
 		}
@@ -52,7 +55,7 @@ func (s *spiller) reloadBeforeLoops() {
 		before := b.beforeLoop
 		for i := 0; before != nil && before.beforeHotLoop && b.Weight > before.Weight && i < len(b.Insts); i++ {
 			b.Insts[i].eachUse(func(r *Reg) {
-				if !s.spilled(*r) || s.f.Regs[*r].Class != General {
+				if !s.spilled(*r) || b.Insts[i].isIdle() || s.f.Regs[*r].Class != General {
 					return
 				}
 				key := use{before, *r}
@@ -83,12 +86,13 @@ func (f *Func) storeOf(r Reg, mem Mem) Inst {
 
 func (s *spiller) rewrite(in *Inst) {
 	dst := in.Dst
-	if s.spilled(dst) && s.f.Regs[dst].home.Area != 0 {
+	if in.isIdle() || s.spilled(dst) && s.f.Regs[dst].home.Area != 0 {
 		return // it would only load what is there
 	}
 	if src := in.Src[0]; in.Kind == Move && s.spilled(src) {
 		*in = Inst{Kind: Load, Size: uint8(min(s.f.Regs[src].Bytes, s.f.Regs[dst].Bytes)), Dst: dst, Mem: s.slots[src]}
 	}
+	s.reuseLatest(in)
 	for k := len(in.Src) - 1; k >= 0; k-- {
 		if r := in.Src[k]; s.spilled(r) {
 			in.fold(r, s.slots[r])
@@ -120,12 +124,56 @@ func (s *spiller) rewrite(in *Inst) {
 	default:
 		in.Dst = s.standIn(dst)
 		s.out = append(s.out, *in, s.f.storeOf(in.Dst, s.slots[dst]))
+		s.latest, s.latestEnd = dst, len(s.out)
 	}
+}
+
+// reuseLatest has in read a value that has only just been stored from the register
+// that it was stored from. If in writes that value again, the store goes.
+func (s *spiller) reuseLatest(in *Inst) {
+	if s.latest == 0 || s.latestEnd != len(s.out) {
+		return
+	}
+	standIn := s.out[len(s.out)-1].Src[0]
+	in.eachUse(func(use *Reg) {
+		if *use == s.latest {
+			*use = standIn
+		}
+	})
+	if in.Dst == s.latest {
+		s.out = s.out[:len(s.out)-1]
+	}
+	s.latest = 0
 }
 
 // saveAcrossCalls stores the live registers before each instruction that loses
 // them, and loads them again after it.
 func saveAcrossCalls(p *Program, f *Func, lives []lifetime) {
+	live, slots := liveAcrossCalls(f, lives), map[Reg]Mem{}
+	for _, b := range f.Blocks {
+		for i := 0; i < len(b.Insts); i++ {
+			if !b.Insts[i].losesRegisters() {
+				continue
+			}
+			var stores, loads []Inst
+			for _, r := range live[0] {
+				slot := f.Regs[r].home
+				if slot.Area == 0 {
+					if slots[r].Area == 0 {
+						slots[r] = p.newSlot(f.Regs[r].Bytes)
+					}
+					slot, stores = slots[r], append(stores, f.storeOf(r, slots[r]))
+				}
+				loads = append(loads, f.loadOf(r, slot))
+			}
+			b.Insts = slices.Replace(b.Insts, i, i+1, slices.Concat(stores, b.Insts[i:i+1], loads)...)
+			i, live = i+len(stores)+len(loads), live[1:]
+		}
+	}
+}
+
+// liveAcrossCalls lists, for each instruction that loses the registers, those that outlive it.
+func liveAcrossCalls(f *Func, lives []lifetime) [][]Reg {
 	var calls []int32 // the points at which they write
 	point := int32(1)
 	eachInst(f.Blocks, func(in *Inst) {
@@ -134,42 +182,13 @@ func saveAcrossCalls(p *Program, f *Func, lives []lifetime) {
 		}
 		point += 2
 	})
-	if calls == nil {
-		return
-	}
 	live := make([][]Reg, len(calls))
-	slots := map[Reg]Mem{}
-	for i, life := range lives {
-		r := Reg(i)
+	for r, life := range lives {
 		for _, s := range life {
-			for k := sort.Search(len(calls), func(k int) bool { return calls[k] > s.start }); k < len(calls) && calls[k] < s.end; k++ {
-				live[k] = append(live[k], r)
-				if f.Regs[r].home.Area != 0 {
-					slots[r] = f.Regs[r].home
-				} else if slots[r].Area == 0 {
-					slots[r] = p.newSlot(f.Regs[r].Bytes)
-				}
+			for k, _ := slices.BinarySearch(calls, s.start+1); k < len(calls) && calls[k] < s.end; k++ {
+				live[k] = append(live[k], Reg(r))
 			}
 		}
 	}
-	for _, b := range f.Blocks {
-		var out []Inst
-		for _, in := range b.Insts {
-			if !in.losesRegisters() {
-				out = append(out, in)
-				continue
-			}
-			for _, r := range live[0] {
-				if f.Regs[r].home.Area == 0 {
-					out = append(out, f.storeOf(r, slots[r]))
-				}
-			}
-			out = append(out, in)
-			for _, r := range live[0] {
-				out = append(out, f.loadOf(r, slots[r]))
-			}
-			live = live[1:]
-		}
-		b.Insts = out
-	}
+	return live
 }

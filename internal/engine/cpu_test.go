@@ -2,7 +2,9 @@ package engine_test
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -101,11 +103,12 @@ func TestShortCallsDoNotAllocate(t *testing.T) {
 // Each kernel outlasts a brief call for large n, and some must then leave the stack.
 func TestCallsOfUnknownLength(t *testing.T) {
 	for name, body := range map[string]string{
-		"while":        `for k := x[0]; k <= int64(len(x)); k += x[0] { s += k }`,
-		"data bounds":  `for i := range x { for j := x[i] - 1; j < x[i]; j++ { s += x[j] } }`,
-		"local array":  `var t [64]int64; for k := x[0]; k <= int64(len(x)); k += x[0] { t[k&63] += k }; for _, v := range t { s += v }`,
-		"scratch":      `t := make([]int64, len(x)); for i, v := range x { t[len(x)-int(v)] = x[i] }; for _, v := range t { s += v }`,
-		"fresh arrays": `t := make([]int64, 1); for _, v := range x { u := make([]int64, 1+v&3); u[0] = t[0] + v; t = u }; s = t[0]`,
+		"while":         `for k := x[0]; k <= int64(len(x)); k += x[0] { s += k }`,
+		"data bounds":   `for i := range x { for j := x[i] - 1; j < x[i]; j++ { s += x[j] } }`,
+		"local array":   `var t [64]int64; for k := x[0]; k <= int64(len(x)); k += x[0] { t[k&63] += k }; for _, v := range t { s += v }`,
+		"scratch":       `t := make([]int64, len(x)); for i, v := range x { t[len(x)-int(v)] = x[i] }; for _, v := range t { s += v }`,
+		"known scratch": `t := make([]int64, len(x)); for i := range x { t[len(x)-1-i] = x[i] }; for i := range t { s += t[x[i]-1] }`,
+		"fresh arrays":  `t := make([]int64, 1); for _, v := range x { u := make([]int64, 1+v&3); u[0] = t[0] + v; t = u }; s = t[0]`,
 	} {
 		k := kernel(t, "func f(x []int64) (s int64) { "+body+"; return }")
 		var callers sync.WaitGroup
@@ -188,6 +191,9 @@ func BenchmarkCall(b *testing.B) {
 	}{
 		{"brief", sumSource, false},
 		{"metered", "func sum(x []int64) (s int64) { for s < x[3] { s += x[s] }; return s }", false},
+		{"small scratch", "func sum(x []int64) int64 { t := make([]int64, len(x)); t[x[1]] = 1; return t[x[2]] }", false},
+		{"scratch", "func sum(x []int64) int64 { t := make([]int64, x[7]); t[x[1]] = 1; return t[x[2]] }", false},
+		{"fresh", "func sum(x []int64) int64 { t := x; for i := range x[0] { t = append(t[:0:0], t[i]) }; return t[0] }", false},
 		{"threads", sumSource, true},
 	} {
 		b.Run(way.name, func(b *testing.B) {
@@ -222,5 +228,35 @@ func TestShortNestsGetAProgramOfTheirOwn(t *testing.T) {
 		if passes["trips"] != step.programs || passes["schedule"] != 1 {
 			t.Fatalf("n = %d: %d programs, %d of them scheduled; want %d and 1", step.n, passes["trips"], passes["schedule"], step.programs)
 		}
+	}
+}
+
+func TestSizesThatFitAreNotCopiedAgain(t *testing.T) {
+	k := kernel(t, "func f(x []int64, n int) { for i := range n { if x[i] < 0 { break }; x[i]++ } }")
+	k.UndoMisfits()
+	call := &struct {
+		x []int64
+		n int
+	}{append(counting(1000), -1), 2000} // too long, but it stops in time
+	run := func() error { return k.Run(unsafe.Pointer(call)) }
+	if n := testing.AllocsPerRun(9, func() { _ = run() }); n != 0 || call.x[0] != 11 {
+		t.Errorf("%v allocations, and x[0] is %d", n, call.x[0])
+	}
+	if call.x = call.x[:1000]; run() == nil || call.x[0] != 11 {
+		t.Errorf("a slice that is too short has %d in x[0], or no fault", call.x[0])
+	}
+}
+
+// Such values are not followed from block to block, but kept in memory.
+func TestValuesThatLiveVeryLong(t *testing.T) {
+	var makes, reads strings.Builder
+	const arrays = 400
+	for i := range arrays {
+		fmt.Fprintf(&makes, "a%[1]d := make([]int64, x[1]); a%[1]d[x[0]] = x[%[1]d]\n", i)
+		fmt.Fprintf(&reads, "s += a%d[x[1]-1]\n", i)
+	}
+	k, call := kernel(t, "func f(x []int64) (s int64) {\n"+makes.String()+reads.String()+"return }"), &sumCall{x: counting(arrays)}
+	if err := k.Run(unsafe.Pointer(call)); err != nil || call.sum != arrays*(arrays+1)/2 {
+		t.Errorf("got %d, %v", call.sum, err)
 	}
 }

@@ -17,20 +17,42 @@ import (
 // length, it ends at once unless that is so. Otherwise it is metered.
 func (s *splitter) keepBrief(f *ir.Func) {
 	var unknown []*ir.Op
+	scratch := len(f.Body.Find(needsEngine))
 	beforeWork(f, s.machine, func(e *estimator, rest []*ir.Op) {
+		e.sums = &ir.Builder{Func: f, Block: &ir.Block{}, Pos: e.b.Pos}
 		b, work := e.b, e.work(rest, 1)
-		if e.open != nil {
+		fits, ok := placeScratch(e, scratch)
+		if !ok {
 			unknown = append(unknown, rest...)
 			return
 		}
-		b.Rarely(e.mayExceed(work, s.threshold), func() []*ir.Value {
-			b.Emit(ir.Guard, nil, b.Or(b.Le(work, b.Int(s.threshold)), b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
+		b.Rarely(b.Or(e.mayExceed(work, s.threshold), b.Not(fits)), func() []*ir.Value {
+			b.Block.Append(e.sums.Block.Ops...)
+			short := b.And(fits, b.Le(work, b.Int(s.threshold)))
+			b.Emit(ir.Guard, nil, b.Or(short, b.Not(b.Value(ir.Brief, ir.Bool)))).Imm = ir.BriefGuard
 			return nil
 		}, nil)
 	})
 	if unknown != nil {
 		(&meter{s.machine, f, s.threshold, ranges.Analyze(f)}).ops(unknown)
 	}
+}
+
+// placeScratch gives room in the frame to all that e has left open, if those are
+// scratch arrays whose sizes it knows. It emits the test of whether they fit.
+func placeScratch(e *estimator, inKernel int) (fits *ir.Value, ok bool) {
+	const roomForAll, line = 6 << 10, 64
+	if slices.ContainsFunc(e.open, func(op *ir.Op) bool {
+		return op.Code != ir.Alloc || op.Has(ir.Escapes) || !needsEngine(op) || outermostVector(op) != op || e.early(op.Args[0]) == nil
+	}) {
+		return nil, false
+	}
+	fits = e.b.Func.Bool(true)
+	for _, op := range e.open {
+		op.Imm = int64(roomForAll / inKernel &^ (line - 1))
+		fits = e.b.And(fits, e.b.Below(e.early(op.Args[0]), e.b.Int(op.Imm)))
+	}
+	return fits, true
 }
 
 // A nest of loops with cost.FewTrips and no more levels than this does not repay tiles, copies or threads.

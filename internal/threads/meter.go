@@ -40,7 +40,7 @@ func (m *meter) charge(op *ir.Op) {
 	var e *estimator
 	m.f.Before(op, func(b *ir.Builder) {
 		e = estimatorFor(b, m.machine, outermostVector(op)) // all lanes must agree on the work
-		e.ranges = func() ranges.Table { return m.ranges }
+		e.ranges, e.hurried = func() ranges.Table { return m.ranges }, op.EnclosingLoop() != nil
 		if needsEngine(op) {
 			spend(b, e.request(op), m.limit)
 		} else if work := e.work([]*ir.Op{op}, 1); len(e.open) == 0 || e.open[0] != op {

@@ -14,6 +14,9 @@ import (
 	"github.com/weft-go/weft/internal/ranges"
 )
 
+// shortRow is the guess for a loop whose bounds are data. It is low, as threads that do not pay cost more than a short call.
+const shortRow = 8
+
 const (
 	unitBits       = 6
 	unitsPerCycle  = 1 << unitBits      // work is an integer
@@ -25,7 +28,8 @@ const (
 // An estimator evaluates loop bounds ahead of time. For a bound that depends on
 // outer counters, it takes the worst of their ranges.
 type estimator struct {
-	b       *ir.Builder
+	b       *ir.Builder // for the trips of loops
+	sums    *ir.Builder // for the work that follows from those; often the same
 	machine machine.Machine
 	ready   func(*ir.Value) bool // whether a value is defined where b emits
 	polys   poly.Cache
@@ -37,6 +41,7 @@ type estimator struct {
 	// Without, it guesses what cannot be known.
 	ranges     func() ranges.Table
 	open       []*ir.Op
+	hurried    bool  // it stands in a loop, so it saves a step by taking negative trips for endless
 	spinsGuess int64 // for a loop without a counter
 }
 
@@ -57,7 +62,7 @@ type limit struct {
 }
 
 func newEstimator(b *ir.Builder, m machine.Machine, ready func(*ir.Value) bool) *estimator {
-	return &estimator{b: b, machine: m, ready: ready, polys: poly.Cache{}, copies: map[*ir.Value]*ir.Value{}, limits: map[limitKey]limit{}, spinsGuess: cost.UnknownSpins}
+	return &estimator{b: b, sums: b, machine: m, ready: ready, polys: poly.Cache{}, copies: map[*ir.Value]*ir.Value{}, limits: map[limitKey]limit{}, spinsGuess: cost.UnknownSpins}
 }
 
 // estimatorFor returns one for a builder that stands just before op.
@@ -157,7 +162,7 @@ func (e *estimator) mostTrips(loop *ir.Op) (most *ir.Value, known bool) {
 		return limit.Emit(e.b), true
 	}
 	if e.ranges == nil {
-		return e.b.Int(cost.UnknownTrips), true
+		return e.b.Int(shortRow), true
 	}
 	const tooLoose = 256
 	n := -max(e.leastByRanges(trips.Scale(-1)), -saturation)
@@ -171,19 +176,28 @@ func (e *estimator) loop(loop *ir.Op, lanes int) *ir.Value {
 		e.open = append(e.open, loop)
 		return e.b.Int(0)
 	}
-	trips := raw
-	if raw.Def == nil || !raw.Def.Has(ir.Length) {
-		trips = e.b.WithInt(ir.Max, trips, 0)
-	}
-	if trips = e.b.WithInt(ir.Min, trips, saturation); !trips.IsConst() {
+	trips := e.cap(raw)
+	if !trips.IsConst() {
 		e.counts = append(e.counts, count{loop, raw, trips})
 	}
 	lanes = max(lanes, min(loop.Lanes, e.machine.VectorBytes/typicalSize))
 	work := e.work(loop.Body().Ops, lanes)
 	if loop.Code == ir.Scan {
-		work = e.b.Add(work, e.work(slices.Concat(loop.Regions[1].Ops, loop.Regions[2].Ops), lanes))
+		work = e.sums.Add(work, e.work(slices.Concat(loop.Regions[1].Ops, loop.Regions[2].Ops), lanes))
 	}
-	return e.b.Mul(trips, e.b.WithInt(ir.Min, work, saturation))
+	return e.sums.Mul(trips, e.sums.WithInt(ir.Min, work, saturation))
+}
+
+// cap keeps trips from 0 to saturation.
+func (e *estimator) cap(trips *ir.Value) *ir.Value {
+	b := e.sums
+	if e.hurried && !trips.IsConst() {
+		return b.Convert(ir.I64, b.WithInt(ir.Min, b.Convert(ir.U64, trips), saturation))
+	}
+	if trips.Def == nil || !trips.Def.Has(ir.Length) {
+		trips = b.WithInt(ir.Max, trips, 0)
+	}
+	return b.WithInt(ir.Min, trips, saturation)
 }
 
 // work returns the work in ops, which run with the given number of lanes to an instruction.
@@ -193,7 +207,7 @@ func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
 		if n, ok := work.Int(); ok {
 			fixed += n
 		} else {
-			variable = e.b.Add(variable, work)
+			variable = e.sums.Add(variable, work)
 		}
 	}
 	for _, op := range ops {
@@ -212,7 +226,7 @@ func (e *estimator) work(ops []*ir.Op, lanes int) *ir.Value {
 	if fixed += int64(cycles*unitsPerCycle) / int64(lanes); fixed < negligible && !variable.IsConst() {
 		return variable
 	}
-	return e.b.Add(variable, e.b.Int(fixed))
+	return e.sums.Add(variable, e.b.Int(fixed))
 }
 
 func needsEngine(op *ir.Op) bool {
@@ -243,10 +257,10 @@ func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
 	}
 	if !isSmall(then) || !isSmall(otherwise) {
 		if cond := e.early(op.Args[0]); cond != nil {
-			return e.b.Select(cond, then, otherwise)
+			return e.sums.Select(cond, then, otherwise)
 		}
 	}
-	return e.b.Add(then, otherwise)
+	return e.sums.Add(then, otherwise)
 }
 
 // mayExceed emits a test that is much cheaper than work itself: whether some

@@ -48,7 +48,11 @@ func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 
 func saturateUnsigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 	if to == ir.U32 { // a wider register holds them all
-		return b.Convert(to, b.WithInt(ir.Min, b.WithInt(ir.Max, b.Convert(ir.I64, x), 0), math.MaxUint32))
+		raw := b.Value(ir.RawConvert, ir.I64, x)
+		clamp := func() []*ir.Value {
+			return one(b.WithInt(ir.Min, b.WithInt(ir.Max, b.Convert(ir.I64, x), 0), math.MaxUint32))
+		}
+		return b.Convert(to, b.Rarely(b.Not(b.Below(raw, b.Int(1<<32))), clamp, func() []*ir.Value { return one(raw) })[0])
 	}
 	half := b.Func.Float(x.Type, math.Ldexp(1, to.Bits()-1))
 	upper := b.Le(half, x)

@@ -32,10 +32,11 @@ func (v *vectorizer) findGroups() map[*ir.Op]*group {
 	groups := map[*ir.Op]*group{}
 	visit := func(b *ir.Block) {
 		open := map[groupKey][]*ir.Op{}
-		for _, op := range b.Ops {
+		for i, op := range b.Ops {
 			key, candidate := v.groupKey(op)
 			for other, run := range open {
-				if (!candidate || other != key) && separates(v.aliases, op, run[0]) {
+				passes := candidate && (other == key || other.base == key.base && other.rest == key.rest && v.takeTurns(b.Ops[i:], run))
+				if !passes && separates(v.aliases, op, run[0]) {
 					v.formGroups(groups, run)
 					delete(open, other)
 				}
@@ -76,6 +77,25 @@ func separates(aliases *alias.Analysis, op, member *ir.Op) bool {
 		return member.Code == ir.Load // loads move up, and the others down
 	}
 	return !op.IsPure()
+}
+
+// takeTurns reports whether the first of ops and a run are loads and stores of neighbours,
+// none of which is loaded once it has been stored, as when a pixel is changed in place.
+func (a *variance) takeTurns(ops, run []*ir.Op) bool {
+	const farthest = 200 // operations to look through
+	stores, loads := run, ops[:1]
+	if ops[0].Code == ir.Store {
+		stores, loads = ops[:1], ops
+	}
+	if !a.loop.Has(ir.Independent) || ops[0].Code == ir.Update || run[0].Code == ir.Update || ops[0].Code == run[0].Code || len(loads) > farthest {
+		return false
+	}
+	return !slices.ContainsFunc(loads, func(load *ir.Op) bool {
+		return load.Code == ir.Load && load.Args[0] == run[0].Args[0] && slices.ContainsFunc(stores, func(store *ir.Op) bool {
+			gap := a.place(load) - a.place(store)
+			return -int64(load.AccessType().Size()) < gap && gap < int64(store.AccessType().Size())
+		})
+	})
 }
 
 // place returns the constant part of an access's offset.

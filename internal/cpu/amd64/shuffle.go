@@ -63,8 +63,8 @@ func (s *selector) permuteTwo(laneBytes, size int, low, order, high reg) reg {
 // runLength returns the lanes in each of the pieces that picks consist of, if
 // there are few enough to join, and otherwise 0.
 func runLength(picks []cpu.Pick, laneBytes int) int {
-	for run := len(picks) / 2; run == len(picks)/2 || run*laneBytes >= 16; run /= 2 {
-		if run > 0 && !slices.ContainsFunc(slices.Collect(slices.Chunk(picks, run)), func(chunk []cpu.Pick) bool { return !cpu.IsPiece(chunk) }) {
+	for run := len(picks) / 2; run > 0 && (run == len(picks)/2 || run*laneBytes >= 16); run /= 2 {
+		if !slices.ContainsFunc(slices.Collect(slices.Chunk(picks, run)), func(chunk []cpu.Pick) bool { return !cpu.IsPiece(chunk) }) {
 			return run
 		}
 	}

@@ -56,9 +56,7 @@ func (e *entry) emit(clauses []clause) []*ir.Op {
 	b := e.builder
 	loops := b.Block.Ops
 	b.Block.Ops = nil
-	for _, group := range byFirstLiteral(clauses) {
-		e.guard(e.emitGroup(group))
-	}
+	e.emitGuards(clauses)
 	tests := b.Block.Ops
 	b.Block.Ops = nil
 	e.emitLimit(&e.weights, &group{})
@@ -81,27 +79,37 @@ func byFirstLiteral(clauses []clause) (groups [][]clause) {
 	return groups
 }
 
+// emitGuards branches where the kernel itself does, so that a call pays only for its own path.
+func (e *entry) emitGuards(clauses []clause) {
+	for _, group := range byFirstLiteral(clauses) {
+		if first, rests := group[0][0], withoutFirst(group); first.cond != nil && rests != nil {
+			first.truth = !first.truth
+			e.builder.When(e.emitLiteral(first), func() { e.emitGuards(rests) })
+		} else {
+			e.guard(e.emitGroup(group))
+		}
+	}
+}
+
+// withoutFirst returns what the clauses need if their first literal is false, or nil if one has no other.
+func withoutFirst(group []clause) (rests []clause) {
+	for _, c := range group {
+		if len(c) == 1 {
+			return nil
+		}
+		rests = append(rests, c[1:])
+	}
+	return rests
+}
+
 // emitGroup emits clauses that start with one literal, testing that only once.
-// Where the kernel itself branches, so does this: a call pays only for its own path.
 func (e *entry) emitGroup(group []clause) *ir.Value {
-	b, first := e.builder, e.emitLiteral(group[0][0])
-	rests := make([]clause, len(group))
-	for i, c := range group {
-		if rests[i] = c[1:]; len(c) == 1 {
-			return first
-		}
+	b, first, rests := e.builder, e.emitLiteral(group[0][0]), withoutFirst(group)
+	all := b.Func.Bool(rests != nil)
+	for _, inner := range byFirstLiteral(rests) {
+		all = b.And(all, e.emitGroup(inner))
 	}
-	rest := func() []*ir.Value {
-		all := b.Func.Bool(true)
-		for _, inner := range byFirstLiteral(rests) {
-			all = b.And(all, e.emitGroup(inner))
-		}
-		return []*ir.Value{all}
-	}
-	if group[0][0].cond == nil {
-		return b.Or(first, rest()[0])
-	}
-	return b.If(first, func() []*ir.Value { return []*ir.Value{b.Func.Bool(true)} }, rest)[0]
+	return b.Or(first, all)
 }
 
 // emitLiteral compares the positive terms with the negative ones, so that the
