@@ -11,7 +11,10 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // A Loader makes packages from source, and keeps those that they import. It
@@ -123,6 +126,9 @@ func (l *Loader) importer(dir string) importer {
 		if dep := l.imported[path]; dep != nil && dep.outline != nil {
 			return dep.outline, nil
 		}
+		if err := l.findGoSource(); err != nil {
+			return nil, err
+		}
 		dir, err := filepath.Abs(dir)
 		if err != nil {
 			return nil, err
@@ -133,6 +139,24 @@ func (l *Loader) importer(dir string) importer {
 		}
 		return l.outline(found.ImportPath, found.Dir)
 	}
+}
+
+// findGoSource asks the go command, if this program does not know where Go is: it
+// was built with -trimpath, or on another machine.
+func (l *Loader) findGoSource() error {
+	if hasGoSource(l.context.GOROOT) {
+		return nil
+	}
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if l.context.GOROOT = strings.TrimSpace(string(root)); err != nil || !hasGoSource(l.context.GOROOT) {
+		return errors.New("an import needs Go's source on this machine: install Go, or set GOROOT")
+	}
+	return nil
+}
+
+func hasGoSource(root string) bool {
+	_, err := os.Stat(filepath.Join(root, "src", "math"))
+	return root != "" && err == nil
 }
 
 func (l *Loader) outline(path, dir string) (*types.Package, error) {
