@@ -129,6 +129,7 @@ func (l *lowering) call(e *ast.CallExpr) []value {
 	case fun.IsBuiltin():
 		return l.builtin(name, e)
 	case errorMakers[name]:
+		l.callsFirst(e.Args...)
 		return []value{l.errorValue(l.recipeOf(e))}
 	case strings.HasPrefix(name, "fmt.Sprint"):
 		l.refuse("a kernel can call %s only to make the value of a panic or an error; format in the caller", name)

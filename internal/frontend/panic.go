@@ -39,8 +39,13 @@ func (l *lowering) panicCall(e *ast.CallExpr) {
 		return
 	}
 	kind, details := anyError, []*ir.Value(nil)
-	if isError(l.typeOf(arg)) && !isGlobal && !errorMakers[l.frame.calleeName(arg)] {
+	makesError := errorMakers[l.frame.calleeName(arg)]
+	if makesError { // as a recipe it may have more details than as an error
+		l.callsFirst(ast.Unparen(arg).(*ast.CallExpr).Args...)
+	} else {
 		l.callsFirst(arg)
+	}
+	if isError(l.typeOf(arg)) && !isGlobal && !makesError {
 		details = l.scalars(l.expr(arg))
 	} else {
 		d := l.recipeOf(arg)

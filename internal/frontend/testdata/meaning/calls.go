@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -267,4 +268,12 @@ func clearsLocalSlices(x, y []int32, k uint8) int {
 	rows := [][]int32{x, y, x}
 	clear(rows[k%2 : k%4])
 	return len(rows[0]) + 3*len(rows[1]) + 5*len(rows[2])
+}
+
+//weft:kernel
+func panicReadsAfterCalls(x []int, k uint8) {
+	reset := func() int { k = 0; return 1 }
+	if len(x) > 0 {
+		panic(fmt.Sprint(x[k], reset()))
+	}
 }
