@@ -49,7 +49,8 @@ func realDevices(t *testing.T) []difftest.Config {
 
 // TestKernels runs the kernels in testdata on small inputs of all kinds, and once
 // more for each //test:also comment, which adds to its //test:inputs. A
-// //test:shape comment lists what some task must contain, on a device with warps.
+// //test:shape comment lists what some task must contain, on a device with warps,
+// or after a minus sign, what none may.
 func TestKernels(t *testing.T) {
 	files, err := testdata.ReadDir("testdata")
 	if err != nil {
@@ -117,8 +118,8 @@ func checkShape(t *testing.T, d *simulator.Driver, words []string) {
 		listing.WriteString(task.IR.Listing())
 	}
 	for _, word := range words {
-		if !strings.Contains(listing.String(), word) {
-			t.Errorf("no task has %q", word)
+		if word, unwanted := strings.CutPrefix(word, "-"); strings.Contains(listing.String(), word) == unwanted {
+			t.Errorf("some task has %q: %t, want %t", word, unwanted, !unwanted)
 		}
 	}
 }

@@ -24,7 +24,7 @@ const (
 // findRelay returns a row's only loop, if its terms are worth sharing out and the host knows its lengths.
 func (n *nest) findRelay() *ir.Op {
 	loops := slices.DeleteFunc(slices.Clone(n.inner.Body().Ops), func(op *ir.Op) bool { return !op.IsLoop() && !op.HasLoop() })
-	if n.Warp == 0 || len(loops) != 1 || loops[0].Code != ir.For || loops[0].Effects()&^ir.Reads != 0 || n.inner.IsGroup() {
+	if n.Warp == 0 || len(loops) != 1 || loops[0].Code != ir.For || exceedsReading(loops[0]) || n.inner.IsGroup() {
 		return nil
 	}
 	loop, early := loops[0], earlyPart(loops[0])

@@ -19,7 +19,7 @@ func lowBits(t ir.Type) uint64 { return ^uint64(0) >> (64 - t.Bits()) }
 // Repack replaces each such copy of a loaded word by the word.
 func Repack(task *ir.Func) {
 	fields := map[*ir.Value]bitField{}
-	ir.Rewrite(task, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+	ir.Rewrite(task, func(_ *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if op.Code == ir.Load || op.Code == ir.LoadWide {
 			for _, word := range op.Results {
 				if word.Type.IsInt() {

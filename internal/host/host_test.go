@@ -3,7 +3,6 @@ package host_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,11 +10,9 @@ import (
 	"testing"
 	"unsafe"
 
-	_ "github.com/weft-go/weft/device/cuda"
-	_ "github.com/weft-go/weft/device/opencl"
-	_ "github.com/weft-go/weft/device/opengl"
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest"
+	"github.com/weft-go/weft/internal/difftest/devicetest"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/host"
@@ -51,15 +48,19 @@ func eachDevice(t *testing.T, test func(*testing.T, engine.Backend)) {
 	t.Run("simulator", func(t *testing.T) { test(t, d.Compile) })
 	for _, name := range []string{"opencl", "opengl", "cuda"} {
 		t.Run(name, func(t *testing.T) {
-			backend, err := engine.Open(name)
-			if err != nil && (name == "cuda" || os.Getenv("CI") == "") {
-				t.Skip(err)
-			} else if err != nil {
-				t.Fatal(err)
-			}
-			test(t, backend)
+			test(t, installed(t, name))
 		})
 	}
+}
+
+// installed skips a test if the device is not there.
+func installed(t *testing.T, name string) engine.Backend {
+	devicetest.Open(t, name)
+	backend, err := engine.Open(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return backend
 }
 
 func counting(n int) []int32 {

@@ -5,16 +5,11 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"testing"
-
-	"github.com/weft-go/weft/internal/engine"
 )
 
 // TestLoopsThatTakeSeveralLaunches needs a real GPU to be quick.
 func TestLoopsThatTakeSeveralLaunches(t *testing.T) {
-	backend, err := engine.Open("cuda")
-	if err != nil {
-		t.Skip(err)
-	}
+	backend := installed(t, "cuda")
 	type record struct{ n, result int }
 	for name, c := range map[string]struct {
 		body    string
@@ -49,10 +44,7 @@ func TestLoopsThatTakeSeveralLaunches(t *testing.T) {
 // TestBatchedQuotientsAndRoots compares them with the float64 results, rounded,
 // for every float32 and 8 partners of each.
 func TestBatchedQuotientsAndRoots(t *testing.T) {
-	backend, err := engine.Open("cuda")
-	if err != nil {
-		t.Skip(err)
-	}
+	backend := installed(t, "cuda")
 	r := &struct{ n, wrong int }{n: 1 << 35}
 	source := `func f(n int) (wrong int) {
 		//weft:parallel
@@ -73,10 +65,7 @@ func TestBatchedQuotientsAndRoots(t *testing.T) {
 
 // TestMatrixUnitsKeepTheOrder has products that cancel, overflow and underflow, where any other order would show.
 func TestMatrixUnitsKeepTheOrder(t *testing.T) {
-	backend, err := engine.Open("cuda")
-	if err != nil {
-		t.Skip(err)
-	}
+	backend := installed(t, "cuda")
 	const n, k = 1000, 24
 	type record struct {
 		c, a, b []float64

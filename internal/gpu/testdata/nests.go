@@ -24,6 +24,15 @@ func bytesAndWords(x []uint8, y []int16, z []float64) {
 }
 
 //weft:kernel
+//test:shape loadwide storewide -shl
+//test:also n == 300
+func movedBytes(x []uint8, y []int8) {
+	for i, v := range x {
+		y[i] = int8(v)
+	}
+}
+
+//weft:kernel
 //test:inputs in[(h+2)*(w+2)]; out[h*w]
 //test:also w == 21; h == 19
 func stencil(in, out []float32, w, h int) {

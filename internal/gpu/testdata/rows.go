@@ -218,7 +218,7 @@ func termsInOrder(w, x []int8, out []float32, at []int, m, n int) {
 //weft:kernel
 //test:inputs weights[steps*n]; values[n*w]; out[h*w]; steps == 2
 //test:also h == 2; n == 9; w == 20
-func weightedRows(weights, values, out []float32, steps, h, n, w int) {
+func sumsWithinSteps(weights, values, out []float32, steps, h, n, w int) {
 	for step := range steps {
 		//weft:parallel
 		for y := range h {
