@@ -27,7 +27,7 @@ type strip struct {
 // mayStrip looks at a loop before its operations are expanded. A schedule names the loops of the source.
 func (b *binder) mayStrip(loop *ir.Op) bool {
 	return loop.Code == ir.For && b.machine.VectorBytes > 0 && !b.machine.GPU && !b.hasDirective("grad") && !b.hasDirective("schedule") &&
-		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && !(isPromised(loop) && b.maySum(loop))
+		!loop.HasLoop() && loop.Effects()&ir.Jumps == 0 && loop.Index().Type == ir.I64 && (!isPromised(loop) || !b.maySum(loop))
 }
 
 // stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.
