@@ -43,6 +43,7 @@ var passes = append([]pass{
 	{name: "vectorize", phase: Back, when: onCPU, run: vectorize},
 	{name: "clear", phase: Back, when: onCPU, run: plain(cpu.ClearAllocs)},
 	{name: "tidy", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
+	{name: "chains", phase: Back, when: optimizingCPU, run: plain(opt.ShortenChains)},
 	{name: "divider", phase: Back, when: optimizingCPU, run: relieveDivider},
 	{name: "chains", phase: Back, when: optimizingCPU, run: plain(cpu.ShortenChains)},
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
