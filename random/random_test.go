@@ -71,3 +71,23 @@ func Example() {
 	fmt.Printf("%.1f\n", 4*float64(hits)/darts)
 	// Output: 3.1
 }
+
+func ExampleIntN() {
+	const seed = 1
+	for throw := range uint64(5) {
+		fmt.Print(1+random.IntN(seed, throw, 6), " ")
+	}
+	fmt.Println("and the second again:", 1+random.IntN(seed, 1, 6))
+	// Output: 4 2 4 6 6 and the second again: 2
+}
+
+func ExampleNormal64() {
+	const seed, draws = 7, 100_000
+	squares := 0.0
+	for i := range uint64(draws) {
+		x := 3 * random.Normal64(seed, i)
+		squares += x * x
+	}
+	fmt.Printf("%.1f\n", math.Sqrt(squares/draws))
+	// Output: 3.0
+}

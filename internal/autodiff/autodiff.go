@@ -9,6 +9,15 @@
 // A derivative's call record is two of the kernel's, one after the other. The
 // second holds the shadows: each tangent, adjoint or seed is in the place of
 // the argument or result that it belongs to.
+//
+// Both modes start from activity.go, mirror.go and rules.go. Forward mode is
+// tangent.go. Reverse mode, in adjoint.go, has three steps:
+//
+//   - structure.go, while.go, checkpoint.go, winner.go and pointers.go bring the
+//     kernel into a form that can be walked backwards;
+//   - the walk asks primal.go for the kernel's values, and a sweep then saves
+//     just those that cannot be had again;
+//   - gather.go rearranges the additions to shadows, so that loops stay parallel.
 package autodiff
 
 import (

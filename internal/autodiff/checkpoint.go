@@ -114,7 +114,7 @@ func splitCounted(b *ir.Builder, loop *ir.Op, c *checkpoint) (segments *ir.Op, r
 	count := b.Apply(ir.Div, b.Add(trips, b.Add(length, b.Int(-1))), length)
 	segments = b.For(b.Int(0), count, loop.Args[2:], func(k *ir.Value, carried []*ir.Value) []*ir.Value {
 		start := b.Add(lo, b.Mul(k, length))
-		end := b.Min(b.Add(start, length), hi)
+		end := b.Min(b.Add(start, b.Min(length, b.Sub(hi, start))), hi) // the inner one keeps it from wrapping
 		c.steps = ir.NewCloner(b).Op(loop)
 		c.steps.Args = append([]*ir.Value{start, end}, carried...)
 		return c.steps.Results

@@ -192,7 +192,7 @@ func (s stencilNest) absorb(f *ir.Func, zeroed, added layer, shifts []int64, wra
 	f.After(update, func(b *ir.Builder) {
 		old := provided(b, b.Not(pending), []*ir.Value{zeroed.write.Stored()}, func() []*ir.Value {
 			load := b.Load(update.AccessType(), update.Args[0], update.Args[1])
-			load.Def.Name, load.Def.Flags = update.Name, update.Flags
+			describe(load.Def, update.Name, update)
 			return []*ir.Value{load}
 		})
 		emitLike(b, zeroed.write, update.Args[0], update.Args[1], sum(b, old[0], update.Stored()))

@@ -40,7 +40,11 @@ func (r *reverser) stride(b *ir.Builder, at lookup, buffer *ir.Buffer) *ir.Value
 func (r *reverser) typesIn(op *ir.Op, buffer *ir.Buffer) (types []ir.Type) {
 	for inner := range op.Nested() {
 		if inner.Code == ir.Load && slices.Contains(r.buffersOf(inner.Args[0]), buffer) {
-			types = append(types, cmp.Or(map[ir.Type]ir.Type{ir.Bool: ir.U8}[inner.AccessType()], inner.AccessType()))
+			t := inner.AccessType()
+			if t == ir.Bool { // the bytes around it need not be 0 or 1
+				t = ir.U8
+			}
+			types = append(types, t)
 		}
 	}
 	slices.Sort(types)

@@ -112,10 +112,10 @@ func (g *gathering) narrowed(b *ir.Builder, loop *ir.Op, x interval) interval {
 
 // commonLimits returns the limits that hold for all terms.
 func (g *gathering) commonLimits(loop *ir.Op, sign int64) []poly.Poly {
-	common := g.limits(g.terms[0], loop, sign)
+	common := g.limitsOf(g.terms[0], loop, sign)
 	for _, t := range g.terms[1:] {
 		var loosened []poly.Poly
-		for _, limit := range g.limits(t, loop, sign) {
+		for _, limit := range g.limitsOf(t, loop, sign) {
 			if i, more := alike(common, limit); i >= 0 {
 				loosened = append(loosened, common[i].Add(poly.Const(max(more, 0))))
 			}
@@ -135,9 +135,9 @@ func alike(list []poly.Poly, p poly.Poly) (index int, more int64) {
 	return -1, 0
 }
 
-// limits lists sizes r for which sign*i + r >= 0 wherever a term runs. With an
+// limitsOf lists sizes r for which sign*i + r >= 0 wherever a term runs. With an
 // owner's loop, i is the cell.
-func (g *gathering) limits(t term, loop *ir.Op, sign int64) (limits []poly.Poly) {
+func (g *gathering) limitsOf(t term, loop *ir.Op, sign int64) (limits []poly.Poly) {
 	for _, fact := range g.Domain(t.update.Block) {
 		step, rest, linear := fact.Substitute(func(v *ir.Value) poly.Poly { return g.inCells(t, v) }).Linear(loop.Index())
 		if !linear || !step.Equal(poly.Const(sign)) {

@@ -245,3 +245,16 @@ func followsCounter(v *ir.Value, loop *ir.Op) bool {
 	}
 	return visit(v)
 }
+
+// recurrences guesses how many active floats a loop carries that are more than a sum or an extreme.
+func (r *reverser) recurrences(loop *ir.Op) int {
+	found := map[*ir.Value]bool{}
+	for op := range loop.Nested() {
+		for k, arg := range op.Args {
+			if arg.Block() == loop.Body() && arg.Def == nil && arg.Type.IsFloat() && r.isActive(arg) && op.IsPure() && !isAddend(op, k) && !isExtreme(op) && r.contests[arg] == nil {
+				found[arg] = true
+			}
+		}
+	}
+	return len(found)
+}

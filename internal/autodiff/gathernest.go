@@ -151,7 +151,7 @@ func (g *gathering) zeros(b *ir.Builder, onBorder bool) []*ir.Value {
 // totals emits the sums for a cell.
 func (g *gathering) totals(b *ir.Builder, cell []*ir.Value, over []summation, onBorder bool) []*ir.Value {
 	fields := g.fields()
-	return sums(b, over, point{}, g.zeros(b, onBorder), func(summed point, totals []*ir.Value) []*ir.Value {
+	return sumOver(b, over, point{}, g.zeros(b, onBorder), func(summed point, totals []*ir.Value) []*ir.Value {
 		totals = slices.Clone(totals)
 		for _, t := range g.terms {
 			k, at, inside := slices.IndexFunc(fields, t.sharesField), g.place(b, t, cell, summed), b.Func.Bool(true)
@@ -195,15 +195,15 @@ func (g *gathering) addTotals(b *ir.Builder, cell, totals []*ir.Value) {
 	}
 }
 
-// sums emits the summed loops.
-func sums(b *ir.Builder, over []summation, at point, totals []*ir.Value, body func(point, []*ir.Value) []*ir.Value) []*ir.Value {
+// sumOver emits the summed loops.
+func sumOver(b *ir.Builder, over []summation, at point, totals []*ir.Value, body func(point, []*ir.Value) []*ir.Value) []*ir.Value {
 	if len(over) == 0 {
 		return body(at, totals)
 	}
 	s := over[0]
 	loop := b.For(s.lo, s.hi, totals, func(i *ir.Value, totals []*ir.Value) []*ir.Value {
 		at[s.of.Index()] = b.Add(s.first, b.Mul(i, s.step))
-		return sums(b, over[1:], at, totals, body)
+		return sumOver(b, over[1:], at, totals, body)
 	})
 	if loop.Name = s.of.Name; s.regroups {
 		loop.Flags = ir.Parallel | ir.Derived

@@ -47,7 +47,7 @@ func (g *gathering) hasWildWeight(b *ir.Builder, whole []interval) *ir.Value {
 			over = append(over, summation{whole[k], o.loop, b.Int(0), b.Int(1), false})
 		}
 	}
-	return sums(b, append(over, g.summations(b)...), point{}, []*ir.Value{b.Func.Bool(false)}, func(at point, wild []*ir.Value) []*ir.Value {
+	return sumOver(b, append(over, g.summations(b)...), point{}, []*ir.Value{b.Func.Bool(false)}, func(at point, wild []*ir.Value) []*ir.Value {
 		var cell []*ir.Value
 		for k, o := range g.owners {
 			cell = append(cell, cmp.Or(at[o.loop.Index()], whole[k].lo))

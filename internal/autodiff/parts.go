@@ -106,11 +106,12 @@ func (p pass) eachPart(b *ir.Builder, over []summation, body func(part *ir.Value
 func (g *gathering) inParts(b *ir.Builder, box []interval) {
 	whole := func() []*ir.Value { g.cells(b, box, func(cell []*ir.Value) { g.interior(b, cell) }); return nil }
 	p := partials{gathering: g, Builder: b, box: box}
-	if !p.chooseCuts() {
+	pays := p.choose()
+	if pays == nil {
 		whole()
 		return
 	}
-	b.If(b.Le(b.Int(leastParts), p.parts), func() []*ir.Value { p.fill(); p.combine(); return nil }, whole)
+	b.If(pays, func() []*ir.Value { p.cut(); p.fill(); p.combine(); return nil }, whole)
 }
 
 // partials are the sums for each part of each cell, in an array for each field.
@@ -119,39 +120,54 @@ type partials struct {
 	*ir.Builder
 	box           []interval
 	blocks, lanes cut
-	volume, parts *ir.Value
-	arrays        []*ir.Value
+	grain         grain
+
+	volume, length, parts *ir.Value // the cells, and the terms and parts of each
+	arrays                []*ir.Value
 }
 
-// chooseCuts reports whether the gather has less parallelism than the nest had.
-func (p *partials) chooseCuts() bool {
+// choose picks the loops to cut, and emits whether that pays. It returns nil
+// if the gather has as much parallelism as the nest had.
+func (p *partials) choose() (pays *ir.Value) {
 	long := slices.DeleteFunc(slices.Clone(p.summed), isShort)
 	deals := p.regroups && len(long) > 1
 	if p.isInner() || p.isRare() || len(long) == 0 || !deals && (len(p.owners) == 0 || long[0] != slices.DeleteFunc(p.loopsOf(p.updates[0].Block), isShort)[0]) {
-		return false
+		return nil
 	}
-	product := func(box []interval) *ir.Value {
-		n := p.Int(1)
-		for _, x := range box {
-			n = p.Mul(n, x.trips(p.Builder))
-		}
-		return n
+	switch p.grain = plainGrain; {
+	case p.isProduct() && len(p.fields()) > 1:
+		p.grain = windowGrain
+	case p.isProduct():
+		p.grain = productGrain
 	}
-	size := plainGrain
-	if p.isProduct() && len(p.fields()) > 1 {
-		size = windowGrain
-	} else if p.isProduct() {
-		size = productGrain
+	cuttable := []*ir.Op{long[0]}
+	if p.blocks.loop = long[0]; deals {
+		p.lanes.loop, cuttable = long[len(long)-1], append(cuttable, long[len(long)-1])
 	}
-	p.volume = product(p.box)
-	terms := product(mapped(p.summed, func(loop *ir.Op) interval { return p.ranges[loop] }))
-	most := p.Min(p.Apply(ir.Div, p.Int(size.partials), p.volume), p.WithInt(ir.Div, terms, size.terms))
-	if deals {
-		p.lanes = p.newCut(long[len(long)-1], p.WithInt(ir.Min, most, ir.ReduceLanes), true)
+	points := func(loops []*ir.Op) *ir.Value {
+		return volume(p.Builder, mapped(loops, func(loop *ir.Op) interval { return p.ranges[loop] }))
 	}
-	p.blocks = p.newCut(long[0], p.Apply(ir.Div, most, p.lanes.parts(p.Builder)), false)
+	p.volume, p.length = volume(p.Builder, p.box), points(p.summed)
+	fewCells, manyTerms := p.Le(p.volume, p.Int(p.grain.partials/leastParts)), p.Le(p.Int(leastParts*p.grain.terms), p.length)
+	return p.And(p.And(fewCells, manyTerms), p.Le(p.Int(leastParts), points(cuttable)))
+}
+
+func volume(b *ir.Builder, box []interval) *ir.Value {
+	n := b.Int(1)
+	for _, x := range box {
+		n = b.Mul(n, x.trips(b))
+	}
+	return n
+}
+
+// cut emits the numbers and lengths of the parts.
+func (p *partials) cut() {
+	most := p.Min(p.Apply(ir.Div, p.Int(p.grain.partials), p.volume), p.WithInt(ir.Div, p.length, p.grain.terms))
+	if p.lanes.loop != nil {
+		p.lanes = p.newCut(p.lanes.loop, p.WithInt(ir.Min, most, ir.ReduceLanes), true)
+	}
+	p.blocks = p.newCut(p.blocks.loop, p.Apply(ir.Div, most, p.lanes.parts(p.Builder)), false)
 	p.parts = p.Mul(p.blocks.parts(p.Builder), p.lanes.parts(p.Builder))
-	return true
 }
 
 // offset emits the place of a partial sum. Memory runs along the lanes if there

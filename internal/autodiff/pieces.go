@@ -1,20 +1,16 @@
 package autodiff
 
-// This file reshapes the updates of a nest that could not be gathered as they are.
-// An index that is clamped or wrapped is affine in pieces, so each piece gets an update:
+// This file splits an update whose index is clamped or wrapped. Such an index is
+// affine in pieces, so each piece gets an update that can be gathered:
 //
 //	d[max(x-1, 0)] += v  =>  if x-1 >= 0 { d[x-1] += v } else { d[0] += v }
-//
-// And what a loop of changing length adds to one cell is summed in a variable first.
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/poly"
-	"github.com/weft-go/weft/internal/promote"
 )
 
 const (
@@ -35,14 +31,14 @@ type splitter struct {
 }
 
 // splitPieces splits each update whose offset is affine in pieces. It reports whether there was one.
-func (s *supply) splitPieces(f *ir.Func) (changed bool) {
+func (s *supply) splitPieces() (changed bool) {
 	for _, a := range s.Accesses {
 		sp := splitter{supply: s, update: a.Op, chosen: map[*ir.Value]poly.Poly{}}
 		if a.Op.Code != ir.Update || s.nest.Defines(a.Base) || len(s.rare) > maxPieces {
 			continue
 		}
 		if choices, ok := sp.choicesIn(a.Offset, nil); ok && choices != nil && len(choices) <= maxChoices {
-			f.After(a.Op, func(b *ir.Builder) { sp.b = b; sp.emit(a.Offset, choices, false) })
+			s.f.After(a.Op, func(b *ir.Builder) { sp.b = b; sp.emit(a.Offset, choices, false) })
 			a.Op.Remove()
 			changed = true
 		}
@@ -163,44 +159,4 @@ func (sp *splitter) oddness(value poly.Poly) []int64 {
 		return []int64{1}
 	}
 	return []int64{0, int64(len(rest)), max(n, -n)}
-}
-
-// carrySums has each loop of changing length carry what it adds to one cell. It reports whether there was one.
-func (s *supply) carrySums(f *ir.Func) bool {
-	groups := map[string][]*depend.Access{}
-	var keys []string
-	loops := map[string]*ir.Op{}
-	for _, a := range s.Accesses {
-		around := s.loopsOf(a.Op.Block)
-		i := slices.IndexFunc(around, func(loop *ir.Op) bool { return !s.isRectangular(loop) })
-		if a.Op.Code != ir.Update || i < 0 || around[i].Defines(a.Base) || a.Offset.Mentions(around[i].Defines) ||
-			s.Find([]*depend.Access{a}, s.In(around[i]), possible) != nil {
-			continue
-		}
-		key := fmt.Sprint(around[i].Index().ID, a.Base.ID, a.Op.AccessType(), a.Offset)
-		if groups[key] == nil {
-			keys = append(keys, key)
-		}
-		groups[key], loops[key] = append(groups[key], a), around[i]
-	}
-	for _, key := range keys {
-		carrySum(f, loops[key], groups[key])
-	}
-	return keys != nil
-}
-
-// carrySum also counts the updates, as the cell may be out of range if there is none.
-func carrySum(f *ir.Func, loop *ir.Op, updates []*depend.Access) {
-	var total, count promote.Cell
-	first, t := updates[0], updates[0].Op.AccessType()
-	for _, a := range updates {
-		f.After(a.Op, func(b *ir.Builder) {
-			count.Accesses = append(count.Accesses, emitLike(b, a.Op, a.Base, a.Op.Args[1], f.Float(t, 1)))
-		})
-		total.Accesses = append(total.Accesses, a.Op)
-	}
-	sums := promote.Carry(f, loop, []promote.Cell{total, count}, []*ir.Value{f.Identity(ir.Add, t), f.Zero(t)})
-	f.After(loop, func(b *ir.Builder) {
-		b.When(b.Lt(f.Zero(t), sums[1]), func() { emitLike(b, first.Op, first.Base, first.Offset.Emit(b), sums[0]) })
-	})
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // splitQuotients reports whether there was such a loop.
-func (s *supply) splitQuotients(f *ir.Func) bool {
+func (s *supply) splitQuotients() bool {
 	var divisions []*ir.Op // one for each loop
 	for _, a := range s.Accesses {
 		for _, term := range a.Offset {
@@ -26,7 +26,7 @@ func (s *supply) splitQuotients(f *ir.Func) bool {
 		}
 	}
 	for _, op := range divisions {
-		s.splitBy(f, depend.CountedBy(op.Args[0]), op.Args[1])
+		s.splitBy(depend.CountedBy(op.Args[0]), op.Args[1])
 	}
 	return divisions != nil
 }
@@ -45,20 +45,20 @@ func (s *supply) dividesCounter(v *ir.Value) bool {
 }
 
 // splitBy keeps the loop, as that over the quotients.
-func (s *supply) splitBy(f *ir.Func, loop *ir.Op, divisor *ir.Value) {
+func (s *supply) splitBy(loop *ir.Op, divisor *ir.Value) {
 	var size, sign *ir.Value
 	whole, old := interval{loop.Args[0], loop.Args[1]}, loop.Body()
-	f.Before(s.nest, func(b *ir.Builder) {
+	s.f.Before(s.nest, func(b *ir.Builder) {
 		end := b.WithInt(ir.Max, whole.hi, 1)
 		sign = b.Select(b.Lt(divisor, b.Int(0)), b.Int(-1), b.Int(1))
 		size = b.Mul(divisor, sign)
 		if n, ok := size.Int(); !ok || n < 1 || n > shortLoop {
 			size = b.Select(b.Lt(b.Int(0), size), b.Min(size, end), end) // any greater gives a quotient of 0 too
 		}
-		loop.Args[0], loop.Args[1] = b.Int(0), b.WithInt(ir.Add, b.Apply(ir.Div, b.WithInt(ir.Sub, end, 1), size), 1)
+		loop.Args[0], loop.Args[1] = b.Apply(ir.Div, whole.lo, size), b.WithInt(ir.Add, b.Apply(ir.Div, b.WithInt(ir.Sub, end, 1), size), 1)
 	})
 	loop.Regions = nil
-	b := &ir.Builder{Func: f, Pos: loop.Pos}
+	b := &ir.Builder{Func: s.f, Pos: loop.Pos}
 	b.Region(loop, []ir.Type{ir.I64}, func(q []*ir.Value) []*ir.Value {
 		inner := b.Each(b.Int(0), size, func(r *ir.Value) {
 			i := b.Add(b.Mul(q[0], size), r)

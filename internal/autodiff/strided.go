@@ -42,19 +42,18 @@ func (g *gathering) stridedWindows() (windows []int) {
 
 // unshifted emits a gathering that has no borders.
 func (g *gathering) unshifted(b *ir.Builder, box []interval) {
-	windows, places := g.stridedWindows(), b.Int(1)
+	windows := g.stridedWindows()
 	if windows == nil {
 		g.inParts(b, box)
 		return
 	}
 	var others []int
-	for k, x := range box {
-		if slices.Contains(windows, k) {
-			places = b.Mul(places, x.trips(b))
-		} else {
+	for k := range box {
+		if !slices.Contains(windows, k) {
 			others = append(others, k)
 		}
 	}
+	places := volume(b, mapped(windows, func(k int) interval { return box[k] }))
 	order := slices.Concat(windows, others)
 	withSerial := func(loops int) func() []*ir.Value {
 		return func() []*ir.Value { g.byPlace(b, box, order, loops, make([]*ir.Value, len(box))); return nil }

@@ -102,8 +102,8 @@ func (s *structurer) sequence(ops []*ir.Op, then func(yielded []*ir.Value) outco
 	return then(nil)
 }
 
-// straight emits ops that do not jump, and returns what they yield, if they do.
-func (s *structurer) straight(ops []*ir.Op) (yielded []*ir.Value) {
+// plain emits ops that do not jump, and returns what they yield, if they do.
+func (s *structurer) plain(ops []*ir.Op) (yielded []*ir.Value) {
 	s.sequence(ops, func(values []*ir.Value) outcome { yielded = values; return outcome{} })
 	return yielded
 }
@@ -121,7 +121,7 @@ func choosesIndices(op *ir.Op) bool {
 
 // selection makes arithmetic of such a branch, which needs no tape and shows what an index can be.
 func (s *structurer) selection(op *ir.Op) {
-	s.Bind(op.Results, s.SelectAll(s.Cloner.Value(op.Args[0]), s.straight(op.Regions[0].Ops), s.straight(op.Regions[1].Ops))...)
+	s.Bind(op.Results, s.SelectAll(s.Cloner.Value(op.Args[0]), s.plain(op.Regions[0].Ops), s.plain(op.Regions[1].Ops))...)
 }
 
 func (s *structurer) arms(op *ir.Op, then func([]*ir.Value) outcome) outcome {
@@ -147,7 +147,7 @@ func (s *structurer) control(op *ir.Op) outcome {
 			params[k].Name = p.Name
 		}
 		s.Bind(op.Body().Params, params...)
-		return s.straight(op.Body().Ops)
+		return s.plain(op.Body().Ops)
 	})
 	loop.Name, loop.Flags = op.Name, op.Flags
 	return s.jump(op, loop.Results)

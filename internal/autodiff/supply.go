@@ -31,14 +31,14 @@ type point map[*ir.Value]*ir.Value
 func (at point) of(v *ir.Value) *ir.Value { return cmp.Or(at[v], v) }
 
 // newSupply first brings the nest's updates into a shape that can be gathered.
-func (r *gatherer) newSupply(nest *ir.Op) *supply {
+func (g *gatherer) newSupply(nest *ir.Op) *supply {
 	s := &supply{
-		Scope: r.dependences.Within(nest), gatherer: r, nest: nest,
+		Scope: g.dependences.Within(nest), gatherer: g, nest: nest,
 		rare: map[*ir.Op]bool{}, lost: map[*ir.Value]int{}, clears: map[*ir.Op]*ir.Op{},
 	}
-	for _, reshape := range []func(*ir.Func) bool{s.splitQuotients, s.carrySums, s.splitPieces} {
-		if len(s.Accesses) <= maxAccesses && reshape(r.f) {
-			s.Scope = r.dependences.Within(nest)
+	for _, reshape := range []func() bool{s.splitQuotients, s.carrySums, s.splitPieces} {
+		if len(s.Accesses) <= maxAccesses && reshape() {
+			s.Scope = g.dependences.Within(nest)
 		}
 	}
 	return s

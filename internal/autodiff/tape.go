@@ -63,8 +63,8 @@ func (s *sweep) newLevel(loop *ir.Op, outer *level) *level {
 		if s.turned != nil { // a replay can size them
 			s.keepStraight(s.turned[0])
 		}
-		if s.most != nil {
-			l.most = s.most(loop)
+		if s.slotsFor != nil {
+			l.most = s.slotsFor(loop)
 		}
 		if outer != nil {
 			l.first = s.standIn(loop, s.before, l.filled)
@@ -164,15 +164,15 @@ func (l *level) reserve(b *ir.Builder, slots *ir.Value) {
 	if l.filled.set(b, needed); l.most != nil {
 		return
 	}
-	b.When(b.Lt(l.room.get(b), needed), func() {
+	b.Rarely(b.Lt(l.room.get(b), needed), func() []*ir.Value {
 		room := b.Max(needed, b.WithInt(ir.Mul, l.room.get(b), 2))
 		l.room.set(b, room)
 		for _, t := range l.tapes {
 			old, bytes := t.array.get(b), t.bytes(b, l.cloner.Value)
 			copyBytes(b, t.types, t.allocate(b, b.Mul(room, bytes)), b.Int(0), old, b.Int(0), b.Mul(filled, bytes))
 		}
-	})
-	b.Block.Terminator().Flags |= ir.Unlikely
+		return nil
+	}, nil)
 }
 
 // countSlots has the enclosing sweep count the slots that an inner loop needs at most, in

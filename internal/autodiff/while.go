@@ -74,14 +74,14 @@ func (s *structurer) loop(op *ir.Op) outcome {
 		for i, inner := range ops[:last+1] {
 			switch s.Pos = inner.Pos; {
 			case !isTest(inner):
-				s.straight(ops[i : i+1])
+				s.plain(ops[i : i+1])
 			case leavingArm(inner) == 0:
 				stop(s.Cloner.Value(inner.Args[0]))
 			default:
 				stop(s.Not(s.Cloner.Value(inner.Args[0])))
 			}
 		}
-		return s.straight(ops[last+1:])
+		return s.plain(ops[last+1:])
 	})
 	loop.Name = op.Name
 	return s.iteration(op, loop.Results, slices.Concat(ops[:last], ops[last].Regions[leavingArm(ops[last])].Ops))
