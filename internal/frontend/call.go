@@ -151,6 +151,9 @@ func (l *lowering) call(e *ast.CallExpr) []value {
 var worldly = []string{"bufio", "fmt", "io", "log", "log/slog", "net", "os", "reflect", "runtime", "sync", "sync/atomic", "syscall", "time"}
 
 func (l *lowering) checkCallable(fun value) {
+	if !is[*types.Signature](fun.typ) { // weft gen has yet to declare it
+		l.refuse("a kernel cannot call a device form; call the kernel itself")
+	}
 	if c, ok := fun.atoms[0].(*closure); ok && c.object != nil && c.object.Pkg() != nil && slices.Contains(worldly, c.object.Pkg().Path()) {
 		l.refuseIO(fullName(c.object))
 	}

@@ -163,5 +163,5 @@ func (s *source) onlyReads(e ast.Expr, parents []ast.Node) bool {
 		}
 	}
 	t := s.Info.TypeOf(e)
-	return !is[*types.Slice](t) && !is[*types.Pointer](t)
+	return t != nil && !is[*types.Slice](t) && !is[*types.Pointer](t) // code that uses what weft gen has yet to declare has no types
 }
