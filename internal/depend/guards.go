@@ -39,7 +39,7 @@ func (s *System) excludeSpills(r, stride poly.Poly) (cases []badCase, ok bool) {
 			continue
 		}
 		facts := s.With(slices.Concat(spill, s.scope.roundedEnds(r))...).Project(entry.knows)
-		if !slices.ContainsFunc(facts, capsStride) && !slices.ContainsFunc(facts, s.scope.isNegativeMargin) {
+		if !slices.ContainsFunc(facts, capsStride) && !slices.ContainsFunc(facts, s.scope.startsBelowZero) {
 			return nil, false
 		}
 		cases = append(cases, facts)
@@ -75,9 +75,11 @@ func (s *Scope) Margins() (margins []poly.Poly) {
 	return margins
 }
 
-func (s *Scope) isNegativeMargin(fact poly.Poly) bool {
+// startsBelowZero reports whether fact says that the size from which a loop starts is negative.
+func (s *Scope) startsBelowZero(fact poly.Poly) bool {
 	n, rest := fact.Constant()
-	return n < 0 && slices.ContainsFunc(s.Margins(), rest.Scale(-1).Equal)
+	return n < 0 && len(rest) == 1 && rest[0].Coef == -1 &&
+		slices.ContainsFunc(s.loops, func(loop *ir.Op) bool { return s.Poly(loop.Args[0]).Equal(rest.Scale(-1)) })
 }
 
 // Expect reports whether fact may be taken to be at least zero wherever b runs:

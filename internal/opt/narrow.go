@@ -246,6 +246,8 @@ func (n *narrower) narrowest(op, loop *ir.Op) ir.Type {
 		n.clampThreshold(op, loop)
 	}
 	switch {
+	case size == 0 && op.Code == ir.Shr && int(n.demanded[op.Result().ID]) == own.Bits():
+		return own // a[i>>1] needs no lanes for its index
 	case size == 0:
 		size = 4
 	case op.Code == ir.Mul || op.Code == ir.Shl || op.Code == ir.Shr || op.Code == ir.Div || op.Code == ir.Rem:

@@ -17,6 +17,7 @@ package patterns
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/alias"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -30,7 +31,7 @@ func Recognize(f *ir.Func) error {
 	// An outer loop goes first, as it looks through the plain loops within it.
 	// They, and the loops that a conversion emits, wait for the next round.
 	for r.again && r.err == nil {
-		r.again = false
+		r.again, r.aliases = false, alias.Analyze(f)
 		ir.RewriteOuterFirst(f, r.rewrite)
 	}
 	for op := range f.Body.All() {
@@ -42,6 +43,7 @@ func Recognize(f *ir.Func) error {
 type recognizer struct {
 	settled  map[*ir.Op]bool // loops that stay as they are
 	remarked map[ir.Remark]bool
+	aliases  *alias.Analysis // as the round began; a newer pointer may point anywhere
 	again    bool
 	err      error
 }
@@ -69,7 +71,7 @@ func (r *recognizer) rewrite(b *ir.Builder, op *ir.Op) (results state, replaced 
 type normalisation func(b *ir.Builder, l *loop) (results state, ok bool)
 
 func (r *recognizer) step(b *ir.Builder, l *loop) (results state, replaced bool) {
-	for _, normalise := range []normalisation{r.accumulateCells, r.carryKey, startSelection} {
+	for _, normalise := range []normalisation{r.assumeRoom, r.accumulateCells, r.carryKey, startSelection} {
 		if results, replaced = normalise(b, l); replaced {
 			return results, true
 		}
@@ -112,7 +114,11 @@ func (r *recognizer) demote(l *loop, obstacle string) {
 // unmarked returns what replaces a plain loop, or nil to keep it.
 func (r *recognizer) unmarked(b *ir.Builder, l *loop) state {
 	chains := l.chains()
-	if l.checkChains(chains) != nil || slices.ContainsFunc(chains, l.needsPromise) {
+	if l.checkChains(chains) != nil || slices.ContainsFunc(chains, needsPromise) {
+		return nil
+	}
+	packs := slices.ContainsFunc(chains, func(c *chain) bool { return c.variables.meets(l.addresses) })
+	if packs && !l.packs(r.aliases) {
 		return nil
 	}
 	if rounding := filter(chains, (*chain).rounds); rounding != nil {
@@ -120,14 +126,18 @@ func (r *recognizer) unmarked(b *ir.Builder, l *loop) state {
 			" accumulates keeps this loop serial: add //weft:parallel to allow another order")
 		return nil
 	}
+	if packs {
+		l.Flags |= ir.Parallel // which what replaces it inherits
+		defer func() { l.Flags &^= ir.Parallel }()
+	}
 	results, _ := r.convert(b, l, chains)
 	return results
 }
 
 // needsPromise reports whether c is safe or worthwhile to convert only if the
 // iterations are known to be independent.
-func (l *loop) needsPromise(c *chain) bool {
-	return c.inputs != nil || c.variables.meets(l.addresses) || c.read && c.step.kind != arithmetic
+func needsPromise(c *chain) bool {
+	return c.inputs != nil || c.read && c.step.kind != arithmetic
 }
 
 func isShort(op *ir.Op) bool {

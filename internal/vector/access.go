@@ -189,10 +189,14 @@ func (w *widener) scatter(op *ir.Op) {
 		return
 	}
 	// If just the lanes that store count one up, their elements are adjacent.
-	start, end := w.vector(before), w.vector(after)
-	uneven := w.Ne(w.Sub(end, start), w.Convert(before.Type, w.mask))
+	var uneven, first *ir.Value
+	if c, ok := w.counts[before]; ok {
+		uneven, first = w.Apply(ir.Xor, c.adds, w.mask), c.first
+	} else {
+		start := w.vector(before)
+		uneven, first = w.Ne(w.Sub(w.vector(after), start), w.Convert(before.Type, w.mask)), w.Convert(ir.I64, w.Value(ir.First, before.Type, start))
+	}
 	w.Rarely(w.Value(ir.Any, ir.Bool, uneven), scatter, func() []*ir.Value {
-		first := w.Convert(ir.I64, w.Value(ir.First, before.Type, start))
 		w.Emit(ir.Compress, nil, base, w.Add(w.scalar(rest), w.WithInt(ir.Mul, first, int64(v.Type.Size()))), v, w.mask)
 		return nil
 	})

@@ -8,6 +8,9 @@ package vector
 // make another: a scan of (a, c) gives all lanes. Running the body on a very low
 // and a very high v shows c and a.
 //
+// A hash takes v to a*v + c, and those compose too. Running the body
+// on 0 and 1 shows c and a. As integers wrap, that guess is always right.
+//
 // A float sum that stays between two powers of two rounds every term to a
 // multiple of one unit. Adding the terms to any number in that range shows those
 // multiples, and their sums are exact in any order.
@@ -25,21 +28,32 @@ type shape struct {
 	isDelay  bool // none: the next does not need it
 	isOdd    bool // one that is not listed here
 	isFloat  bool
+	isSigned bool // and so wide that a very high and a very low value are far from any real one
 	moves    bool // sums, or a choice that may drop it
+	scales   bool // integers only
 	fuses    bool
 	min, max bool
 }
 
+// isLinear reports whether an integer goes to a*v + c, for some other a than 0 and 1.
+func (s shape) isLinear() bool { return s.scales && !s.min && !s.max }
+
 func (s shape) isGuessable() bool {
-	if s.isFloat {
-		return !s.isOdd && s.moves && !s.min && !s.max
+	switch {
+	case s.isOdd || s.min && s.max:
+		return false
+	case s.isFloat:
+		return s.moves && !s.min && !s.max
 	}
-	return !s.isOdd && (s.min != s.max || s.moves && !s.min)
+	return s.isLinear() || s.isSigned && !s.scales && (s.moves || s.min || s.max)
 }
 
 // scanCycles estimates one level of the scan, for one register.
 func (s shape) scanCycles() float64 {
-	if s.moves {
+	switch {
+	case s.isLinear():
+		return 3
+	case s.moves:
 		return 2
 	}
 	return 1
@@ -47,7 +61,7 @@ func (s shape) scanCycles() float64 {
 
 func (r *relay) shapeOf(k int) shape {
 	t, own := r.param(k).Type, slots(1)<<k
-	s := shape{isDelay: r.needs[r.next(k)]&own == 0, isFloat: t.IsFloat(), isOdd: !t.IsFloat() && t != ir.I32 && t != ir.I64}
+	s := shape{isDelay: r.needs[r.next(k)]&own == 0, isFloat: t.IsFloat(), isOdd: t.IsBool(), isSigned: t == ir.I32 || t == ir.I64}
 	needs := func(v *ir.Value) bool { return r.needs[v]&own != 0 }
 	for op := range (&ir.Block{Ops: r.leadingTo(own)}).All() {
 		switch first := slices.IndexFunc(op.Args, needs); {
@@ -60,6 +74,8 @@ func (r *relay) shapeOf(k int) shape {
 			s.min, s.max = s.min || op.Code == ir.Min, s.max || op.Code == ir.Max
 		case op.Code == ir.Add && !needs(op.Args[1-first]), op.Code == ir.Sub && !needs(op.Args[1]), op.Code == ir.FMA && first == 2:
 			s.moves, s.fuses = true, s.fuses || op.Code == ir.FMA
+		case t.IsInt() && (op.Code == ir.Add || op.Code == ir.Sub || op.Code == ir.Mul && !needs(op.Args[1-first]) || op.Code == ir.Shl && !needs(op.Args[1])):
+			s.scales = true
 		default:
 			s.isOdd = true
 		}
@@ -121,12 +137,15 @@ func (w *widener) guess(c chain, first, anchor *ir.Value) (next, nextAnchor *ir.
 		w.run(c.ops)
 		return w.vector(w.relay.next(k))
 	}
+	if c.shape.isLinear() {
+		return w.handOn(k, first, w.solveLinear(first, run)), anchor
+	}
 	var after *ir.Value
 	if c.shape.isFloat {
-		sums := sklansky(w.Builder, one(w.Sub(run(anchor), anchor)), one(w.Func.Zero(first.Type)), func(x, y tuple) tuple { return one(w.Add(x[0], y[0])) })
-		after = w.Add(first, sums[0])
+		sums := runningSums(w.Builder, w.Sub(run(anchor), anchor))
+		after = w.Add(first, sums)
 		w.handOn(k, first, after)
-		next = w.Add(first, w.Shuffle(w.lanes, always(w.lanes-1), sums[0])) // sooner than the last lane of after
+		next = w.Add(first, w.Shuffle(w.lanes, always(w.lanes-1), sums)) // sooner than the last lane of after
 	} else {
 		after = w.guessExtremes(c.shape, first, run)
 		next = w.handOn(k, first, after)
@@ -140,6 +159,15 @@ func (w *widener) guess(c chain, first, anchor *ir.Value) (next, nextAnchor *ir.
 
 	w.values[param] = found[0]
 	return found[1], found[2]
+}
+
+func (w *widener) solveLinear(first *ir.Value, run func(*ir.Value) *ir.Value) *ir.Value {
+	zero, unit := w.Func.Zero(first.Type), w.Func.Int(first.Type, 1)
+	c := run(zero)
+	steps := sklansky(w.Builder, tuple{w.Sub(run(unit), c), c}, tuple{unit, zero}, func(x, y tuple) tuple {
+		return tuple{w.Mul(x[0], y[0]), w.Add(w.Mul(x[1], y[0]), y[1])}
+	})
+	return w.Add(w.Mul(first, steps[0]), steps[1])
 }
 
 func (w *widener) guessExtremes(s shape, first *ir.Value, run func(*ir.Value) *ir.Value) *ir.Value {

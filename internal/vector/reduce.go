@@ -123,6 +123,9 @@ func (v *vectorizer) scalarSteps(b *ir.Builder, lo, hi *ir.Value, acc tuple) tup
 
 // scan carries, in every lane, the running totals and then the sum within the block.
 func (v *vectorizer) scan(b *ir.Builder) tuple {
+	if onlyCounts(v.loop) {
+		return v.countingScan(b)
+	}
 	op, lanes, n := v.loop, v.loop.Lanes, len(v.loop.Results)
 	identities := splatAll(b, reduce.Identities(op), lanes)
 	last := func(t tuple) tuple { return shuffleAll(b, lanes, always(lanes-1), t) }

@@ -23,6 +23,7 @@ type widener struct {
 	targets  map[*ir.Op]*ir.Op       // for those that all lanes leave together, their copies
 	owners   map[*ir.Value]*ir.Value // for a private array, the lanes that have one
 	offsets  map[laneOffsetsKey]*laneOffsets
+	counts   map[*ir.Value]count                  // the parameters of a Scan that are
 	staged   map[*ir.Block][]func(lane *ir.Value) // updates that have yet to be applied
 }
 
@@ -30,7 +31,7 @@ func (v *vectorizer) newWidener(b *ir.Builder, lanes int, index, mask *ir.Value)
 	return &widener{
 		Builder: b, vectorizer: v, lanes: lanes, index: index, mask: mask, nonEmpty: true,
 		values: map[*ir.Value]*ir.Value{}, targets: map[*ir.Op]*ir.Op{}, owners: map[*ir.Value]*ir.Value{},
-		offsets: map[laneOffsetsKey]*laneOffsets{}, staged: map[*ir.Block][]func(*ir.Value){},
+		offsets: map[laneOffsetsKey]*laneOffsets{}, counts: map[*ir.Value]count{}, staged: map[*ir.Block][]func(*ir.Value){},
 	}
 }
 
@@ -39,7 +40,7 @@ func (w *widener) region(region *ir.Block, args ...*ir.Value) []*ir.Value {
 	if params := region.Params; len(params) > 0 && w.isIndex(params[0]) {
 		args = append(one(w.counters()), args...)
 	}
-	if w.bind(region.Params, args); region == w.loop.Body() {
+	if w.bind(region.Params[:len(args)], args); region == w.loop.Body() {
 		w.prefetch()
 	}
 	var types []ir.Type
@@ -64,6 +65,9 @@ func (w *widener) bind(old, values []*ir.Value) {
 func (w *widener) get(v *ir.Value) *ir.Value {
 	if widened, ok := w.values[v]; ok {
 		return widened
+	}
+	if c, ok := w.counts[v]; ok {
+		return c.inLanes(w.Builder)
 	}
 	return v
 }
@@ -172,6 +176,15 @@ func (a *variance) truncation(op *ir.Op) (p progression, ok bool) {
 
 // check reports the first lane that fails.
 func (w *widener) check(op *ir.Op) {
+	c, isCount := w.counts[op.Args[0]]
+	if !isCount || w.varies(op.Args[1]) {
+		w.checkLanes(op)
+		return
+	}
+	w.Rarely(w.Not(c.isBelow(w.Builder, w.get(op.Args[1]))), func() tuple { w.checkLanes(op); return nil }, nil)
+}
+
+func (w *widener) checkLanes(op *ir.Op) {
 	var ok *ir.Value
 	if op.Code == ir.Check {
 		ok = w.vector(op.Args[0])

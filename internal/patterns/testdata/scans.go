@@ -288,7 +288,7 @@ func unmarkedScan(x, out []int32) {
 	}
 }
 
-// want: for
+// want: scan+exact
 //
 //weft:kernel
 func unmarkedFilter(x, out []int32) (k int) {
