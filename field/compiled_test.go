@@ -107,7 +107,7 @@ func TestStencils(t *testing.T) {
 }
 
 func TestLoopsAlongRows(t *testing.T) {
-	compare(t, layouts, func(t *testing.T, d *weft.Device, layout string) (seen []any) {
+	compare(t, append([]string{"pointer(1,2).dense(48,40)"}, layouts...), func(t *testing.T, d *weft.Device, layout string) (seen []any) {
 		in := planted(t, d, layout, 200)
 		for _, c := range [][3]int{{0, 80, 0}, {3, 61, 2}, {-21, 100, -5}, {9, 10, 0}, {30, 7, 0}, {math.MaxInt - 50, math.MaxInt, math.MinInt + 60}} {
 			out, row := newGrid[float32](layout), make([]float32, 37)

@@ -68,12 +68,12 @@ func (t *tour) each(n *ir.Value, initial state, body func(i *ir.Value, carried s
 	if n.IsInt(1) && t.loop.Body().Terminator().Code == ir.Yield {
 		return body(t.Int(0), initial)
 	}
-	return like(t.Builder, t.loop, n, initial, body)
+	return like(t.Builder, t.loop, t.Int(0), n, initial, body)
 }
 
-// like builds a loop from 0 to n with the names and the promise of another.
-func like(b *ir.Builder, model *ir.Op, n *ir.Value, initial state, body func(i *ir.Value, carried state) state) state {
-	loop := b.For(b.Int(0), n, initial, body)
+// like builds a loop with the names and the promise of another.
+func like(b *ir.Builder, model *ir.Op, lo, hi *ir.Value, initial state, body func(i *ir.Value, carried state) state) state {
+	loop := b.For(lo, hi, initial, body)
 	loop.Flags, loop.Name = loop.Flags|model.Flags, model.Name
 	for k, param := range loop.Body().Params[1:] {
 		param.Name = model.Body().Params[1+k].Name

@@ -33,7 +33,9 @@ func (b *binder) mayStrip(loop *ir.Op) bool {
 // stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.
 func (b *binder) stripOf(loop *ir.Op) (s strip, ok bool) {
 	accesses, loops := accessesIn(loop), append([]*ir.Op{loop}, loopsAround(loop, nil)...)
-	if anyOn(nil, accesses, doubts) { // their turns are numbered in a rectangle
+	moves := func(p poly.Poly) bool { return p.Mentions(loops[len(loops)-1].Defines) }
+	isWindow := moves(b.polys.Of(loop.Args[0])) && moves(b.polys.Of(loop.Args[1])) // and so likely to be short
+	if isWindow || anyOn(nil, accesses, doubts) {                                  // whose turns are numbered in a rectangle
 		return s, false
 	}
 	var reads []strip
@@ -42,7 +44,7 @@ func (b *binder) stripOf(loop *ir.Op) (s strip, ok bool) {
 			side := int64(rowSide(a.field.Layout, axis))
 			shift := b.polys.Of(x).Sub(poly.Atom(loop.Index()))
 			switch {
-			case side < leastStrip || loop.IsShort(side) || shift.Mentions(loops[len(loops)-1].Defines):
+			case side < leastStrip || loop.IsShort(side) || moves(shift):
 			case a.Code == ir.Store:
 				return strip{side, shift}, true
 			default:
@@ -76,20 +78,28 @@ func (b *binder) cutIntoStrips(at *ir.Builder, loop *ir.Op, s strip) state {
 	skipped := at.Apply(ir.Rem, at.Add(at.Apply(ir.Rem, start, side), side), side)
 	trips := at.Convert(ir.I64, at.WithInt(ir.Min, at.Convert(ir.U64, at.Trips(lo, loop.Args[1])), endless))
 	first, end := at.Apply(ir.Div, at.Sub(start, skipped), side), at.Add(skipped, trips)
-	return like(at, loop, at.Apply(ir.Div, at.WithInt(ir.Add, end, s.side-1), side), loop.Args[2:], func(n *ir.Value, carried state) state {
+	strips := at.Apply(ir.Div, at.WithInt(ir.Add, end, s.side-1), side)
+	return like(at, loop, at.Int(0), strips, loop.Args[2:], func(n *ir.Value, carried state) state {
 		passed := at.Mul(n, side)
 		within := func(v *ir.Value) *ir.Value { return at.Min(at.Max(at.Sub(v, passed), at.Int(0)), side) }
-		from, to := within(skipped), within(end)
 		block := at.Convert(ir.I64, at.Convert(ir.I32, at.Add(first, n))) // exact for any cell that passes its check
-		return like(at, loop, side, carried, func(r *ir.Value, carried state) state {
-			at.Block.Parent.Lanes = lanesFor(int(s.side))
-			return at.If(at.And(at.Le(from, r), at.Lt(r, to)), func() state {
-				counter := at.Add(at.Add(at.Sub(lo, skipped), passed), r)
-				results := at.Inline(loop.Body(), append([]*ir.Value{counter}, carried...)...)
-				b.respell(at.Block, b.polys.Of(counter).Add(s.shift), poly.Atom(block).Scale(s.side).Add(poly.Atom(r)))
-				return results
-			}, func() state { return carried })
+		return s.walk(at, loop, within(skipped), within(end), carried, func(r *ir.Value, carried state) state {
+			counter := at.Add(at.Add(at.Sub(lo, skipped), passed), r)
+			results := at.Inline(loop.Body(), append([]*ir.Value{counter}, carried...)...)
+			b.respell(at.Block, b.polys.Of(counter).Add(s.shift), poly.Atom(block).Scale(s.side).Add(poly.Atom(r)))
+			return results
 		})
+	})
+}
+
+// walk builds the loop over some cells of a strip. A short strip is taken whole, under a mask.
+func (s strip) walk(b *ir.Builder, loop *ir.Op, from, to *ir.Value, initial state, body func(*ir.Value, state) state) state {
+	if lanesFor(int(s.side)) == 0 {
+		return like(b, loop, from, to, initial, body)
+	}
+	return like(b, loop, b.Int(0), b.Int(s.side), initial, func(r *ir.Value, carried state) state {
+		b.Block.Parent.Lanes = lanesFor(int(s.side))
+		return b.If(b.And(b.Le(from, r), b.Lt(r, to)), func() state { return body(r, carried) }, func() state { return carried })
 	})
 }
 
