@@ -48,6 +48,7 @@ func (g *generator) newAccumulators(l *loop) (list accumulators) {
 			choice{"flag", 2, option(g.flag)},
 			choice{"best index", 1, option(g.bestIndex)},
 			choice{"associative", 1, option(g.associative)},
+			choice{"hash", 1, option(g.hash)},
 			choice{"scan", 2, option(g.scan)},
 			choice{"filter", 2, option(g.filter)})
 		list = append(list, a)
@@ -277,6 +278,18 @@ func (g *generator) scan(a *accumulator, _ *loop) {
 	}
 }
 
+// hash scales an integer and adds to it, which only a plain loop may do.
+func (g *generator) hash(a *accumulator, l *loop) {
+	if l.marked {
+		return
+	}
+	t := g.integerType()
+	name := g.total(a, t, g.initial(t))
+	a.position, a.step = last, func() string {
+		return fmt.Sprintf(pick(g, "%s = %[1]s*31 + %s", "%s = %[1]s<<3 - %[1]s - %s", "%s = %[1]s*%s + 1"), name, group(g.value(t)))
+	}
+}
+
 // filter packs the values that pass a test into a slice.
 func (g *generator) filter(a *accumulator, l *loop) {
 	if g.isolated || !g.mayChange(0) {
@@ -284,6 +297,16 @@ func (g *generator) filter(a *accumulator, l *loop) {
 	}
 	out := g.newParam(g.storedType(), []dimension{l.dimension}, false)
 	count := g.total(a, intType, "0")
+	if !l.marked && g.sometimes("append", 50) { // there is room for all, so the capacity is no secret
+		kept := g.local("a", "[]"+out.elem.name)
+		a.declaration = fmt.Sprintf("%s\n%s := %s[:0:len(%[3]s)]", a.declaration, kept, out.text)
+		a.position, a.step = first, func() string {
+			return fmt.Sprintf("if %s {\n%s = append(%[2]s, %s)\n}", g.condition(), kept, g.value(out.elem))
+		}
+		finish := a.finish
+		a.finish = func() string { return join(count+" += "+apply("len", kept), finish()) }
+		return
+	}
 	a.position, a.step = first, func() string {
 		return fmt.Sprintf("if %s {\n%s[%s] = %s\n%[3]s++\n}", g.condition(), out.text, count, g.value(out.elem))
 	}
