@@ -56,7 +56,7 @@ func Runs(op *ir.Op, region *ir.Block) float64 {
 	case op.Code == ir.Reduce && region != op.Body():
 		return 0
 	case op.Code.IsCounted():
-		if trips, ok := ConstantTrips(op); ok {
+		if trips, ok := op.ConstantTrips(); ok {
 			return float64(trips)
 		} else if op.Has(ir.FewTrips) {
 			return FewTrips * 3 / 4
@@ -68,17 +68,12 @@ func Runs(op *ir.Op, region *ir.Block) float64 {
 	return 1
 }
 
-// ConstantTrips returns the trip count of a counted loop with constant bounds.
-func ConstantTrips(loop *ir.Op) (trips int64, ok bool) {
-	lo, okLo := loop.Args[0].Int()
-	hi, okHi := loop.Args[1].Int()
-	trips = max(lo, hi) - lo
-	return trips, okLo && okHi && trips >= 0
-}
-
 // HasDataBounds reports whether a counted loop ends where an array's element says.
 func HasDataBounds(loop *ir.Op) bool {
 	hi := loop.Args[1]
+	if hi.Is(ir.Sub) { // the length of s[at[i]:at[i+1]]
+		hi = hi.Arg(0)
+	}
 	if hi.Is(ir.Convert) {
 		hi = hi.Arg(0)
 	}

@@ -121,6 +121,21 @@ func straighten(f *Func) {
 	}
 	branchOverJumps(f)
 	copyJumpTargets(f)
+	for i, b := range f.Blocks[:len(f.Blocks)-1] {
+		doubleIfTiny(b, f.Blocks[i+1])
+	}
+}
+
+// doubleIfTiny repeats a loop of one short block, test and all. A core takes only
+// a branch or two in a cycle, and foresees a loop's end only within so many taken ones.
+func doubleIfTiny(b, next *Block) {
+	const tiny = 20
+	n := len(b.Insts)
+	if n == 0 || n > tiny || b.Insts[n-1].Kind != Branch || b.Insts[n-1].Target != b || slices.ContainsFunc(b.Insts, func(in Inst) bool { return in.losesRegisters() }) {
+		return
+	}
+	b.Insts = slices.Repeat(b.Insts, 2)
+	b.Insts[n-1].Imm, b.Insts[n-1].Target = b.Insts[n-1].Imm^1, next
 }
 
 // branchOverJumps turns a branch over a lone jump into the opposite branch.

@@ -85,9 +85,10 @@ type Program struct {
 	ArgsSize  int // of what starts at FrameTaskArgs
 
 	Metered bool // it may Suspend while it is brief
-	Pinned  bool // a frame cannot move during a call: it holds scratch arrays, or something points into it
+	Pinned  bool // its frame cannot move then: it holds scratch arrays, or something points into it
 
-	pooled map[string]int32
+	spending []bool // by task: whether it has an ir.Spend
+	pooled   map[string]int32
 }
 
 // An ISA is an instruction set.
@@ -116,15 +117,14 @@ func FirstRegisters(n int) []uint8 {
 func Compile(f *ir.Func, isa ISA, check bool) (*Program, error) {
 	p := &Program{pooled: map[string]int32{}}
 	p.newExit(Exit{Kind: Done})
-	p.Metered = spends(f) || slices.ContainsFunc(f.Tasks, spends)
 	for _, task := range f.Tasks {
-		p.ArgsSize = max(p.ArgsSize, int(task.RecordSize))
+		p.ArgsSize, p.spending = max(p.ArgsSize, int(task.RecordSize)), append(p.spending, spends(task))
 	}
+	p.Metered = spends(f) || slices.Contains(p.spending, true)
 	p.FrameSize = FrameTaskArgs + p.ArgsSize
 	for i, source := range append([]*ir.Func{f}, f.Tasks...) {
 		code := lower(p, source, i > 0, isa)
 		removeDead(code)
-		p.Pinned = p.Pinned || code.Contains(func(in *Inst) bool { return in.Kind == Address && in.Mem.Area == InFrame })
 		foldLoads(code)
 		allocate(p, code, isa)
 		if check {

@@ -15,6 +15,7 @@ import (
 func allocate(p *Program, f *Func, isa ISA) {
 	l := newLiveness(f)
 	l.run()
+	p.Pinned = p.Pinned || p.Metered && p.pinsFrame(f, l.lives)
 	coalesce(f, l.lives)
 	for {
 		unplaced := l.vast

@@ -65,7 +65,7 @@ func loadNative(source *ir.Func, o compile.Options) (*nativeProgram, error) {
 	}
 	p := &nativeProgram{
 		code: code, start: code.At(image.Entries[0]), exits: lowered.Exits,
-		threads: o.Machine.Threads, eager: o.EagerThreads, pinned: lowered.Pinned, labels: native.NewLabels("weft_kernel", source.Name),
+		threads: o.Machine.Threads, eager: o.EagerThreads, metered: lowered.Metered, labels: native.NewLabels("weft_kernel", source.Name),
 		frameSize: lowered.FrameSize, argsSize: lowered.ArgsSize, recordSize: int(source.RecordSize),
 	}
 	if p.entry.Finish = p.finish; lowered.FrameSize <= len(native.StackFrame{}) && (!lowered.Metered || !lowered.Pinned) {
@@ -86,7 +86,7 @@ type nativeProgram struct {
 	exits   []*cpu.Exit
 	threads int
 	eager   bool // see compile.Options.EagerThreads
-	pinned  bool // see cpu.Program.Pinned
+	metered bool
 	labels  native.Labels
 
 	// Calls whose loops have few trips get a program of their own. Once there is one
@@ -135,9 +135,9 @@ func (p *nativeProgram) serveOnStack(exit *cpu.Exit, record unsafe.Pointer, stac
 	switch size := state.details()[0]; {
 	case exit.Kind.EndsCall():
 		return state.outcome(exit)
-	case exit.Kind != cpu.NotBrief && p.pinned:
-		return errors.New("internal error: a frame that cannot move must leave the stack")
-	case exit.Fresh && arrays > 0 && size <= maxAllocation:
+	case exit.Kind != cpu.NotBrief && !p.metered:
+		return errors.New("internal error: a call of known length has asked for the engine")
+	case exit.Fresh && arrays > 0 && machine.Grants(size):
 		array := state.provideFresh(exit, int(size))
 		exit = p.exits[native.CallBrief(state.resumeAt(), unsafe.Pointer(stack), record)]
 		err := p.serveOnStack(exit, record, stack, arrays-1)

@@ -103,9 +103,14 @@ func TestShortCallsDoNotAllocate(t *testing.T) {
 // Each kernel outlasts a brief call for large n, and some must then leave the stack.
 func TestCallsOfUnknownLength(t *testing.T) {
 	for name, body := range map[string]string{
-		"while":         `for k := x[0]; k <= int64(len(x)); k += x[0] { s += k }`,
-		"data bounds":   `for i := range x { for j := x[i] - 1; j < x[i]; j++ { s += x[j] } }`,
-		"local array":   `var t [64]int64; for k := x[0]; k <= int64(len(x)); k += x[0] { t[k&63] += k }; for _, v := range t { s += v }`,
+		"while":            `for k := x[0]; k <= int64(len(x)); k += x[0] { s += k }`,
+		"data bounds":      `for i := range x { for j := x[i] - 1; j < x[i]; j++ { s += x[j] } }`,
+		"local array":      `var t [64]int64; for k := x[0]; k <= int64(len(x)); k += x[0] { t[k&63] += k }; for _, v := range t { s += v }`,
+		"two local arrays": `var a, b [64]int64; p, q := a[:], b[:]; for k := x[0]; k <= int64(len(x)); k += x[0] { p[k&63] += k; p, q = q, p }; for i := range a { s += a[i] + b[i] }`,
+		"rows for a task": `var t [8][8]int64
+			//weft:parallel
+			for i := range 8 { for k := x[0] + int64(i); k <= int64(len(x)); k += 8 * x[0] { t[i][k>>3&7] += k } }
+			for i := range 64 { s += t[i/8][i%8] }`,
 		"scratch":       `t := make([]int64, len(x)); for i, v := range x { t[len(x)-int(v)] = x[i] }; for _, v := range t { s += v }`,
 		"known scratch": `t := make([]int64, len(x)); for i := range x { t[len(x)-1-i] = x[i] }; for i := range t { s += t[x[i]-1] }`,
 		"fresh arrays":  `t := make([]int64, 1); for _, v := range x { u := make([]int64, 1+v&3); u[0] = t[0] + v; t = u }; s = t[0]`,

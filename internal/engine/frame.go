@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/machine"
 	"github.com/weft-go/weft/internal/native"
 	"github.com/weft-go/weft/internal/workers"
 )
@@ -112,7 +113,7 @@ func (f *frame) resume(exit *cpu.Exit, record unsafe.Pointer) (err error) {
 			err = f.launch.run(f, exit.Task, record)
 		case exit.Kind == cpu.NeedsServer:
 			details[0], err = ir.Serve(nil, int64(exit.Task), details[:])
-		case exit.Kind == cpu.NeedsMemory && details[0] > maxAllocation:
+		case exit.Kind == cpu.NeedsMemory && !machine.Grants(details[0]):
 			return f.outcome(exit)
 		case exit.Kind == cpu.NeedsMemory:
 			f.provide(exit, int(details[0]), record)
@@ -134,9 +135,6 @@ func (f *frame) runLong(address uintptr, record unsafe.Pointer) error {
 	defer gate.Leave(f.seat)
 	return f.run(address, record)
 }
-
-// maxAllocation is below the size at which make panics, on any platform.
-const maxAllocation = 1 << 46
 
 func (f *frame) provide(exit *cpu.Exit, size int, record unsafe.Pointer) {
 	if exit.Fresh {

@@ -1,9 +1,10 @@
 package opt
 
-// This file takes a condition off the chain of a float sum that keeps its order,
-// where each iteration waits for the one before. Adding -0 changes no number:
+// This file shortens the chain of a float sum that keeps its order, where each iteration
+// waits for the one before. Adding -0 changes no number, and a product of two float32 is exact:
 //
-//	s = c ? s + x : s  =>  s = s + (c ? x : -0)
+//	s = c ? s + x : s                   =>  s = s + (c ? x : -0)
+//	s = fma(float64(a), float64(b), s)  =>  s = s + float64(a)*float64(b)
 
 import (
 	"math"
@@ -16,6 +17,9 @@ import (
 func ShortenChains(f *ir.Func) {
 	uses := f.UseCounts()
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
+		if op.Code == ir.FMA && isWidened(op.Args[0]) && isWidened(op.Args[1]) && op.Args[2].Def == nil && !op.Args[2].IsConst() {
+			return []*ir.Value{b.Add(op.Args[2], b.Mul(op.Args[0], op.Args[1]))}, true
+		}
 		if op.Code != ir.Select || !op.Result().Type.IsFloat() || op.Result().Type.IsVector() {
 			return nil, false
 		}
@@ -37,6 +41,10 @@ func ShortenChains(f *ir.Func) {
 		}
 		return []*ir.Value{b.Apply(next.Def.Code, b.SelectAll(cond, then, otherwise)...)}, true
 	})
+}
+
+func isWidened(v *ir.Value) bool {
+	return v.Type == ir.F64 && v.Is(ir.Convert) && v.Arg(0).Type == ir.F32
 }
 
 // neutralOperands returns those with which an operation gives its operand k, or nil.

@@ -192,4 +192,3 @@ func keepCarried(op *ir.Op, keys []*ir.Value, keep func(*ir.Value) bool) {
 		op.Results = ir.Keep(op.Results, keys, keep)
 	}
 }
-

@@ -246,9 +246,11 @@ func (e *estimator) request(op *ir.Op) *ir.Value {
 
 // branch counts only the arm that will run, if that is worth finding out and can be.
 func (e *estimator) branch(op *ir.Op, lanes int) *ir.Value {
-	if op.Has(ir.Unlikely) && (e.ranges == nil || op.Regions[0].Contains(needsEngine)) {
-		e.open = append(e.open, op.Regions[0].Ops...)
-		return e.work(op.Regions[1].Ops, lanes)
+	for k, arm := range op.Regions {
+		if arm.IsUnlikely() && e.ranges == nil || (arm.IsUnlikely() || arm.Breaks() && op.EnclosingLoop() != nil) && arm.Contains(needsEngine) {
+			e.open = append(e.open, arm.Ops...)
+			return e.work(op.Regions[1-k].Ops, lanes)
+		}
 	}
 	then, otherwise := e.work(op.Regions[0].Ops, lanes), e.work(op.Regions[1].Ops, lanes)
 	isSmall := func(work *ir.Value) bool { return work.IsConst() && work.Bits < threshold }

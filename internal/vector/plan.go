@@ -79,7 +79,9 @@ func (p *planner) block(b *ir.Block) (total outcome) {
 // are data, and a search that each iteration of a loop makes to end soon.
 func runs(op *ir.Op, region *ir.Block) float64 {
 	const symbolicTrips, searchTrips = 256, 8
-	if op.EnclosingLoop() != nil && reduce.IsSearch(op) {
+	// A search that ends its outer loop too does so only once, so most runs are whole.
+	goesOnOutside := func(exit *ir.Op) bool { return exit.Code == ir.Break && op.EnclosingLoop().Encloses(exit.Target.Block) }
+	if op.EnclosingLoop() != nil && reduce.IsSearch(op) && op.Contains(goesOnOutside) {
 		return min(cost.Runs(op, region), searchTrips)
 	}
 	if n := cost.Runs(op, region); n != cost.UnknownTrips || !op.Code.IsCounted() || op.Args[1].IsConst() || cost.HasDataBounds(op) {

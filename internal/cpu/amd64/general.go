@@ -28,7 +28,7 @@ func (s *selector) overwriting(name string, size int, imm int64, srcs ...reg) re
 // extended returns v with its upper bits defined, as its type says.
 func (s *selector) extended(v *ir.Value) reg {
 	switch t := v.Type; {
-	case t.Size() == 8 || v.IsConst():
+	case t.Size() == 8 || v.IsConst() || clearsTheRest(v):
 		return s.One(v)
 	case t.IsSigned():
 		return s.op(signExtensions[t.Size()], 8, s.One(v))
@@ -37,7 +37,12 @@ func (s *selector) extended(v *ir.Value) reg {
 	}
 }
 
-// word returns v with all of its wordSize defined.
+// clearsTheRest reports whether v is unsigned, and its instruction leaves zeros above it.
+func clearsTheRest(v *ir.Value) bool {
+	return v.Is(ir.Load) && !v.Type.IsSigned() || v.Type == ir.U32 && (v.Is(ir.And) || v.Is(ir.Or) || v.Is(ir.Xor) || v.Is(ir.Shr))
+}
+
+// word returns v with all of its WordSize defined.
 func (s *selector) word(v *ir.Value) reg {
 	if v.Type.Size() >= 4 {
 		return s.One(v)
