@@ -47,3 +47,33 @@ func TestEmitKeepsTheValue(t *testing.T) {
 		}
 	}
 }
+
+// Results share terms with their operands, so none may change another.
+func TestAlgebraLeavesOperandsAlone(t *testing.T) {
+	r, b := rand.New(rand.NewPCG(2, 2)), ir.NewBuilder(ir.NewFunc("f"))
+	atoms := []*ir.Value{b.Param(ir.I64, 0), b.Param(ir.I64, 8), b.Param(ir.I64, 16)}
+	random := func() (p poly.Poly) {
+		for range r.IntN(6) {
+			term := poly.Const(r.Int64N(5) - 2)
+			for range r.IntN(3) {
+				term = term.Mul(poly.Atom(atoms[r.IntN(3)]))
+			}
+			p = p.Add(term)
+		}
+		return p
+	}
+	for range 2000 {
+		p, q, x := random(), random(), atoms[r.IntN(3)]
+		before := p.String() + ";" + q.String()
+		with, without := p.Partition(func(v *ir.Value) bool { return v == x })
+		same := []poly.Poly{p.Add(q).Sub(q), with.Add(without), p.Substitute(poly.Atom), poly.Sum(append(with, without...)...)}
+		if coef, rest, ok := p.Linear(x); ok {
+			same = append(same, coef.Mul(poly.Atom(x)).Add(rest))
+		}
+		for i, got := range same {
+			if !got.Equal(p) || p.String()+";"+q.String() != before {
+				t.Fatalf("way %d makes %v of %s, and leaves %v;%v", i, got, before, p, q)
+			}
+		}
+	}
+}
