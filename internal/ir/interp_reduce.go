@@ -13,9 +13,9 @@ func (m *machine) combine(op *Op, a, b []uint64) []uint64 {
 
 func (m *machine) reduce(op *Op, lo, hi int64, identity []uint64) []uint64 {
 	var partials [][]uint64
-	for start, end := lo, lo; start < hi && !m.stopped(); start = end {
-		end = start + int64(min(ReduceBlock, uint64(hi-start)))
-		partials = append(partials, m.reduceBlock(op, start, end, identity))
+	for start := lo; start < hi && !m.stopped(); {
+		end := start + int64(min(ReduceBlock, uint64(hi-start)))
+		partials, start = append(partials, m.reduceBlock(op, start, end, identity)), end
 	}
 	if partials == nil {
 		return identity
