@@ -5,13 +5,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"io"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/weft-go/weft/examples/internal/demo"
@@ -20,19 +18,13 @@ import (
 const steps = 1000
 
 func main() {
-	if err := run(os.Args[1:], os.Stdout, 96, 100); err != nil {
-		fmt.Fprintln(os.Stderr, "control:", err)
-		os.Exit(1)
-	}
+	demo.Main("control", func(out io.Writer) (image.Image, error) { return run(out, 96, 100), nil })
 }
 
-func run(args []string, out io.Writer, n, rounds int) error {
-	if len(args) > 1 {
-		return errors.New("usage: control [OUT.png]")
-	}
+func run(out io.Writer, n, rounds int) image.Image {
 	start, end, losses := search(ring(n), n, rounds)
 	fmt.Fprintf(out, "the loss fell from %.2g to %.2g in %d gradients of %d steps\n", losses[0], losses[rounds-1], rounds, steps)
-	return demo.WritePNG(out, append(args, "control.png")[0], draw(start, end, losses, n))
+	return draw(start, end, losses, n)
 }
 
 func ring(n int) []float32 {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 	"runtime"
 	"testing"
 )
@@ -28,11 +27,9 @@ func TestMemoryGrowsSlowly(t *testing.T) {
 }
 
 func TestPicture(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := run(nil, io.Discard, 16, 5); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := os.Stat("control.png"); err != nil {
-		t.Error(err)
+	img := run(io.Discard, 16, 5)
+	first, last := img.At(2*img.Bounds().Dx()/3, 144), img.At(img.Bounds().Dx()-1, 144)
+	if first == last {
+		t.Errorf("the plot is level: halfway up, both ends are %v", first)
 	}
 }

@@ -5,14 +5,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"io"
 	"math"
 	"math/rand/v2"
-	"os"
 
 	"gonum.org/v1/gonum/optimize"
 
@@ -25,24 +23,16 @@ var truth = []float64{
 	-0.5, 2, -2, 1, 0.5, 0,
 }
 
-func main() {
-	if err := run(os.Args[1:], os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "fit:", err)
-		os.Exit(1)
-	}
-}
+func main() { demo.Main("fit", run) }
 
-func run(args []string, out io.Writer) error {
-	if len(args) > 1 {
-		return errors.New("usage: fit [OUT.png]")
-	}
+func run(out io.Writer) (image.Image, error) {
 	points := sample(truth, 6000)
 	result, err := fit(points)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	fmt.Fprintf(out, "surprise %.4f after %d gradients; the true mixture has %.4f\n", result.F, result.GradEvaluations, Surprise(truth, points))
-	return demo.WritePNG(out, append(args, "fit.png")[0], draw(result.X, points))
+	return draw(result.X, points), nil
 }
 
 func fit(points []point) (*optimize.Result, error) {

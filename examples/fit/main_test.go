@@ -1,9 +1,9 @@
 package main
 
 import (
+	"image/color"
 	"io"
 	"math"
-	"os"
 	"testing"
 )
 
@@ -21,11 +21,11 @@ func TestFindsTheMixture(t *testing.T) {
 }
 
 func TestPicture(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := run(nil, io.Discard); err != nil {
+	img, err := run(io.Discard)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat("fit.png"); err != nil {
-		t.Error(err)
+	if empty, dense := img.At(0, 0), img.At(180, 360); empty != (color.RGBA{255, 255, 255, 255}) || dense == empty {
+		t.Errorf("the corner is %v, and the first mean %v", empty, dense)
 	}
 }

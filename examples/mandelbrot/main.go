@@ -4,13 +4,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"image"
 	"image/color"
 	"io"
 	"math"
-	"os"
 
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
@@ -21,18 +18,12 @@ import (
 const limit = 255 // so that a count is an index in the palette
 
 func main() {
-	if err := run(os.Args[1:], os.Stdout, 1800); err != nil {
-		fmt.Fprintln(os.Stderr, "mandelbrot:", err)
-		os.Exit(1)
-	}
+	demo.Main("mandelbrot", func(out io.Writer) (image.Image, error) { return run(out, 1800) })
 }
 
-func run(args []string, out io.Writer, width int) error {
-	if len(args) > 1 {
-		return errors.New("usage: mandelbrot [OUT.png]")
-	}
+func run(out io.Writer, width int) (*image.Paletted, error) {
 	if err := weftViewRender.Compile(); err != nil {
-		return err
+		return nil, err
 	}
 	v := view{w: width, h: width * 3 / 4, left: -2.25, top: 1.2, step: 3.2 / float32(width)}
 	plain, counts := make([]int32, v.w*v.h), make([]int32, v.w*v.h)
@@ -42,7 +33,7 @@ func run(args []string, out io.Writer, width int) error {
 	for i, n := range counts {
 		img.Pix[i] = uint8(n)
 	}
-	return demo.WritePNG(out, append(args, "mandelbrot.png")[0], img)
+	return img, nil
 }
 
 // palette runs from night blue through white to amber, and ends in black for the set itself.

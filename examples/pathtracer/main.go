@@ -4,13 +4,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"image"
 	"image/color"
 	"io"
 	"math"
-	"os"
 
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
@@ -21,16 +18,10 @@ import (
 const samples = 32 // for each pixel
 
 func main() {
-	if err := run(os.Args[1:], os.Stdout, 960); err != nil {
-		fmt.Fprintln(os.Stderr, "pathtracer:", err)
-		os.Exit(1)
-	}
+	demo.Main("pathtracer", func(out io.Writer) (image.Image, error) { return run(out, 960), nil })
 }
 
-func run(args []string, out io.Writer, width int) error {
-	if len(args) > 1 {
-		return errors.New("usage: pathtracer [OUT.png]")
-	}
+func run(out io.Writer, width int) *image.RGBA {
 	height, spheres := width/2, scene()
 	plain, pixels := make([]trace.Vec, width*height), make([]trace.Vec, width*height)
 	demo.Race(out,
@@ -41,7 +32,7 @@ func run(args []string, out io.Writer, width int) error {
 	for i, p := range pixels {
 		img.SetRGBA(i%width, i/width, color.RGBA{shade(p.X), shade(p.Y), shade(p.Z), 255})
 	}
-	return demo.WritePNG(out, append(args, "pathtracer.png")[0], img)
+	return img
 }
 
 // shade applies a gamma of two.

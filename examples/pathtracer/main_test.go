@@ -3,7 +3,6 @@ package main
 import (
 	"io"
 	"math"
-	"os"
 	"testing"
 
 	"github.com/weft-go/weft/examples/pathtracer/trace"
@@ -46,15 +45,8 @@ func TestGlassAndMirrorsLoseNoLight(t *testing.T) {
 	}
 }
 
-func TestRun(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := run(nil, io.Discard, 32); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := os.Stat("pathtracer.png"); err != nil {
-		t.Error(err)
-	}
-	if err := run([]string{"a.png", "b.png"}, io.Discard, 8); err == nil {
-		t.Error("two outputs were accepted")
+func TestTheSkyIsBlue(t *testing.T) {
+	if sky := run(io.Discard, 32).RGBAAt(16, 0); sky.B < 250 || sky.R > 220 {
+		t.Errorf("the top of the picture is %v", sky)
 	}
 }

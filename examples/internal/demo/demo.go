@@ -12,6 +12,23 @@ import (
 	"time"
 )
 
+// Main is that of a program which draws a picture, and saves it under its own
+// name or the one that it is given.
+func Main(name string, draw func(out io.Writer) (image.Image, error)) {
+	if len(os.Args) > 2 {
+		fmt.Fprintf(os.Stderr, "usage: %s [OUT.png]\n", name)
+		os.Exit(1)
+	}
+	img, err := draw(os.Stdout)
+	if err == nil {
+		err = WritePNG(os.Stdout, append(os.Args, name+".png")[1], img)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		os.Exit(1)
+	}
+}
+
 // Race times a function and its generated twin, and prints both times.
 func Race(out io.Writer, plain, compiled func()) {
 	compiled() // the first run also starts threads, or builds code on a GPU
