@@ -193,7 +193,7 @@ func (e *excerpt) text() string {
 	fmt.Fprintf(&out, "package p\n%s\n%s", strings.Join(slices.Sorted(maps.Keys(e.imports)), "\n"), &e.variables)
 	slices.SortFunc(e.taken, func(a, b ast.Decl) int { return int(a.Pos() - b.Pos()) })
 	for _, decl := range e.taken {
-		_ = (&printer.Config{Mode: printer.SourcePos}).Fprint(&out, e.Fset, decl) // a Builder does not fail
+		_ = (&printer.Config{Mode: printer.SourcePos, Tabwidth: 8}).Fprint(&out, e.Fset, decl) // a Builder does not fail
 		out.WriteString("\n")
 	}
 	return out.String()
