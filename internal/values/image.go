@@ -1,22 +1,19 @@
 package values
 
-// This file reads and writes images, as arrays of rows, columns and channels.
+// This file reads images, as arrays of rows, columns and channels.
 // Floats run from 0 to 1, uint16 to 65535, and other integers to 255.
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"image"
 	"image/color"
 	_ "image/gif" // these register their decoders
 	_ "image/jpeg"
-	"image/png"
+	_ "image/png"
 	"io"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/weft-go/weft/internal/npy"
@@ -49,7 +46,6 @@ func (v Value) readImage(r io.ReadSeeker, channels int) (npy.Array, error) {
 	if err != nil {
 		return npy.Array{}, err
 	}
-	premultiplied := v.isPremultiplied()
 	channels = cmp.Or(v.grid().channels, channels, channelsOf(picture))
 	bounds, t := picture.Bounds(), numberType(v.elements().Type())
 	shape := []int{bounds.Dy(), bounds.Dx(), channels}
@@ -60,17 +56,51 @@ func (v Value) readImage(r io.ReadSeeker, channels int) (npy.Array, error) {
 	if err != nil || a.Data.Len() == 0 {
 		return a, err
 	}
-	row, top := make([]float64, bounds.Dx()*channels), white(t)
+	row, read := make([]float64, bounds.Dx()*channels), rowReader(picture, channels, v.isPremultiplied(), white(t))
 	for y := range bounds.Dy() {
-		for x := range bounds.Dx() {
-			samples := samplesAt(picture, bounds.Min.X+x, bounds.Min.Y+y, channels == 1, premultiplied)
-			for c, sample := range samples[:channels] {
-				row[x*channels+c] = level(sample, top)
-			}
-		}
+		read(y, row)
 		casters[t.Kind()].store(columnOf(a.Data).part(y*len(row), len(row), 1), row)
 	}
 	return a, nil
+}
+
+// rowReader returns what gives the levels of a row, with top for white.
+func rowReader(picture image.RGBA64Image, channels int, premultiplied bool, top float64) func(y int, row []float64) {
+	bounds := picture.Bounds()
+	pix, step := storedBytes(picture, channels, premultiplied)
+	if pix == nil {
+		return func(y int, row []float64) {
+			for x := range bounds.Dx() {
+				samples := samplesAt(picture, bounds.Min.X+x, bounds.Min.Y+y, channels == 1, premultiplied)
+				for c, sample := range samples[:channels] {
+					row[x*channels+c] = level(sample, top)
+				}
+			}
+		}
+	}
+	var levels [256]float64
+	for sample := range uint16(len(levels)) {
+		levels[sample] = level(sample*0x101, top)
+	}
+	return func(y int, row []float64) {
+		for c := range channels {
+			for i, at := c, y*bounds.Dx()*step+c; i < len(row); i, at = i+channels, at+step {
+				row[i] = levels[pix[at]]
+			}
+		}
+	}
+}
+
+// storedBytes returns a decoded picture's, and how many a pixel has, if they are the samples that are wanted.
+func storedBytes(picture image.Image, channels int, premultiplied bool) (pix []byte, step int) {
+	if p, ok := picture.(*image.Gray); ok && channels == 1 && p.Stride == p.Rect.Dx() { // a JPEG's may be padded
+		return p.Pix, 1
+	} else if p, ok := picture.(*image.RGBA); ok && channels > 1 && (premultiplied || p.Opaque()) {
+		return p.Pix, 4
+	} else if p, ok := picture.(*image.NRGBA); ok && channels > 1 && !premultiplied {
+		return p.Pix, 4
+	}
+	return nil, 0
 }
 
 // level scales a sample so that white is top.
@@ -125,66 +155,4 @@ func samplesAt(picture image.RGBA64Image, x, y int, gray, premultiplied bool) [4
 	}
 	c := color.NRGBA64Model.Convert(pixel).(color.NRGBA64)
 	return [4]uint16{c.R, c.G, c.B, c.A}
-}
-
-func encodePNG(a npy.Array, premultiplied bool) ([]byte, error) {
-	t := a.Data.Type().Elem()
-	if n := len(a.Shape); n < 2 || n > 3 || a.Data.Len() == 0 || !slices.Contains([]int{1, 3, 4}, product(a.Shape[2:])) {
-		return nil, fmt.Errorf("an image is rows x columns, or that x 3 or x 4, and the shape is %v: give it as in zeros:480x640", a.Shape)
-	} else if a.Data.Index(0).CanComplex() {
-		return nil, fmt.Errorf("an image cannot hold %v", t)
-	}
-	var out bytes.Buffer
-	err := png.Encode(&out, imageOf(pixels(a), image.Rect(0, 0, a.Shape[1], a.Shape[0]), premultiplied))
-	return out.Bytes(), err
-}
-
-// pixels returns those of an image with one channel or four, of two bytes each if a has uint16.
-func pixels(a npy.Array) []byte {
-	from, channels := columnOf(a.Data), product(a.Shape[2:])
-	if from.typ.Kind() == reflect.Uint8 && channels != 3 {
-		return a.Bytes()
-	}
-	wide, scale := from.typ.Kind() == reflect.Uint16, math.MaxUint8/white(from.typ)
-	if from.typ.Kind() == reflect.Bool {
-		scale = math.MaxUint8
-	}
-	pix, row := make([]byte, 0, from.n+from.n/3), make([]float64, from.n/a.Shape[0])
-	for y := range a.Shape[0] {
-		pour(columnOf(reflect.ValueOf(row)), from.part(y*len(row), len(row), 1), convert)
-		for pixel := range slices.Chunk(row, channels) {
-			for _, x := range pixel {
-				switch {
-				case wide:
-					pix = binary.BigEndian.AppendUint16(pix, uint16(x))
-				case x > 0:
-					pix = append(pix, byte(min(x*scale+0.5, math.MaxUint8)))
-				default: // NaN is black too
-					pix = append(pix, 0)
-				}
-			}
-			if channels == 3 && wide {
-				pix = append(pix, 0xff, 0xff)
-			} else if channels == 3 {
-				pix = append(pix, 0xff)
-			}
-		}
-	}
-	return pix
-}
-
-// imageOf tells the kind of image from the bytes in a pixel.
-func imageOf(pix []byte, bounds image.Rectangle, premultiplied bool) image.Image {
-	switch stride := len(pix) / bounds.Dy(); {
-	case stride == bounds.Dx():
-		return &image.Gray{Pix: pix, Stride: stride, Rect: bounds}
-	case stride == 2*bounds.Dx():
-		return &image.Gray16{Pix: pix, Stride: stride, Rect: bounds}
-	case stride == 8*bounds.Dx():
-		return &image.NRGBA64{Pix: pix, Stride: stride, Rect: bounds}
-	case premultiplied:
-		return &image.RGBA{Pix: pix, Stride: stride, Rect: bounds}
-	default:
-		return &image.NRGBA{Pix: pix, Stride: stride, Rect: bounds}
-	}
 }

@@ -48,11 +48,12 @@ type literalParser struct {
 	random      *rand.Rand
 }
 
-// next moves to a bracket, a quoted string, or anything else up to a bracket or a separator.
+// next moves past spaces and one comma, to a mark, a quoted string or a word.
 func (p *literalParser) next() {
-	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-	text := strings.TrimLeftFunc(p.rest, isSeparator)
-	end := strings.IndexFunc(text, func(r rune) bool { return isSeparator(r) || r == '[' || r == ']' || r == '{' || r == '}' })
+	text := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(p.rest), ","))
+	end := strings.IndexFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || r == ',' || r == '[' || r == ']' || r == '{' || r == '}'
+	})
 	if end < 0 {
 		end = len(text)
 	} else if end == 0 {
@@ -100,13 +101,17 @@ func (p *literalParser) value(v reflect.Value) error {
 	case token == "nil" && (v.Kind() == reflect.Pointer || v.Kind() == reflect.Slice):
 		return nil
 	case isOpening(token) && !isNumber(v.Type()) && v.Kind() != reflect.String:
-		return p.items(v)
+		return p.items(v, token)
 	}
 	return (&Value{Go: v}).parse(unquoted(token), p.random) // a part may be a file or made up, too
 }
 
-// items reads up to the closing bracket.
-func (p *literalParser) items(v reflect.Value) error {
+// items reads up to the bracket that matches opening.
+func (p *literalParser) items(v reflect.Value, opening string) error {
+	closing := "]"
+	if opening == "{" {
+		closing = "}"
+	}
 	if v.Kind() == reflect.Slice {
 		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	}
@@ -114,6 +119,10 @@ func (p *literalParser) items(v reflect.Value) error {
 	for i := 0; p.token != ""; i++ {
 		ended := p.token == "]" || p.token == "}"
 		switch {
+		case ended && p.token != closing:
+			return fmt.Errorf("want %s to close %s, and got %s", closing, opening, p.token)
+		case p.token == ",":
+			return fmt.Errorf("an item is missing between two commas, after the first %d", i)
 		case v.Kind() == reflect.Slice && ended:
 			v.SetCap(i)
 		case v.Kind() == reflect.Slice:

@@ -74,8 +74,8 @@ func TestWordsBecomeValues(t *testing.T) {
 
 func TestMixedFieldsAreSavedExactly(t *testing.T) {
 	type pair struct {
-		n int64
-		x float32
+		N int64
+		X float32
 	}
 	v, _ := parseAs[[]pair]("[{9007199254740993 1}]")
 	if _, err := v.Encode("a.npy", nil); !strings.Contains(fmt.Sprint(err), "9007199254740993 does not fit in float64") {
