@@ -13,7 +13,8 @@ import (
 // for the call's type arguments: it has no Go function to run instead.
 var ErrNoDerivative = errors.New("weft: no derivative was generated for these type arguments: run go generate")
 
-// Grad returns the kernel that FGrad calls.
+// Grad returns the kernel that FGrad calls, for a kernel F with //weft:grad.
+// Compile it to do the work of FGrad's first call early.
 func (k *Kernel) Grad() *Kernel { return k.derivative(compile.Grad) }
 
 // Tangent returns the kernel that FTangent calls.

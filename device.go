@@ -13,11 +13,11 @@ import (
 	"github.com/weft-go/weft/internal/host"
 )
 
-// Errors that callers may want to handle. Test for them with [errors.Is].
-var (
-	ErrClosed      = errors.New("the buffer is closed")
-	ErrOutOfMemory = host.ErrOutOfMemory
-)
+// ErrClosed is wrapped by the error for a use of a closed [Buffer].
+var ErrClosed = errors.New("the buffer is closed")
+
+// ErrOutOfMemory is wrapped by the error for a buffer or a call that a device has no room for.
+var ErrOutOfMemory = host.ErrOutOfMemory
 
 // A Device runs kernels and holds their data: a GPU, or the CPU. Calls on one
 // device take effect in the order in which they are made. It is safe for

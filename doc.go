@@ -25,6 +25,17 @@
 // [Buffer] for each slice and returns an error. Buffers stay on the device
 // between calls.
 //
+// # Gradients
+//
+// A kernel with //weft:grad also gets DotGrad, DotTangent and DotHessian. A [Tape]
+// chains the gradients of several kernels.
+//
+// # Generated code
+//
+// A program needs only the names above, and the Compile methods. [Kernel],
+// [Generic], [Package], [Launch] and what goes with them are exported for the
+// sake of weft_gen.go.
+//
 // # Environment
 //
 // WEFT_DEVICE says where kernels run: cpu (the default), go for the original

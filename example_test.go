@@ -3,7 +3,9 @@ package weft_test
 import (
 	"errors"
 	"fmt"
+	"log"
 	"math"
+	"time"
 
 	"github.com/weft-go/weft"
 	"github.com/weft-go/weft/bench/kernels"
@@ -70,6 +72,32 @@ func ExampleMirror() {
 	}
 	fmt.Println(errors.Join(mirror.Download(y), mirror.Close()), y)
 	// Output: <nil> [10 20]
+}
+
+// A buffer holds a copy, of any type without pointers.
+func ExampleUpload() {
+	type point struct{ x, y int16 }
+	points := []point{{1, 2}, {3, 4}}
+	b := orPanic(weft.Upload(orPanic(weft.Open("")), points))
+	clear(points)
+	fmt.Println(b.Download(points), points)
+	fmt.Println(b.Close(), errors.Is(b.Download(points), weft.ErrClosed))
+	// Output:
+	// <nil> [{1 2} {3 4}]
+	// <nil> true
+}
+
+// A call may return before a GPU has finished, so wait before reading the clock.
+func ExampleDevice_Wait() {
+	device := orPanic(weft.Open(""))
+	x := orPanic(weft.NewBuffer[float32](device, 1<<20))
+	defer func() { _ = x.Close() }()
+
+	start := time.Now()
+	err := errors.Join(kernels.SaxpyOn(device, 2, x, x), device.Wait())
+	log.Println("the call took", time.Since(start))
+	fmt.Println(err)
+	// Output: <nil>
 }
 
 func ExampleNewBuffer() {

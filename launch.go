@@ -36,7 +36,7 @@ func (l *Launch) loan(i int) *memory {
 	return l.more[i-len(l.few)]
 }
 
-// End gives the buffers back, and turns a panic into an error.
+// End is for generated code. It gives the buffers back, and turns a panic into an error.
 func (l *Launch) End(result *error) {
 	raised := recover()
 	if raised == nil && (l.count == 0 || l.device.gpu == nil) {
@@ -125,7 +125,7 @@ func Adopt[T any](l *Launch, result []T) Buffer[T] {
 	return b
 }
 
-// Call is [Kernel.Call] on the launch's device.
+// Call is for generated code. It is [Kernel.Call] on the launch's device.
 func (l *Launch) Call(k *Kernel, record unsafe.Pointer, value PanicValue) bool {
 	code := k.codeOn(l.device)
 	if code == nil {

@@ -95,12 +95,12 @@ func (c *directCall) run(frame unsafe.Pointer) (made unsafe.Pointer, failure err
 
 func apply(moves []move, to, from unsafe.Pointer) {
 	for _, m := range moves {
-		switch to, from := unsafe.Add(to, m.to), unsafe.Add(from, m.from); {
-		case m.size == 8:
+		switch to, from := unsafe.Add(to, m.to), unsafe.Add(from, m.from); m.size {
+		case 8:
 			*(*uint64)(to) = *(*uint64)(from)
-		case m.size == 4:
+		case 4:
 			*(*uint32)(to) = *(*uint32)(from)
-		case m.size == 2:
+		case 2:
 			*(*uint16)(to) = *(*uint16)(from)
 		default:
 			*(*uint8)(to) = *(*uint8)(from)

@@ -39,6 +39,7 @@ type Error struct {
 	Msg string
 }
 
+// Error returns the position, then the message.
 func (e *Error) Error() string { return fmt.Sprintf("%v: %s", e.Pos, e.Msg) }
 
 // ErrClosed is the error of a call after Close.
@@ -89,40 +90,45 @@ func Compile(source string, options ...Option) (*Module, error) {
 	if err != nil {
 		return nil, fmt.Errorf("jit: %w", err)
 	}
-	pkg, err := frontend.NewLoader().Source(sourceName, source)
-	if err != nil {
-		return nil, placed(err)
-	}
-	kernels, err := frontend.Compile(pkg)
-	if err != nil {
-		return nil, placed(err)
-	} else if len(kernels) == 0 {
-		return nil, errors.New("jit: no function is marked //weft:kernel")
-	}
-	m := &Module{kernels: map[string][]*instance{}}
-	for _, k := range kernels {
-		for _, translated := range k.Instances {
-			err = errors.Join(err, m.add(k, translated, pkg.Fset, backend, s.schedules[k.Object.Name()]))
-		}
-	}
-	for name := range s.schedules {
-		if err == nil {
-			_, err = m.find(name)
-		}
-	}
+	m, err := build(source, backend, s.schedules)
 	if err != nil {
 		return nil, placed(err)
 	}
 	return m, nil
 }
 
-func (m *Module) add(k *frontend.Kernel, translated *frontend.Instance, fset *token.FileSet, backend engine.Backend, schedules []ir.Directive) error {
-	described, err := invoke.Describe(k, translated)
+func build(source string, backend engine.Backend, schedules map[string][]ir.Directive) (*Module, error) {
+	pkg, err := frontend.NewLoader().Source(sourceName, source)
 	if err != nil {
-		return &Error{fset.Position(k.Decl.Name.Pos()), err.Error()}
+		return nil, err
 	}
+	kernels, err := frontend.Compile(pkg)
+	if err != nil {
+		return nil, err
+	} else if len(kernels) == 0 {
+		return nil, errors.New("jit: no function is marked //weft:kernel")
+	}
+	m := &Module{kernels: map[string][]*instance{}}
+	for _, k := range kernels {
+		for _, translated := range k.Instances {
+			err = errors.Join(err, m.add(k, translated, pkg.Fset, backend, schedules[k.Object.Name()]))
+		}
+	}
+	for name := range schedules {
+		if err == nil {
+			_, err = m.find(name)
+		}
+	}
+	return m, err
+}
+
+func (m *Module) add(k *frontend.Kernel, translated *frontend.Instance, fset *token.FileSet, backend engine.Backend, schedules []ir.Directive) error {
 	in := new(instance)
-	if in.layout, err = described.Settled(); err != nil {
+	described, err := invoke.Describe(k, translated)
+	if err == nil {
+		in.layout, err = described.Settled()
+	}
+	if err != nil {
 		return &Error{fset.Position(k.Decl.Name.Pos()), err.Error()}
 	}
 	f := translated.Func
