@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft-go/weft/internal/difftest/gorun"
-	"github.com/weft-go/weft/internal/difftest/portable"
 	"github.com/weft-go/weft/internal/gen"
 	"github.com/weft-go/weft/internal/tune"
 	"github.com/weft-go/weft/internal/values"
@@ -38,13 +37,7 @@ and shows how near it is to limits that it measures on the same device.
 ` + argumentsHelp,
 		Example: "  weft bench dot.go dot random:1000000 random:1000000\n  weft bench -flops 2e6 -device cpu gemm.go gemm random:10000 random:10000 zeros:10000 100 100 100",
 		Args:    fileKernelAndArguments,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := openSubject(*config, args[0], args[1])
-			if err != nil {
-				return err
-			}
-			return flags.run(cmd.OutOrStdout(), s, args[2:])
-		},
+		RunE:    onSubject(config, flags.run),
 	}
 	addDevicesFlag(cmd, &flags.devices)
 	cmd.Flags().Uint64Var(&flags.seed, "seed", 1, "the seed of random arguments")
@@ -64,7 +57,7 @@ type timing struct {
 	FlopsLimit     float64       `json:"gflops_limit,omitempty"`
 }
 
-func (flags *benchFlags) run(out io.Writer, s *subject, words []string) error {
+func (flags *benchFlags) run(cmd *cobra.Command, s *subject, words []string) error {
 	devices, err := compilingDevices(flags.devices)
 	if err != nil {
 		return err
@@ -107,7 +100,7 @@ func (flags *benchFlags) run(out io.Writer, s *subject, words []string) error {
 	if rows == nil {
 		return failures
 	}
-	return errors.Join(flags.print(out, rows), failures)
+	return errors.Join(flags.print(cmd.OutOrStdout(), rows), failures)
 }
 
 func (flags *benchFlags) timing(device string, took time.Duration, bytes int) timing {
@@ -136,65 +129,6 @@ func (s *subject) time(device string, args []reflect.Value, span time.Duration, 
 		}
 	}
 	return work.Time(code, span)
-}
-
-// probes do nothing but move memory, or nothing but arithmetic.
-const probes = `package p
-
-//weft:kernel
-func read(x, y []uint32) (all uint32) {
-	//weft:parallel
-	for i, v := range x {
-		all += v ^ y[i]
-	}
-	return all
-}
-
-//weft:kernel
-func move(from, to []uint32) {
-	for i, v := range from {
-		to[i] = v + 1
-	}
-}
-
-//weft:kernel
-func compute(x []float32, k float32) {
-	for i, v := range x {
-		a, b, c, d := v, v+1, v+2, v+3
-		for range 256 {
-			a, b, c, d = a*k+k, b*k+k, c*k+k, d*k+k
-		}
-		x[i] = a + b + c + d
-	}
-}`
-
-const (
-	computeElements = 1 << 19
-	computeFlops    = computeElements * 256 * 4 * 2
-)
-
-// measureLimits runs the probes on as much memory as the call has, so that the same cache serves them.
-func (flags *benchFlags) measureLimits(row *timing, bytes int) error {
-	kernels, err := portable.Translate(probes)
-	if err != nil {
-		return err
-	}
-	rate := func(probe int, amount float64, words ...string) float64 {
-		s := &subject{Kernel: kernels[probe]}
-		args, failure := readArguments(s.Layout(), words, 0)
-		took := time.Duration(1)
-		if failure == nil {
-			took, failure = s.time(row.Device, goValues(args), flags.span, nil)
-		}
-		err = errors.Join(err, failure)
-		return amount / float64(took)
-	}
-	half := fmt.Sprint("zeros:", bytes/8)
-	row.BandwidthLimit = max(rate(0, float64(bytes), half, half), rate(1, float64(bytes), half, half))
-	if flags.flops > 0 {
-		row.FlopsLimit = rate(2, computeFlops, fmt.Sprint("zeros:", computeElements), "0.5")
-	}
-	return err
 }
 
 func (flags *benchFlags) print(out io.Writer, rows []timing) error {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,6 @@ import (
 	"github.com/weft-go/weft/internal/difftest"
 	"github.com/weft-go/weft/internal/difftest/gradcheck"
 	"github.com/weft-go/weft/internal/difftest/inputs"
-	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/gen"
 )
 
@@ -35,13 +32,7 @@ comment says more, all slices have one length n, and every int is at most n.
 The derivatives of a kernel with //weft:grad are compared with finite differences.`,
 		Example: "  weft check dot.go dot\n  weft check -inputs 'a[m*k]; b[k*n]; c[m*n]' gemm.go gemm",
 		Args:    argumentCount(2, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := openSubject(*config, args[0], args[1])
-			if err != nil {
-				return err
-			}
-			return flags.run(cmd.OutOrStdout(), s)
-		},
+		RunE:    onSubject(config, flags.run),
 	}
 	addDevicesFlag(cmd, &flags.devices)
 	cmd.Flags().StringVar(&flags.inputs, "inputs", "", "what arguments are valid, as in 'x[n]; index[m] < n; between(x, 0, 1)'")
@@ -50,30 +41,7 @@ The derivatives of a kernel with //weft:grad are compared with finite difference
 	return cmd
 }
 
-func addDevicesFlag(cmd *cobra.Command, names *[]string) {
-	cmd.Flags().StringSliceVar(names, "device", nil, "the `devices` to use, if not all that are present")
-}
-
-// compilingDevices returns the given devices, or all that are present, apart from go.
-func compilingDevices(chosen []string) (names []string, err error) {
-	candidates := chosen
-	if chosen == nil {
-		candidates = deviceNames
-	}
-	for _, name := range candidates {
-		if _, err := engine.Open(name); err == nil {
-			names = append(names, name)
-		} else if chosen != nil && name != "go" {
-			return nil, err
-		}
-	}
-	if names == nil {
-		return nil, errors.New("there is no device to compare the Go function with")
-	}
-	return names, nil
-}
-
-func (flags *checkFlags) run(out io.Writer, s *subject) error {
+func (flags *checkFlags) run(cmd *cobra.Command, s *subject, _ []string) error {
 	devices, err := compilingDevices(flags.devices)
 	if err != nil {
 		return err
@@ -102,11 +70,11 @@ func (flags *checkFlags) run(out io.Writer, s *subject) error {
 			v.Error, failed = s.place(err).Error(), append(failed, device)
 		}
 		if verdicts = append(verdicts, v); !flags.json {
-			fmt.Fprintln(out, v)
+			fmt.Fprintln(cmd.OutOrStdout(), v)
 		}
 	}
 	if flags.json {
-		err = json.NewEncoder(out).Encode(verdicts)
+		err = json.NewEncoder(cmd.OutOrStdout()).Encode(verdicts)
 	}
 	if failed != nil {
 		return fmt.Errorf("%s fails on %s", s.Name, strings.Join(failed, ", "))

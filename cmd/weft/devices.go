@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	_ "github.com/weft-go/weft/device/cuda"
 	_ "github.com/weft-go/weft/device/opencl"
 	_ "github.com/weft-go/weft/device/opengl"
+	"github.com/weft-go/weft/internal/engine"
 )
 
 var deviceNames = []string{"cpu", "go", "cuda", "opencl", "opengl"}
@@ -54,4 +56,27 @@ func describe(name string) deviceReport {
 		return deviceReport{name, false, "not available: " + strings.TrimPrefix(err.Error(), "weft: device "+name+": ")}
 	}
 	return deviceReport{name, true, d.String()}
+}
+
+func addDevicesFlag(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().StringSliceVar(names, "device", nil, "the `devices` to use, if not all that are present")
+}
+
+// compilingDevices returns the given devices, or all that are present, apart from go.
+func compilingDevices(chosen []string) (names []string, err error) {
+	candidates := chosen
+	if chosen == nil {
+		candidates = deviceNames
+	}
+	for _, name := range candidates {
+		if _, err := engine.Open(name); err == nil {
+			names = append(names, name)
+		} else if chosen != nil && name != "go" {
+			return nil, err
+		}
+	}
+	if names == nil {
+		return nil, errors.New("there is no device to compare the Go function with")
+	}
+	return names, nil
 }

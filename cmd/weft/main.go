@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ func main() {
 	if kernel := builtKernel(); kernel != nil {
 		root = builtCommand(kernel)
 	}
-	root.SetArgs(longFlags(os.Args[1:]))
+	root.SetArgs(forParser(root, os.Args[1:]))
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -57,8 +58,8 @@ var negativeNumber = regexp.MustCompile(`^-\.?\d`)
 // notAFlag hides a negative number from the flag parser. No real argument holds it.
 const notAFlag = "\x00"
 
-// longFlags lets a flag start with one dash, as in Go's own tools.
-func longFlags(args []string) []string {
+// forParser lets a flag start with one dash, as in Go's own tools, and an argument be negative.
+func forParser(root *cobra.Command, args []string) []string {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if arg == "--" {
@@ -66,11 +67,21 @@ func longFlags(args []string) []string {
 		}
 		if len(arg) > 2 && arg[0] == '-' && unicode.IsLetter(rune(arg[1])) {
 			args[i] = "-" + arg
-		} else if negativeNumber.MatchString(arg) {
+		} else if negativeNumber.MatchString(arg) && (i == 0 || !takesValue(root, args[i-1])) {
 			args[i] = notAFlag + arg
 		}
 	}
 	return args
+}
+
+// takesValue reports whether word is a flag that the next word belongs to.
+func takesValue(cmd *cobra.Command, word string) bool {
+	flag := cmd.Flag(strings.TrimPrefix(word, "--"))
+	if len(word) == 2 {
+		flag = cmd.Flags().ShorthandLookup(word[1:])
+	}
+	return strings.HasPrefix(word, "-") && flag != nil && flag.NoOptDefVal == "" ||
+		slices.ContainsFunc(cmd.Commands(), func(sub *cobra.Command) bool { return takesValue(sub, word) })
 }
 
 func usageError(cmd *cobra.Command, err error) error {

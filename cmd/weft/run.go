@@ -6,14 +6,11 @@ import (
 	"go/token"
 	"io"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft-go/weft/internal/compile"
-	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/gen"
 	"github.com/weft-go/weft/internal/invoke"
 	"github.com/weft-go/weft/internal/values"
@@ -39,13 +36,7 @@ that the kernel writes. The file needs no module.
   weft run -device cuda dot.go dot x.npy random:1000
   weft run -o out.png blur.go blur in.png zeros:480x640x3 h=480 w=640`,
 		Args: fileKernelAndArguments,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := openSubject(*config, args[0], args[1])
-			if err != nil {
-				return err
-			}
-			return flags.run(cmd.OutOrStdout(), s, args[2:])
-		},
+		RunE: onSubject(config, flags.run),
 	}
 	flags.addTo(cmd)
 	return cmd
@@ -57,7 +48,7 @@ func (flags *runFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object of the results and written arguments")
 }
 
-func (flags *runFlags) run(out io.Writer, s *subject, words []string) error {
+func (flags *runFlags) run(cmd *cobra.Command, s *subject, words []string) error {
 	layout := s.Layout()
 	paths, err := flags.destinations(layout)
 	if err != nil {
@@ -75,7 +66,7 @@ func (flags *runFlags) run(out io.Writer, s *subject, words []string) error {
 	for i, slot := range layout.Results {
 		if failure, ok := returned[i].Interface().(error); ok {
 			return fmt.Errorf("%s returned an error: %w", s.Name, failure)
-		} else if slot.Type.Kind() != reflect.Interface {
+		} else if !slot.IsError() {
 			results = append(results, values.Value{Name: slot.Name, Spelling: slot.Spelling, Go: returned[i]})
 		}
 	}
@@ -91,35 +82,14 @@ func (flags *runFlags) run(out io.Writer, s *subject, words []string) error {
 	if len(results) > 0 && !flags.json {
 		written = nil
 	}
-	return flags.print(out, slices.DeleteFunc(results, isSaved), slices.DeleteFunc(written, isSaved))
-}
-
-func (s *subject) call(device string, layout *invoke.Layout, args []reflect.Value) ([]reflect.Value, error) {
-	if device == "go" {
-		results, _, err := s.CallGo(args, 0)
-		return results, err
-	}
-	code, err := s.compile(device)
-	if err != nil {
-		return nil, err
-	}
-	return layout.Call(code, args)
-}
-
-func (s *subject) compile(device string) (*engine.Kernel, error) {
-	backend, err := engine.Open(device)
-	if err != nil {
-		return nil, err
-	}
-	code, err := engine.New(s.IR.Func, backend, compile.Options{})
-	return code, s.place(err)
+	return flags.print(cmd.OutOrStdout(), slices.DeleteFunc(results, isSaved), slices.DeleteFunc(written, isSaved))
 }
 
 // destinations returns the files for each output, by its name.
 func (flags *runFlags) destinations(layout *invoke.Layout) (map[string][]string, error) {
 	var outputs []string
 	for i, slot := range slices.Concat(layout.Results, layout.Inputs) {
-		if slot.IsWritten || i < len(layout.Results) && slot.Type.Kind() != reflect.Interface {
+		if slot.IsWritten || i < len(layout.Results) && !slot.IsError() {
 			outputs = append(outputs, slot.Name)
 		}
 	}

@@ -14,7 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest/portable"
+	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/frontend"
 	"github.com/weft-go/weft/internal/gen"
 	"github.com/weft-go/weft/internal/invoke"
@@ -54,19 +56,26 @@ func openSubject(config gen.Config, path, name string) (*subject, error) {
 	for _, instance := range kernel.Instances {
 		title := gen.Title(kernel, instance)
 		if hasTypeArgs && strings.HasSuffix(withoutSpaces(title), withoutSpaces("["+typeArgs)) || !hasTypeArgs && len(kernel.Instances) == 1 {
-			return newSubject(config, file, kernel, instance)
+			described, err := portable.New(kernel, instance, config.Tags)
+			return &subject{described, file, kernel}, err
 		}
 		titles = append(titles, title)
 	}
 	return nil, fmt.Errorf("%s does not name one instance: choose among %s", name, strings.Join(titles, ", "))
 }
 
-func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", "") }
-
-func newSubject(config gen.Config, file *gen.File, kernel *frontend.Kernel, instance *frontend.Instance) (*subject, error) {
-	described, err := portable.New(kernel, instance, config.Tags)
-	return &subject{described, file, kernel}, err
+// onSubject makes the body of a command that starts with FILE.go KERNEL.
+func onSubject(config *gen.Config, run func(cmd *cobra.Command, s *subject, words []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := openSubject(*config, args[0], args[1])
+		if err != nil {
+			return err
+		}
+		return run(cmd, s, args[2:])
+	}
 }
+
+func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", "") }
 
 // place gives an error from the compiler a path that works from here.
 func (s *subject) place(err error) error {
@@ -74,6 +83,27 @@ func (s *subject) place(err error) error {
 		return err
 	}
 	return s.file.Place(err)
+}
+
+func (s *subject) call(device string, layout *invoke.Layout, args []reflect.Value) ([]reflect.Value, error) {
+	if device == "go" {
+		results, _, err := s.CallGo(args, 0)
+		return results, err
+	}
+	code, err := s.compile(device)
+	if err != nil {
+		return nil, err
+	}
+	return layout.Call(code, args)
+}
+
+func (s *subject) compile(device string) (*engine.Kernel, error) {
+	backend, err := engine.Open(device)
+	if err != nil {
+		return nil, err
+	}
+	code, err := engine.New(s.IR.Func, backend, compile.Options{})
+	return code, s.place(err)
 }
 
 // callFlags say where a call runs, and on what random data.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -25,6 +24,9 @@ type tuneFlags struct {
 	callFlags
 	budget      time.Duration
 	write, json bool
+
+	path     string
+	original []byte // the file before the search
 }
 
 func tuneCommand(config *gen.Config) *cobra.Command {
@@ -39,12 +41,15 @@ the search early.
 ` + argumentsHelp,
 		Example: "  weft tune -time 30s -w gemm.go gemm random:512x512 random:512x512 zeros:512x512 512 512 512",
 		Args:    fileKernelAndArguments,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(cmd *cobra.Command, args []string) error {
 			if flags.budget <= 0 {
 				return usageError(cmd, errors.New("-time must be positive"))
 			}
-			return flags.run(cmd, *config, args[0], args[1], args[2:])
+			flags.path = args[0]
+			flags.original, _ = os.ReadFile(flags.path) // onSubject has the better message
+			return nil
 		},
+		RunE: onSubject(config, flags.run),
 	}
 	flags.addTo(cmd)
 	cmd.Flags().DurationVar(&flags.budget, "time", 10*time.Second, "how long to search")
@@ -53,12 +58,7 @@ the search early.
 	return cmd
 }
 
-func (flags *tuneFlags) run(cmd *cobra.Command, config gen.Config, path, name string, words []string) error {
-	original, _ := os.ReadFile(path) // openSubject has the better message
-	s, err := openSubject(config, path, name)
-	if err != nil {
-		return err
-	}
+func (flags *tuneFlags) run(cmd *cobra.Command, s *subject, words []string) error {
 	layout := s.Layout()
 	args, err := readArguments(layout, words, flags.seed)
 	if err != nil {
@@ -88,13 +88,17 @@ func (flags *tuneFlags) run(cmd *cobra.Command, config gen.Config, path, name st
 	if err != nil || !flags.write || !report.Improved {
 		return err
 	}
-	if now, err := os.ReadFile(path); err != nil || string(now) != string(original) {
-		return fmt.Errorf("%s has changed during the search, so it is left alone", path)
+	return flags.rewrite(cmd, s.withDirective(flags.original, work.Target(), directive))
+}
+
+func (flags *tuneFlags) rewrite(cmd *cobra.Command, text []byte) error {
+	if now, err := os.ReadFile(flags.path); err != nil || string(now) != string(flags.original) {
+		return fmt.Errorf("%s has changed during the search, so it is left alone", flags.path)
 	}
-	if err := wholefile.Write(path, path, 0o666, s.withDirective(original, work.Target(), directive)); err != nil {
+	if err := wholefile.Write(flags.path, flags.path, 0o666, text); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s: run weft gen\n", path)
+	fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s: run weft gen\n", flags.path)
 	return nil
 }
 
@@ -134,56 +138,6 @@ func (flags *tuneFlags) search(cmd *cobra.Command, s *subject, work *tune.Worklo
 			return last, err
 		}
 	}
-}
-
-// A progress prints a line for each new leader, and one for each tenth of the time.
-type progress struct {
-	out         io.Writer
-	begun, next time.Time
-	budget      time.Duration
-	leader      string
-}
-
-func (p *progress) update(r tune.Report) {
-	note := ""
-	if leader := r.Best.String(); leader != p.leader {
-		if p.leader, note = leader, "  "+leader; len(r.Best) == 0 {
-			note = "  automatic"
-		}
-	} else if time.Now().Before(p.next) {
-		return
-	}
-	p.next = time.Now().Add(p.budget / 10)
-	fmt.Fprintf(p.out, "%3d%% %5d timed %9s %5.2fx%s\n", min(100*time.Since(p.begun)/p.budget, 100), r.Timed, duration(r.Time), ratio(r.Start, r.Time), note)
-}
-
-func summarize(out io.Writer, r tune.Report) {
-	for _, err := range r.Wrong {
-		fmt.Fprintf(out, "rejected %v\n", err)
-	}
-	if r.Inexact {
-		fmt.Fprintf(out, "the kernel adds floats in no fixed order, so they were compared to within %g\n", tune.Unordered)
-	}
-	fmt.Fprintf(out, "%d schedules timed, %d refused: ", r.Timed, r.Refused)
-	switch {
-	case !r.Improved:
-		fmt.Fprintf(out, "none beats the present one, at %s\n", duration(r.Start))
-	case len(r.Best) == 0:
-		fmt.Fprintf(out, "%s, down from %s, with no directive\n", duration(r.Time), duration(r.Start))
-	default:
-		fmt.Fprintf(out, "%s, down from %s\n", duration(r.Time), duration(r.Start))
-	}
-}
-
-func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
-
-// duration rounds to three digits.
-func duration(d time.Duration) string {
-	unit := time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit).String()
 }
 
 const scheduleComment = "//weft:schedule"

@@ -72,13 +72,15 @@ func (u *unit) generate(files map[string][]byte) error {
 	if err != nil || len(kernels) == 0 {
 		return err
 	}
-	if u.Module == nil || !u.Module.Main {
+	if u.PkgPath == noPackage {
+		return errors.New("weft gen takes packages, not files: name the directory")
+	} else if u.Module == nil || !u.Module.Main {
 		return fmt.Errorf("%s is not in the main module: run weft gen on a package of a module that you are working in", u.PkgPath)
 	}
 	if err := u.verify(kernels); err != nil {
 		return err
 	}
-	s, _ := u.syntax() // kernels has reported any error
+	s := u.checkedSyntax()
 	outputs := map[string]*output{}
 	for _, k := range kernels {
 		target := targetOf(s.fileAt(k.Decl.Pos()))

@@ -190,6 +190,9 @@ func (u *unit) syntax() (*syntax, error) {
 	})
 }
 
+// checkedSyntax is for a unit that has been type-checked, and so has parsed.
+func (u *unit) checkedSyntax() *syntax { return u.parsed.value }
+
 // parse gives each file its tree, after adding whatever stubs has for it.
 func (l *loader) parse(files []*sourceFile, stubs map[*sourceFile]string) error {
 	errs := make([]error, len(files))

@@ -56,7 +56,7 @@ func newOutput(u *unit, pkg string, t target) *output {
 
 // freeName returns name, or a like one if the package or this file has a use for it.
 func (o *output) freeName(name string) string {
-	s, _ := o.unit.syntax() // it has been type-checked
+	s := o.unit.checkedSyntax()
 	declared := o.unit.loader.sources(o.unit.Dir, o.pkg, true)
 	for declared.Declares(name) || s.taken[name] != "" || s.taken[strings.TrimSuffix(name, deviceSuffix)] != "" || o.own[name] {
 		name += "_"
@@ -89,7 +89,7 @@ func (o *output) typeString(t types.Type) string { return types.TypeString(t, o.
 func (o *output) kernel(k *frontend.Kernel, stamps []stamp.Stamp) {
 	w := newWrapper(o, k)
 	w.newForm().write()
-	if s, _ := o.unit.syntax(); s.hasDeviceForm(k.Mark) {
+	if o.unit.checkedSyntax().hasDeviceForm(k.Mark) {
 		w.newForm().onDevice().write()
 	}
 	if k.HasGrad {
@@ -203,7 +203,7 @@ func (o *output) source() ([]byte, error) {
 
 // stampSource returns the stampFile of a package.
 func stampSource(u *unit) ([]byte, error) {
-	s, _ := u.syntax() // it has been type-checked
+	s := u.checkedSyntax()
 	o := newOutput(u, s.name, target{name: stampFile})
 	o.functions.line("\n// Kernels of other packages reach into this one, and must notice when it changes.")
 	o.functions.line("func init() { %s.Register(&%s) }", o.runtime(), packageVariable+o.suffix)

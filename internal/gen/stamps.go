@@ -65,7 +65,7 @@ func (u *unit) stamps(k *frontend.Kernel, in target) (stamps []stamp.Stamp, othe
 func (u *unit) starts(k *frontend.Kernel) (starts []stamp.Start) {
 	for _, d := range k.Reached {
 		other := u.dependency(d.Package.Types.Path())
-		s, _ := other.syntax() // it has been type-checked
+		s := other.checkedSyntax()
 		fn, ok := d.Node.(*ast.FuncDecl)
 		if !ok || other.isStandard() || other.Module.Path != u.Module.Path || s.inStub(fn.Pos()) {
 			continue
@@ -123,7 +123,7 @@ func moduleStamp(u *unit) stamp.Stamp {
 // meaning if they came to be declared: builtins, and methods that would hide
 // what a struct gets by embedding.
 func (u *unit) namesToWatch(declarations []frontend.Declaration, promoted []string) (names []string) {
-	s, _ := u.syntax() // it has been type-checked
+	s := u.checkedSyntax()
 	for _, d := range declarations {
 		if !s.inStub(d.Node.Pos()) {
 			names = append(names, declaredNames(d.Node)[0])
@@ -167,7 +167,7 @@ func frozenTables(k *frontend.Kernel, declarations []frontend.Declaration) (name
 }
 
 func (u *unit) sourceStamp(names []string, tests bool) (stamp.Stamp, error) {
-	s, _ := u.syntax() // it has been type-checked
+	s := u.checkedSyntax()
 	slices.Sort(names)
 	names = slices.Compact(names)
 	hash, err := u.loader.sources(u.Dir, s.name, tests).Hash(names)

@@ -75,12 +75,13 @@ func (f *sourceFile) stub(mark frontend.Mark) string {
 	for _, t := range fieldTypes(decl.Type.Results) {
 		results, verb = results+f.spelling(t)+", ", "return"
 	}
-	return fmt.Sprintf("func %s%s%s(%s) (%s) { %s %s(%s) }\n\nvar %s interface{ Compile() error }\n",
-		receiver, mark.Name, typeParams, params, results, verb, callee, args, handleName(mark))
+	return fmt.Sprintf("func %s%s%s(%s) (%s) { %s %s(%s) }\n\nvar %s %s\n",
+		receiver, mark.Name, typeParams, params, results, verb, callee, args, handleName(mark), pendingType)
 }
 
-// pendingType stands in stubs for the types of a device form, which depend on
-// those of the original. It is invalid, so the checker accepts any use of it.
+// pendingType stands in stubs for types from package weft, which the file may
+// not import, and which may depend on the original's. It is invalid, so the checker
+// accepts any use of it.
 const pendingType = "weftPending"
 
 func (f *sourceFile) deviceStub(mark frontend.Mark) string {

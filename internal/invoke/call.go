@@ -46,9 +46,9 @@ func (s *Slot) put(record unsafe.Pointer, arg reflect.Value) {
 	switch at := unsafe.Add(record, s.Offset); {
 	case !s.ByAddress:
 		reflect.NewAt(arg.Type(), at).Elem().Set(arg)
-	case arg.CanAddr():
+	case s.IsVariable && arg.CanAddr():
 		*(*unsafe.Pointer)(at) = arg.Addr().UnsafePointer()
-	default:
+	default: // the kernel may change its own parameter
 		copied := reflect.New(arg.Type())
 		copied.Elem().Set(arg)
 		*(*unsafe.Pointer)(at) = copied.UnsafePointer()

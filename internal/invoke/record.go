@@ -62,7 +62,7 @@ func (k *Kernel) Layout() *Layout {
 	}
 	l := &Layout{kernel: k, record: reflect.StructOf(fields)}
 	l.size, l.blank = l.record.Size(), reflect.New(l.record).UnsafePointer()
-	written := writtenOffsets(k.IR.Func)
+	written := writtenBuffers(k.IR.Func)
 	for i, f := range k.Fields {
 		field := l.record.Field(i)
 		slot := Slot{Name: f.Name, Spelling: f.Spelling, Type: f.Type.Reflect(), Offset: field.Offset, ByAddress: f.ByAddress, size: field.Type.Size()}
@@ -78,7 +78,7 @@ func (k *Kernel) Layout() *Layout {
 			if slot.IsVariable = f.Kind == frontend.Variable; f.IsFixed {
 				slot.Fixed = valueOf(slot.Type, f.Data)
 			}
-			slot.IsWritten = slices.ContainsFunc(written, func(at uintptr) bool { return at-slot.Offset < slot.size })
+			slot.IsWritten = slices.ContainsFunc(written, slot.shares)
 			l.Inputs = appendNamed(l.Inputs, slot, "p")
 		}
 	}
@@ -146,16 +146,20 @@ func appendNamed(slots []Slot, s Slot, prefix string) []Slot {
 	return append(slots, s)
 }
 
-// writtenOffsets lists the pointers in f's record through which it may store.
-func writtenOffsets(f *ir.Func) (offsets []uintptr) {
+func writtenBuffers(f *ir.Func) (buffers []*ir.Buffer) {
 	for i, written := range alias.Written(f) {
-		root := f.Buffers[i]
-		for root.Parent != nil {
-			root = root.Parent
-		}
-		if written && root.Kind != ir.AllocBuffer {
-			offsets = append(offsets, uintptr(root.Offset))
+		if written {
+			buffers = append(buffers, f.Buffers[i])
 		}
 	}
-	return offsets
+	return buffers
+}
+
+// shares reports whether b is memory of the caller's that an input refers to.
+func (s *Slot) shares(b *ir.Buffer) bool {
+	isCopy := b.Parent == nil && s.ByAddress && !s.IsVariable
+	for b.Parent != nil {
+		b = b.Parent
+	}
+	return !isCopy && b.Kind != ir.AllocBuffer && uintptr(b.Offset)-s.Offset < s.size
 }

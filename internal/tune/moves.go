@@ -4,7 +4,6 @@ package tune
 // knows nothing of what is legal: the scheduler refuses the rest.
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -61,37 +60,47 @@ func shortened(steps schedule.Steps) (list []schedule.Steps) {
 	return list
 }
 
+// extended adds one step.
 func extended(steps schedule.Steps, stages []schedule.Stage, target string) (list []schedule.Steps) {
 	for _, stage := range stages {
-		add := func(command string, args ...any) {
-			step := schedule.Step{Stage: stage.Name, Command: command}
-			for _, arg := range args {
-				step.Args = append(step.Args, fmt.Sprint(arg))
-			}
-			list = append(list, slices.Concat(steps, schedule.Steps{step}))
+		add := func(command string, args ...string) {
+			list = append(list, slices.Concat(steps, schedule.Steps{{Stage: stage.Name, Command: command, Args: args}}))
 		}
 		for depth, i := range stage.Loops {
-			for _, n := range []int{2, 4, 8} {
-				if add("unroll", i, n); target == "cpu" {
-					add("vectorize", i, 8*n)
-				}
-			}
-			if add("split", i, 256); target == "cpu" {
-				add("parallel", i)
-			}
+			onLoop(add, i, target)
 			for _, slice := range stage.Reads {
 				add("cache", slice, i)
 			}
 			for _, j := range stage.Loops[depth+1:] {
-				add("interchange", i, j)
-				if add("coalesce", i, j); target == "cpu" {
-					add("tile", i, j, 32, 256)
-				} else {
-					add("gpu_tile", i, j, 16, 16)
-				}
+				onPair(add, i, j, target)
 			}
 		}
 		add("inline")
 	}
 	return list
+}
+
+type adder func(command string, args ...string)
+
+func onLoop(add adder, i, target string) {
+	add("split", i, "256")
+	for _, n := range []string{"2", "4", "8"} {
+		add("unroll", i, n)
+	}
+	if target == "cpu" {
+		add("parallel", i)
+		for _, n := range []string{"16", "32", "64"} {
+			add("vectorize", i, n)
+		}
+	}
+}
+
+func onPair(add adder, i, j, target string) {
+	add("interchange", i, j)
+	add("coalesce", i, j)
+	if target == "cpu" {
+		add("tile", i, j, "32", "256")
+	} else {
+		add("gpu_tile", i, j, "16", "16")
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"reflect"
 	"time"
-	"unsafe"
 
 	"github.com/weft-go/weft/internal/host"
 	"github.com/weft-go/weft/internal/invoke"
@@ -48,12 +47,10 @@ func NewWorkload(layout *invoke.Layout, args []reflect.Value, device string) (w 
 // Close frees what w holds on a GPU.
 func (w *Workload) Close() (err error) {
 	for _, memory := range w.mirrored {
-		err = errors.Join(err, w.gpu.Free(addressOf(memory)))
+		err = errors.Join(err, w.gpu.Free(ir.AddressOf(memory)))
 	}
 	return err
 }
-
-func addressOf(memory []byte) uint64 { return ir.Address(unsafe.Pointer(&memory[0])) }
 
 // Target returns that of the schedules that w's device follows: cpu or gpu.
 func (w *Workload) Target() string {
@@ -71,7 +68,7 @@ func (w *Workload) Args() ([]reflect.Value, error) {
 			continue
 		}
 		if values.Copy(w.args[i], w.initial[i]); w.mirrored[i] != nil {
-			err = errors.Join(err, w.gpu.Upload(addressOf(w.mirrored[i]), w.mirrored[i]))
+			err = errors.Join(err, w.gpu.Upload(ir.AddressOf(w.mirrored[i]), w.mirrored[i]))
 		}
 	}
 	return w.args, errors.Join(err, w.wait())
@@ -96,7 +93,7 @@ func (w *Workload) Outcome(code invoke.Runner) (Outcome, error) {
 	results, err := w.layout.Call(code, args)
 	for i, memory := range w.mirrored {
 		if err == nil && w.layout.Inputs[i].IsWritten {
-			err = w.gpu.Download(memory, addressOf(memory))
+			err = w.gpu.Download(memory, ir.AddressOf(memory))
 		}
 	}
 	if err != nil {

@@ -2,7 +2,12 @@ package kernels
 
 // The originals, to be timed.
 var (
-	PlainScale, PlainFilter, PlainSmooth = scale, filter, smooth
-	PlainDot, PlainAdvance, PlainAdded   = dot, advance, added
-	PlainRaise, PlainApply               = raise[float32], (&Gain{2}).apply
+	PlainScale   = scale
+	PlainDot     = dot
+	PlainFilter  = filter
+	PlainSmooth  = smooth
+	PlainAdvance = advance
+	PlainRaise   = raise[float32]
+	PlainAdded   = added
+	PlainApply   = (&Gain{2}).apply
 )
