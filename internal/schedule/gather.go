@@ -29,6 +29,7 @@ const (
 type lookup struct {
 	rows, load, index *ir.Op
 	checks            []*ir.Op  // on the index
+	limits            []*ir.Op  // the checks of its place, against lengths that do not change
 	place, start, end poly.Poly // of the index in its slice, and of those of its row
 }
 
@@ -71,7 +72,7 @@ func findLookup(scope *depend.Scope, rows, load *ir.Op) *lookup {
 	}
 	for _, index := range inner.Body().Ops[:load.Position()] {
 		l := &lookup{rows: rows, load: load, index: index}
-		if index.Code == ir.Load && steady(index) && l.needsOnlyIndex(load.Args[1]) && l.findRun(scope) && l.findChecks() {
+		if index.Code == ir.Load && steady(index) && l.needsOnlyIndex(load.Args[1]) && l.findRun(scope) && l.findChecks(scope) {
 			return l
 		}
 	}
@@ -114,7 +115,7 @@ func (l *lookup) follows(scope *depend.Scope, first, next *ir.Value) bool {
 }
 
 // findChecks reports whether all that keeps the load in bounds can go with it.
-func (l *lookup) findChecks() bool {
+func (l *lookup) findChecks(scope *depend.Scope) bool {
 	isOther := func(v *ir.Value) bool { return v.Def == nil }
 	ignoresIndex := func(v *ir.Value) bool {
 		return madeOf(l.rows, v, isOther, func(op *ir.Op) bool { return op != l.index && op.Regions == nil })
@@ -123,6 +124,8 @@ func (l *lookup) findChecks() bool {
 		switch {
 		case op.IsCheck() && allOf(op.Args, l.needsOnlyIndex):
 			l.checks = append(l.checks, op)
+		case op.Code == ir.Bounds && scope.Poly(op.Args[0]).Equal(l.place) && !l.rows.Defines(op.Args[1]):
+			l.limits = append(l.limits, op)
 		case mayFault(op) && (!op.IsCheck() || !allOf(op.Args, ignoresIndex)):
 			return false
 		}
@@ -163,7 +166,7 @@ func (s *scheduler) gatherFor(l *lookup) {
 	s.f.Before(l.load, func(b *ir.Builder) {
 		l.load.Args = []*ir.Value{array, l.place.Sub(poly.Atom(from)).Scale(size).Emit(b)}
 	})
-	for _, check := range l.checks {
+	for _, check := range slices.Concat(l.checks, l.limits) {
 		check.Remove()
 	}
 }
@@ -178,6 +181,9 @@ func (l *lookup) fits(b *ir.Builder, from, to *ir.Value) *ir.Value {
 		return []*ir.Value{b.Func.Bool(true)}
 	}).Result()
 	length := depend.FloorDiv(b, b.Extent(l.index.Args[0]), int64(l.index.AccessType().Size()))
+	for _, limit := range l.limits {
+		length = b.Min(length, limit.Args[1])
+	}
 	return b.And(b.And(ascends, b.And(b.Le(b.Int(0), from), b.Le(to, length))), b.Le(b.Sub(to, from), b.Int(maxGathered)))
 }
 
