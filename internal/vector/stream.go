@@ -32,13 +32,18 @@ func conditionStreams(f *ir.Func, m machine.Machine) {
 	})
 }
 
-// streamingSteps runs all the whole steps if the output is large, and none if
-// not, so short rows pay nothing for streaming. It returns the index after them.
+// streamingSteps is wholeSteps for the whole loop, with a copy that streams if the
+// output is large. Short rows so pay nothing for that.
 func (v *vectorizer) streamingSteps(b *ir.Builder, headLanes int, carried tuple, do step) (end *ir.Value, results tuple) {
 	lo, hi := v.loop.Args[0], v.loop.Args[1]
 	stores := slices.DeleteFunc(slices.Clone(v.loop.Body().Ops), func(op *ir.Op) bool { return !v.mayStream(op) })
 	if len(stores) == 0 {
-		return lo, carried
+		return v.wholeSteps(b, v.loop.Lanes, lo, hi, carried, do)
+	}
+	stepsFrom := func(start *ir.Value, carried tuple) tuple {
+		end, carried := v.wholeSteps(b, v.loop.Lanes, start, hi, carried, do)
+		v.streams, v.large = nil, b.Func.Bool(false)
+		return append(one(end), carried...)
 	}
 	results = b.If(stores[0].Args[3], func() tuple {
 		// The head brings the first store to a line. Others stream if they are then aligned too.
@@ -49,10 +54,8 @@ func (v *vectorizer) streamingSteps(b *ir.Builder, headLanes int, carried tuple,
 		for _, op := range stores {
 			v.streams[op] = b.And(op.Args[3], b.Eq(v.bytesToLine(b, op, start), b.Int(0)))
 		}
-		end, carried := v.wholeSteps(b, v.loop.Lanes, start, hi, carried, do)
-		return append(one(end), carried...)
-	}, func() tuple { return append(one(lo), carried...) })
-	v.streams, v.large = nil, b.Func.Bool(false)
+		return stepsFrom(start, carried)
+	}, func() tuple { return stepsFrom(lo, carried) })
 	return results[0], results[1:]
 }
 

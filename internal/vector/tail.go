@@ -25,7 +25,8 @@ func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
 	switch {
 	case v.isMostlyMasked() || v.masksWell():
-		lo, _ = v.streamingSteps(b, v.narrow, nil, plainStep)
+		end, _ := v.streamingSteps(b, v.narrow, nil, plainStep)
+		return end
 	case v.isRepeatable(): // the last vector overlaps the one before
 		trips := b.Trips(lo, hi)
 		covered := b.Select(b.Lt(trips, b.Int(int64(lanes))), b.Int(0), trips)
@@ -43,13 +44,25 @@ func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 func (v *vectorizer) tail(b *ir.Builder, lo *ir.Value) {
 	hi := v.loop.Args[1]
 	if v.isMostlyMasked() || v.masksWell() {
-		v.maskedSteps(b, v.narrow, lo, hi, nil, plainStep)
+		v.maskedSteps(b, v.tailLanes(), lo, hi, nil, plainStep)
 		return
 	}
 	if short := v.shortLanes(); short > 0 {
 		lo, _ = v.wholeSteps(b, short, lo, hi, nil, plainStep)
 	}
 	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
+}
+
+// tailLanes fills one register with the widest type, where the masked accesses allow it.
+func (v *vectorizer) tailLanes() int {
+	widest := 1
+	for x := range v.needed {
+		widest = max(widest, x.Type.Size())
+	}
+	if v.narrow*widest > v.machine.VectorBytes && v.narrow > 4 && v.isContiguous() && !hasLoop(v.loop) {
+		return v.narrow / 2
+	}
+	return v.narrow
 }
 
 // updatesRows reports whether the loop is a small one that changes row after

@@ -142,7 +142,10 @@ func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, ini
 		return initial
 	}
 	return v.steps(b, lanes, lo, trips, initial, func(i, left *ir.Value, carried tuple) tuple {
-		return do(v.newWidener(b, lanes, i, v.firstLanes(b, lanes, b.WithInt(ir.Min, left, int64(lanes)))), carried)
+		if v.isMostlyMasked() { // else less than a step is left, which fits in any lane
+			left = b.WithInt(ir.Min, left, int64(lanes))
+		}
+		return do(v.newWidener(b, lanes, i, v.firstLanes(b, lanes, left)), carried)
 	})
 }
 
