@@ -63,9 +63,6 @@ func (a Array) Store(i *ir.Value, tuple Tuple) {
 	}
 }
 
-// Trips emits the number of iterations from lo up to hi.
-func Trips(b *ir.Builder, lo, hi *ir.Value) *ir.Value { return b.Sub(b.Max(lo, hi), lo) }
-
 // Spans emits how many spans of a constant size, a power of two, cover n >= 0 iterations.
 func Spans(b *ir.Builder, n *ir.Value, size int64) *ir.Value {
 	return b.WithInt(ir.Shr, b.WithInt(ir.Add, n, size-1), int64(bits.TrailingZeros64(uint64(size))))

@@ -173,6 +173,9 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		if layout == scattered || !whole && !g.dense { // each lane's offset goes through memory
 			perLane *= 3
 		}
+		if g.dense && (!whole || present < n) { // its masks are interleaved too
+			registers *= 2
+		}
 		return (registers*float64(n*bits.Len(uint(n))) + 0.5*perLane) / float64(present)
 	case whole && layout == windowed && (op.Code == ir.Load || stride == -1):
 		return registers * float64(max(stride, -stride))

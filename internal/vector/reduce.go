@@ -55,48 +55,58 @@ func (w *widener) accumulate(acc tuple) tuple {
 	return w.addProducts(acc)
 }
 
-// A step that is narrower than the accumulators takes their first lanes and
+func (v *vectorizer) reduction(b *ir.Builder) tuple {
+	op := v.loop
+	if trips, _ := op.ConstantTrips(); trips == int64(op.Lanes) {
+		return v.foldByHalves(b, v.newWidener(b, op.Lanes, op.Args[0], allLanes(b, op.Lanes)).reduceStep(v.accumulators(b)))
+	}
+	return v.unlessShort(b, func() tuple {
+		if op.Has(ir.Exact) {
+			return v.reduceBlock(b, op.Args[0], op.Args[1])
+		}
+		return reduce.Blocks(b, op, func(lo, hi *ir.Value) tuple { return v.reduceBlock(b, lo, hi) })
+	})
+}
+
+// accumulators emits the identities, in as many lanes as the shape has, or for an exact Reduce, as a step fills.
+func (v *vectorizer) accumulators(b *ir.Builder) tuple {
+	if v.loop.Has(ir.Exact) {
+		return splatAll(b, reduce.Identities(v.loop), v.loop.Lanes/v.productLanes)
+	}
+	return splatAll(b, reduce.Identities(v.loop), ir.ReduceLanes)
+}
+
+// reduceStep takes the first lanes of the accumulators and, if it is narrower than they are,
 // puts them back last. The fold by halves pairs the same lanes however far they
 // have been rotated, so nothing needs to undo that.
-func (v *vectorizer) reduction(b *ir.Builder) tuple {
-	op, exact, width := v.loop, v.loop.Has(ir.Exact), ir.ReduceLanes
-	if exact {
-		width = op.Lanes / v.productLanes
+func (w *widener) reduceStep(acc tuple) tuple {
+	lanes, width := w.lanes/w.productLanes, acc[0].Type.Lanes()
+	if lanes >= width {
+		return w.accumulate(acc)
 	}
-	do := func(w *widener, acc tuple) tuple {
-		lanes, old := w.lanes/v.productLanes, acc
-		if lanes < width {
-			old = shuffleAll(b, lanes, from(0), acc)
-		}
-		updated := w.accumulate(old)
-		if lanes < width {
-			return shuffleAll(b, width, from(lanes), acc, updated)
-		}
-		return updated
+	return shuffleAll(w.Builder, width, from(lanes), acc, w.accumulate(shuffleAll(w.Builder, lanes, from(0), acc)))
+}
+
+// reduceBlock emits the total of iterations lo..hi, which are one block unless the Reduce is exact.
+func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
+	op, do := v.loop, (*widener).reduceStep
+	end, acc := v.wholeSteps(b, op.Lanes, lo, hi, v.accumulators(b), do)
+	switch {
+	case v.endsByLanes():
+		acc = v.scalarSteps(b, end, hi, acc)
+	case op.Has(ir.Exact) && !v.endsMasked():
+		return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
+	case op.Lanes <= 2*v.narrow && !v.isMostlyMasked() && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous():
+		acc = v.lastStep(b, end, hi, acc, do)
+	default:
+		acc = v.maskedSteps(b, v.narrow, end, hi, acc, do)
 	}
-	byLanes := !exact && !v.hasMaskedAccess(ir.F32) && !v.isMostlyMasked() && !v.masksWell() && !slices.Contains(ir.Types(op.Results), ir.Bool)
-	block := func(lo, hi *ir.Value) tuple {
-		end, acc := v.wholeSteps(b, op.Lanes, lo, hi, splatAll(b, reduce.Identities(op), width), do)
-		if byLanes {
-			return v.foldByHalves(b, v.scalarSteps(b, end, hi, acc))
-		}
-		if exact && !v.isMostlyMasked() && !v.masksWell() {
-			return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
-		}
-		if op.Lanes <= 2*v.narrow && !v.isMostlyMasked() && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous() {
-			return v.foldByHalves(b, v.lastStep(b, end, hi, acc, do))
-		}
-		return v.foldByHalves(b, v.maskedSteps(b, v.narrow, end, hi, acc, do))
-	}
-	if trips, _ := op.ConstantTrips(); trips == int64(op.Lanes) {
-		return v.foldByHalves(b, do(v.newWidener(b, op.Lanes, op.Args[0], allLanes(b, op.Lanes)), splatAll(b, reduce.Identities(op), width)))
-	}
-	return v.unlessShort(b, byLanes, func() tuple {
-		if exact {
-			return block(op.Args[0], op.Args[1])
-		}
-		return reduce.Blocks(b, op, block)
-	}, block)
+	return v.foldByHalves(b, acc)
+}
+
+// endsByLanes reports whether the tail of a shaped Reduce goes through memory, for want of masked loads.
+func (v *vectorizer) endsByLanes() bool {
+	return !v.loop.Has(ir.Exact) && !v.hasMaskedAccess(ir.F32) && !v.endsMasked() && !slices.Contains(ir.Types(v.loop.Results), ir.Bool)
 }
 
 // scalarSteps runs fewer iterations than acc has lanes, each on its own lane in
@@ -145,11 +155,12 @@ func (v *vectorizer) scan(b *ir.Builder) tuple {
 			w.region(op.Body(), slices.Concat(shuffleAll(b, lanes, from(lanes-1), total, after), after)...)
 			return slices.Concat(next, groups)
 		}
-		carried := slices.Concat(blocks, identities)
+		end, carried := lo, slices.Concat(blocks, identities)
 		if op.Has(ir.Exact) {
-			lo, carried = v.streamingSteps(b, lanes, carried, do)
+			end, carried = v.streamingSteps(b, lanes, carried, do)
+		} else {
+			end, carried = v.wholeSteps(b, lanes, lo, hi, carried, do)
 		}
-		end, carried := v.wholeSteps(b, lanes, lo, hi, carried, do)
 		return shuffleAll(b, 1, always(0), v.maskedSteps(b, lanes, end, hi, carried, do)[:n])
 	}
 	if op.Has(ir.Exact) {

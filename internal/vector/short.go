@@ -15,13 +15,14 @@ const (
 	fewTrips  = 4
 )
 
-// unlessShort emits those ways, and general for all other runs. With byLanes, there are no masked loads.
-func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tuple, block func(lo, hi *ir.Value) tuple) tuple {
+// unlessShort emits those ways, and general for all other runs.
+func (v *vectorizer) unlessShort(b *ir.Builder, general func() tuple) tuple {
 	op, outer := v.loop, v.loop.EnclosingLoop()
 	lo, hi, body := op.Args[0], op.Args[1], cycles(op.Body())
 	if _, isConstant := op.ConstantTrips(); isConstant || outer == nil || hasLoop(op) {
 		return general()
 	}
+	byLanes := v.endsByLanes()
 	upTo := func(most int, short, otherwise func() tuple) func() tuple {
 		return func() tuple {
 			fits := b.Le(b.Convert(ir.U64, b.Sub(hi, lo)), b.Func.Int(ir.U64, int64(most)))
@@ -50,7 +51,7 @@ func (v *vectorizer) unlessShort(b *ir.Builder, byLanes bool, general func() tup
 	case exact:
 		return general()
 	case cost.HasDataBounds(op) && v.isContiguous() && v.hasMaskedAccess(ir.F32): // a loop of wide steps mispredicts least
-		return upTo(ir.ReduceBlock, func() tuple { return block(lo, hi) }, general)()
+		return upTo(ir.ReduceBlock, func() tuple { return v.reduceBlock(b, lo, hi) }, general)()
 	case body <= shortBody && byLanes:
 		general = upTo(ir.ReduceLanes/2, oneStep(ir.ReduceLanes/2), general)
 	case body <= shortBody:

@@ -24,7 +24,7 @@ func plainStep(w *widener, _ tuple) tuple { return w.region(w.loop.Body()) }
 func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 	lo, hi, lanes := v.loop.Args[0], v.loop.Args[1], v.loop.Lanes
 	switch {
-	case v.isMostlyMasked() || v.masksWell():
+	case v.endsMasked():
 		end, _ := v.streamingSteps(b, v.narrow, nil, plainStep)
 		return end
 	case v.isRepeatable(): // the last vector overlaps the one before
@@ -43,7 +43,7 @@ func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 // tail emits the iterations from lo on, which do not fill a step.
 func (v *vectorizer) tail(b *ir.Builder, lo *ir.Value) {
 	hi := v.loop.Args[1]
-	if v.isMostlyMasked() || v.masksWell() {
+	if v.endsMasked() {
 		v.maskedSteps(b, v.tailLanes(), lo, hi, nil, plainStep)
 		return
 	}
@@ -97,6 +97,8 @@ func (v *vectorizer) overlappingSteps(b *ir.Builder, spare *ir.Value) {
 	v.steps(b, lanes, lo, spare, nil, step)
 	b.Block.Append(held...)
 }
+
+func (v *vectorizer) endsMasked() bool { return v.isMostlyMasked() || v.masksWell() }
 
 // masksWell reports whether a masked tail beats narrower vectors and scalar code.
 func (v *vectorizer) masksWell() bool {
