@@ -63,11 +63,9 @@ const fewLevels = 3
 // loops without a dependence. The other takes the rest.
 func GuardTrips(f *ir.Func, m machine.Machine, few bool) {
 	beforeWork(f, m, func(e *estimator, rest []*ir.Op) {
-		b, loops := e.b, (&ir.Block{Ops: rest}).Find((*ir.Op).IsLoop)
-		hasFew := f.Bool(mayHaveFewTrips(loops))
-		for i := 0; i < len(loops) && !hasFew.IsInt(0); i++ {
-			most, known := e.mostTrips(loops[i])
-			hasFew = b.And(hasFew, b.And(f.Bool(known), b.Le(most, b.Int(cost.FewTrips))))
+		b, hasFew := e.b, f.Bool(false)
+		if (&ir.Block{Ops: rest}).Contains(isOpenInnerLoop) {
+			hasFew = e.hasFewTrips(rest)
 		}
 		if !few {
 			hasFew = b.Not(hasFew)
@@ -83,20 +81,42 @@ func GuardTrips(f *ir.Func, m machine.Machine, few bool) {
 	}
 }
 
-// mayHaveFewTrips also requires an inner loop of unknown length, or the usual code is as good.
-func mayHaveFewTrips(loops []*ir.Op) (may bool) {
-	for _, loop := range loops {
-		levels := 0
-		for outer := loop; outer != nil; outer = outer.EnclosingLoop() {
-			levels++
+// isOpenInnerLoop reports whether op is an inner loop of unknown length. Without one, the usual code is as good.
+func isOpenInnerLoop(op *ir.Op) bool {
+	_, fixed := op.ConstantTrips()
+	return op.IsLoop() && !fixed && op.EnclosingLoop() != nil
+}
+
+// hasFewTrips emits whether all the loops that ops will run have few trips and levels.
+func (e *estimator) hasFewTrips(ops []*ir.Op) *ir.Value {
+	b, few := e.b, e.b.Func.Bool(true)
+	for _, op := range ops {
+		if few.IsInt(0) || !op.IsLoop() && !op.HasLoop() {
+			continue
 		}
-		if !loop.Code.IsCounted() || levels > fewLevels {
-			return false
+		if op.IsLoop() {
+			if !op.Code.IsCounted() || levelsOf(op) > fewLevels {
+				return b.Func.Bool(false)
+			}
+			most, known := e.mostTrips(op)
+			few = b.And(few, b.And(b.Func.Bool(known), b.Le(most, b.Int(cost.FewTrips))))
 		}
-		_, fixed := loop.ConstantTrips()
-		may = may || levels > 1 && !fixed
+		for k, region := range op.Regions {
+			within := e.hasFewTrips(region.Ops)
+			if op.Code == ir.If && within.IsInt(0) && e.early(op.Args[0]) != nil {
+				within = b.Eq(e.early(op.Args[0]), b.Func.Bool(k == 1)) // it is passed over
+			}
+			few = b.And(few, within)
+		}
 	}
-	return may
+	return few
+}
+
+func levelsOf(loop *ir.Op) (levels int) {
+	for ; loop != nil; loop = loop.EnclosingLoop() {
+		levels++
+	}
+	return levels
 }
 
 // beforeWork calls emit on each path to a loop or a request, at the last place for
