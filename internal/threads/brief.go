@@ -38,10 +38,13 @@ func (s *splitter) keepBrief(f *ir.Func) {
 	}
 }
 
+// scratchRoom is the bytes of a frame that the scratch arrays of a kernel share.
+const scratchRoom = 6 << 10
+
 // placeScratch gives room in the frame to all that e has left open, if those are
 // scratch arrays whose sizes it knows. It emits the test of whether they fit.
 func placeScratch(e *estimator, inKernel int) (fits *ir.Value, ok bool) {
-	const roomForAll, line = 6 << 10, 64
+	const line = 64
 	if slices.ContainsFunc(e.open, func(op *ir.Op) bool {
 		return op.Code != ir.Alloc || op.Has(ir.Escapes) || !needsEngine(op) || outermostVector(op) != op || e.early(op.Args[0]) == nil
 	}) {
@@ -49,7 +52,7 @@ func placeScratch(e *estimator, inKernel int) (fits *ir.Value, ok bool) {
 	}
 	fits = e.b.Func.Bool(true)
 	for _, op := range e.open {
-		op.Imm = int64(roomForAll / inKernel &^ (line - 1))
+		op.Imm = int64(scratchRoom / inKernel &^ (line - 1))
 		fits = e.b.And(fits, e.b.Below(e.early(op.Args[0]), e.b.Int(op.Imm)))
 	}
 	return fits, true

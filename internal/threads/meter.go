@@ -6,7 +6,6 @@ package threads
 //	for i < n { for j := p[i]; j < p[i+1] { S } }  =>  spend n; for i < n { spend p[i+1]-p[i]; for j ... }
 
 import (
-	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
 	"github.com/weft-go/weft/internal/ranges"
@@ -71,7 +70,7 @@ func outermostVector(op *ir.Op) *ir.Op {
 func straightWork(b *ir.Block) int64 {
 	cycles := 1.0
 	for op := range b.All() {
-		cycles += cost.Cycles(op)
+		cycles += cyclesOf(op)
 	}
 	return int64(cycles * unitsPerCycle)
 }
