@@ -62,7 +62,7 @@ func Runs(op *ir.Op, region *ir.Block) float64 {
 			return FewTrips * 3 / 4
 		}
 		return UnknownTrips
-	case op.Has(ir.Unlikely) && region == op.Regions[0]:
+	case region.IsUnlikely():
 		return 0
 	}
 	return 1

@@ -183,7 +183,7 @@ func rarity(arm *ir.Block) float32 {
 			return coldWeight
 		}
 	}
-	if arm.Parent.Has(ir.Unlikely) && arm == arm.Parent.Regions[0] {
+	if arm.IsUnlikely() {
 		return coldWeight
 	}
 	if end := arm.Terminator(); end.Code == ir.Break {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -263,5 +264,24 @@ func TestValuesThatLiveVeryLong(t *testing.T) {
 	k, call := kernel(t, "func f(x []int64) (s int64) {\n"+makes.String()+reads.String()+"return }"), &sumCall{x: counting(arrays)}
 	if err := k.Run(unsafe.Pointer(call)); err != nil || call.sum != arrays*(arrays+1)/2 {
 		t.Errorf("got %d, %v", call.sum, err)
+	}
+}
+
+func TestSmallResultsOutliveTheCall(t *testing.T) {
+	k := kernel(t, "func f(n int) []int64 { t := make([]int64, n); for i := range t { t[i] = int64(n + i) }; return t }")
+	var calls [5]struct {
+		n      int
+		result []int64
+	}
+	for n := range calls {
+		if calls[n].n = n; k.Run(unsafe.Pointer(&calls[n])) != nil {
+			t.Fatalf("the call for %d has failed", n)
+		}
+	}
+	runtime.GC()
+	for n, call := range calls {
+		if want := counting(2 * n)[max(n-1, 0):][:n]; !slices.Equal(call.result, want) {
+			t.Errorf("got %v, want %v", call.result, want)
+		}
 	}
 }

@@ -39,7 +39,10 @@ func (s state) outcome(exit *cpu.Exit) error {
 	return &fault
 }
 
-// provideFresh returns the array, for the caller to keep alive.
+// provideFresh returns the array, for the caller to keep alive. If it were inlined,
+// Go would put a small one on the stack, which the kernel's result outlives.
+//
+//go:noinline
 func (s state) provideFresh(exit *cpu.Exit, size int) []byte {
 	array := make([]byte, max(size, 16)) // smaller arrays may be unaligned
 	*s.word(exit.Slot) = ir.AddressOf(array)
