@@ -49,8 +49,7 @@ func realDevices(t *testing.T) []difftest.Config {
 
 // TestKernels runs the kernels in testdata on small inputs of all kinds, and once
 // more for each //test:also comment, which adds to its //test:inputs. A
-// //test:shape comment lists what some task must contain, on a device with warps,
-// or after a minus sign, what none may.
+// //test:shape comment lists what some task must contain, on a device with warps.
 func TestKernels(t *testing.T) {
 	files, err := testdata.ReadDir("testdata")
 	if err != nil {
@@ -93,6 +92,18 @@ func testKernel(t *testing.T, k *difftest.Kernel, notes map[string][]string) {
 	assemble(t, warps)
 }
 
+func TestMovedBytesStayInTheirWords(t *testing.T) {
+	k := difftest.FromSource(t, "\n//weft:kernel\nfunc f(x []uint8, y []int8) { for i, v := range x { y[i] = int8(v) } }")[0]
+	program, err := compile.Run(k.IR, compile.Options{Machine: ptx.Typical().Machine})
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts, err := compile.DeviceText(program, ptx.Typical())
+	if all := strings.Join(texts, ""); err != nil || !strings.Contains(all, "st.global.v4") || strings.Contains(all, "shl") {
+		t.Errorf("got %v\n%s", err, all)
+	}
+}
+
 // notesOf lists, for each kernel, the texts of its //test:NAME comments by name.
 func notesOf(t *testing.T, source []byte) (all []map[string][]string) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.ParseComments)
@@ -118,8 +129,8 @@ func checkShape(t *testing.T, d *simulator.Driver, words []string) {
 		listing.WriteString(task.IR.Listing())
 	}
 	for _, word := range words {
-		if word, unwanted := strings.CutPrefix(word, "-"); strings.Contains(listing.String(), word) == unwanted {
-			t.Errorf("some task has %q: %t, want %t", word, unwanted, !unwanted)
+		if !strings.Contains(listing.String(), word) {
+			t.Errorf("no task has %q", word)
 		}
 	}
 }

@@ -24,11 +24,12 @@ func bytesAndWords(x []uint8, y []int16, z []float64) {
 }
 
 //weft:kernel
-//test:shape loadwide storewide -shl
-//test:also n == 300
-func movedBytes(x []uint8, y []int8) {
-	for i, v := range x {
-		y[i] = int8(v)
+//test:shape loadwide storewide
+func movedBytes(pairs []struct{ from, to [8]uint8 }) {
+	for i := range pairs {
+		for k, v := range pairs[i].from {
+			pairs[i].to[k] = v
+		}
 	}
 }
 
