@@ -190,7 +190,8 @@ func (s *simplifier) bounds(b *ir.Builder, c count) (lo, hi *ir.Value) {
 }
 
 // plainTrips restates a trip count in signed numbers, which ranges and guards can
-// relate to the loop's bound. It returns nil if op is none, or if that may overflow.
+// relate to the loop's bound. It knows the form that bounds and the front end
+// emit, and returns nil if op is not that, or if the count may overflow.
 //
 //	select(a < b, u64(b-a-1)/4 + 1, 0)  =>  max((b-a-1)>>2 + 1, 0)
 func (s *simplifier) plainTrips(op *ir.Op) *ir.Value {
