@@ -132,7 +132,7 @@ type Rewriter struct {
 // Rewrite returns what the first rule that matches makes of the pure op, or nil.
 // A commutative operation must have any constant on the right.
 func (r *Rewriter) Rewrite(op *ir.Op) *ir.Value {
-	if !op.Code.IsArithmetic() {
+	if r.Rules == 0 || !op.Code.IsArithmetic() {
 		return nil
 	}
 	return r.apply(allRules()[op.Code], op)
