@@ -38,9 +38,17 @@ func ShapeAddresses(f *ir.Func) {
 			a.access(b, op)
 		} else if op.Code == ir.For {
 			a.addCounters(b, op)
+			a.cancelBound(op)
 		}
 		return nil, false
 	})
+}
+
+// cancelBound turns an end such as (start + n) - start, the length of a row, into n.
+func (a *addresser) cancelBound(loop *ir.Op) {
+	if end := a.polys.Of(loop.Args[1]); len(end) == 1 && end[0].Coef == 1 && len(end[0].Atoms) == 1 && end[0].Atoms[0].Type == ir.I64 {
+		loop.Args[1] = end[0].Atoms[0]
+	}
 }
 
 // IsAddressed reports whether op's first arguments are a base and an offset.

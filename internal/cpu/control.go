@@ -222,7 +222,7 @@ func (l *Lowering) branch(op *ir.Op) {
 
 // enterLoop places the top of a loop, and returns it with a function to call at the end.
 func (l *Lowering) enterLoop(op *ir.Op) (top *Block, leave func()) {
-	top = &Block{Weight: min(l.block.Weight*loopWeight, maxWeight), HotLoop: isInnermost(op)}
+	top = &Block{Weight: min(l.block.Weight*loopWeight, maxWeight), HotLoop: isInnermost(op), fewTrips: op.Has(ir.FewTrips)}
 	outer, before := l.loop, l.block
 	l.beforeLoop, before.beforeHotLoop = before, top.HotLoop
 	if l.loop = nil; top.HotLoop {

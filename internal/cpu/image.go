@@ -105,7 +105,7 @@ func (t *Text) function(e Encoder, isTask bool) {
 		if n > 0 {
 			t.smallLoop(e, blocks[:n], isTask)
 		} else {
-			if n = 1; blocks[0].HotLoop {
+			if n = 1; blocks[0].isAligned() {
 				e.Align(loopAlign)
 			}
 			t.blocks(e, blocks[:n], isTask)
@@ -127,9 +127,11 @@ func (t *Text) function(e Encoder, isTask bool) {
 	})
 }
 
+func (b *Block) isAligned() bool { return b.HotLoop && !b.fewTrips }
+
 // smallLoopAt returns how many blocks belong to the small innermost loop that they start with, or 0.
 func smallLoopAt(blocks []*Block) (n int) {
-	for i, size := 0, 0; blocks[0].HotLoop && i < len(blocks) && (i == 0 || !blocks[i].HotLoop); i++ {
+	for i, size := 0, 0; blocks[0].isAligned() && i < len(blocks) && (i == 0 || !blocks[i].HotLoop); i++ {
 		if size += len(blocks[i].Insts); size > smallLoop {
 			break
 		}

@@ -3,8 +3,8 @@
 // and the register allocator with its checker. An instruction set adds a
 // [Selector] and an encoder.
 //
-// Machine IR is three-address code over virtual registers, which only Move
-// assigns more than once. Two-address forms are the encoder's business.
+// Machine IR is three-address code over virtual registers, which a selector
+// assigns more than once only by Move. Two-address forms are the encoder's business.
 package cpu
 
 // A Reg is a virtual register. Zero is no register.
@@ -171,6 +171,7 @@ type Block struct {
 	Weight  float32 // how often it runs, at a guess
 	HotLoop bool    // it is the top of an innermost loop
 
+	fewTrips      bool   // it is the top of a loop that is over too soon to repay padding
 	beforeLoop    *Block // if it lies in a loop, the block that falls into that
 	beforeHotLoop bool   // it falls into an innermost loop
 }

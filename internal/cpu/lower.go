@@ -23,15 +23,16 @@ type Lowering struct {
 	isTask   bool
 	scratch  *ir.Builder // for operations that are selected but are not in the function
 
-	regs       map[*ir.Value][]Reg
-	inFrame    map[*ir.Value]Mem
-	maskWidths map[*ir.Value]int
-	deferred   map[*ir.Value]bool // see onlyDecides
-	sums       map[sumKey]Reg     // see Plain
-	record     Reg
-	spent      *ir.Value // see ir.Spend; nil if the function need not count
-	uses       []int     // by Value.ID
-	lastEffect *ir.Op    // the latest operation that is not pure
+	regs        map[*ir.Value][]Reg
+	inFrame     map[*ir.Value]Mem
+	maskWidths  map[*ir.Value]int
+	deferred    map[*ir.Value]bool // see onlyDecides
+	sums        map[sumKey]Reg     // see Plain
+	record      Reg                // the address of the call record, in recordBlock
+	recordBlock *Block
+	spent       *ir.Value // see ir.Spend; nil if the function need not count
+	uses        []int     // by Value.ID
+	lastEffect  *ir.Op    // the latest operation that is not pure
 
 	block      *Block
 	line       []*Block          // those that lead up to it, each falling into the next
@@ -64,9 +65,6 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 	l.vectorBytes, l.hasMaskRegisters = isa.VectorBytes(), len(isa.Registers(Mask)) > 0
 	l.selector = isa.NewSelector(l)
 	l.place(&Block{Weight: 1})
-	if !isTask {
-		l.record = l.atHome(General, 8, Frame(native.FrameRecord))
-	}
 	l.startMeter()
 	if l.ops(f.Body); isTask {
 		l.saveMeter()
@@ -168,7 +166,7 @@ func (l *Lowering) op(op *ir.Op) {
 	case ir.Spend:
 		l.spend(op)
 	case ir.Result:
-		l.StoreParts(Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}, op.Args[0])
+		l.StoreParts(l.inRecord(op), op.Args[0])
 	case ir.Alloc:
 		l.alloc(op)
 	case ir.Request:
@@ -203,6 +201,15 @@ func (l *Lowering) below(i, n *ir.Value) *ir.Value {
 	return l.Derive(ir.Lt, ir.Bool, unsigned(i), unsigned(n))
 }
 
+// inRecord returns the operand of a Param or a Result. Each block loads the record's
+// address anew, so that it holds no register in between.
+func (l *Lowering) inRecord(op *ir.Op) Mem {
+	if l.recordBlock != l.block {
+		l.record, l.recordBlock = l.atHome(General, 8, Frame(native.FrameRecord)), l.block
+	}
+	return Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}
+}
+
 func (l *Lowering) param(op *ir.Op) {
 	v := op.Result()
 	class, _, bytes := l.layout(v)
@@ -210,7 +217,7 @@ func (l *Lowering) param(op *ir.Op) {
 		l.bind(v, l.atHome(class, bytes, Frame(FrameTaskArgs+int(op.Imm))))
 		return
 	}
-	mem := Mem{Area: InHeap, Base: l.record, Disp: int32(op.Imm)}
+	mem := l.inRecord(op)
 	l.bind(v, l.Emit(Inst{Kind: Load, Size: uint8(v.Type.Size()), Dst: l.NewReg(class, bytes), Mem: mem}))
 }
 

@@ -73,7 +73,7 @@ func removeUnreachable(f *Func) {
 // foldWindow is how far a load may move to join its user.
 const foldWindow = 24
 
-// foldLoads turns a load with one use into that instruction's memory operand.
+// foldLoads turns a load with one use into that instruction's memory operand. A Move becomes the load.
 func foldLoads(f *Func) {
 	reads := f.countReads()
 	for _, b := range f.Blocks {
@@ -87,12 +87,16 @@ func foldLoads(f *Func) {
 func foldInto(load *Inst, following []Inst) bool {
 	for i := range following {
 		in := &following[i]
+		if in.Kind == Move && in.Src[0] == load.Dst {
+			*in = Inst{Kind: Load, Size: load.Size, Dst: in.Dst, Mem: load.Mem}
+			return true
+		}
 		if slices.Contains(in.Src[:], load.Dst) {
 			return in.FoldSize <= load.Size && in.fold(load.Dst, load.Mem)
 		}
 		movesAddress := in.Dst != 0 && (in.Dst == load.Mem.Base || in.Dst == load.Mem.Index)
 		overwrites := load.Mem.Area != InPool && (in.Kind == Store || in.Traits&WritesMemory != 0 || in.losesRegisters())
-		if movesAddress || overwrites {
+		if movesAddress || overwrites || in.Dst == load.Dst {
 			return false
 		}
 	}

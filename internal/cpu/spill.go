@@ -29,8 +29,8 @@ type spiller struct {
 	slots []Mem // by Reg; zero for those that stay
 	out   []Inst
 
-	latest    Reg // the spilled register that was last written
-	latestEnd int // the length of out just after that
+	latest      Reg // the spilled register that was last written
+	latestStore int // where in out that was stored
 }
 
 func (s *spiller) spilled(r Reg) bool { return int(r) < len(s.slots) && s.slots[r].Area != 0 }
@@ -89,10 +89,10 @@ func (s *spiller) rewrite(in *Inst) {
 	if in.isIdle() || s.spilled(dst) && s.f.Regs[dst].home.Area != 0 {
 		return // it would only load what is there
 	}
+	s.reuseLatest(in)
 	if src := in.Src[0]; in.Kind == Move && s.spilled(src) {
 		*in = Inst{Kind: Load, Size: uint8(min(s.f.Regs[src].Bytes, s.f.Regs[dst].Bytes)), Dst: dst, Mem: s.slots[src]}
 	}
-	s.reuseLatest(in)
 	for k := len(in.Src) - 1; k >= 0; k-- {
 		if r := in.Src[k]; s.spilled(r) {
 			in.fold(r, s.slots[r])
@@ -124,26 +124,27 @@ func (s *spiller) rewrite(in *Inst) {
 	default:
 		in.Dst = s.standIn(dst)
 		s.out = append(s.out, *in, s.f.storeOf(in.Dst, s.slots[dst]))
-		s.latest, s.latestEnd = dst, len(s.out)
+		s.latest, s.latestStore = dst, len(s.out)-1
 	}
 }
 
 // reuseLatest has in read a value that has only just been stored from the register
 // that it was stored from. If in writes that value again, the store goes.
 func (s *spiller) reuseLatest(in *Inst) {
-	if s.latest == 0 || s.latestEnd != len(s.out) {
+	const reach = 4 // instructions
+	if s.latest == 0 || len(s.out) > s.latestStore+reach || in.Exit != nil || in.losesRegisters() {
+		s.latest = 0
 		return
 	}
-	standIn := s.out[len(s.out)-1].Src[0]
+	standIn := s.out[s.latestStore].Src[0]
 	in.eachUse(func(use *Reg) {
 		if *use == s.latest {
 			*use = standIn
 		}
 	})
 	if in.Dst == s.latest {
-		s.out = s.out[:len(s.out)-1]
+		s.out, s.latest = slices.Delete(s.out, s.latestStore, s.latestStore+1), 0
 	}
-	s.latest = 0
 }
 
 // saveAcrossCalls stores the live registers before each instruction that loses

@@ -53,7 +53,8 @@ func (m *meter) charge(op *ir.Op) {
 	for _, region := range op.Regions {
 		m.ops(region.Ops)
 	}
-	m.f.InsertAt(op.Body(), 0, func(b *ir.Builder) { spend(b, b.Int(straightWork(op.Body())), m.limit) })
+	iteration := int64((1 + straightCycles(op.Body())) * unitsPerCycle)
+	m.f.InsertAt(op.Body(), 0, func(b *ir.Builder) { spend(b, b.Int(iteration), m.limit) })
 }
 
 // outermostVector returns the vectorised loop around op, or else op.
@@ -66,11 +67,14 @@ func outermostVector(op *ir.Op) *ir.Op {
 	return op
 }
 
-// straightWork returns the work of one pass through b, if no loop repeats.
-func straightWork(b *ir.Block) int64 {
-	cycles := 1.0
-	for op := range b.All() {
-		cycles += cyclesOf(op)
+// straightCycles returns the longest path through b, but for its loops, which pay for themselves.
+func straightCycles(b *ir.Block) (cycles float64) {
+	for _, op := range b.Ops {
+		longest := 0.0
+		for i := 0; i < len(op.Regions) && !op.IsLoop(); i++ {
+			longest = max(longest, straightCycles(op.Regions[i]))
+		}
+		cycles += cyclesOf(op) + longest
 	}
-	return int64(cycles * unitsPerCycle)
+	return cycles
 }

@@ -74,3 +74,18 @@ func TestWhichLoopsHaveAKnownLength(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIterationPaysForItsBody(t *testing.T) {
+	spent := func(body string) int64 {
+		k := difftest.FromSource(t, "package p\n//weft:kernel\nfunc f(x float64) float64 { for x > 1 { "+body+" }; return x }")[0]
+		f, err := compile.Run(k.IR, compile.Options{Machine: machine.AVX2})
+		if err != nil {
+			t.Fatal(err)
+		}
+		work, _ := f.Body.Find(func(op *ir.Op) bool { return op.Code == ir.Spend })[0].Args[0].Int()
+		return work
+	}
+	if one, many := spent("x /= 3"), spent(strings.Repeat("x /= 3; ", 20)); many < 10*one {
+		t.Errorf("one division costs %d, and twenty %d", one, many)
+	}
+}
