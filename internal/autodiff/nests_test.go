@@ -18,7 +18,7 @@ type nestGenerator struct{ generator }
 func (g *nestGenerator) coordinate() string {
 	i, j := g.pick(g.counters...), g.pick(g.counters...)
 	return "(" + g.pick(i, i, i, i+"+1", i+"+2", i+"+"+j, i+"+n-"+j, i+"*step+"+j, "2*"+i+"+"+j, "n-"+i, "1", "max("+i+"-1, 0)",
-		"min(max("+i+"+"+j+"-1, 0), n-1)", "("+i+"+1)%n", "("+i+"+n-1)%n") + ")"
+		"min(max("+i+"+"+j+"-1, 0), n-1)", "("+i+"+1)%n", "("+i+"+n-1)%n", i+"/2", i+"%3", i+"/(step+1)", "2*"+i+"+1", "2*"+i, "2*"+i+"+2") + ")"
 }
 
 func (g *nestGenerator) read() string {
@@ -86,10 +86,23 @@ func (g *nestGenerator) stencil(out, in string) string {
 	return fmt.Sprintf("for i := 1; i < n-%d; i++ { for j := %d; j < n-1; j++ { %s[i*n+j] = 0.2*(%s) } }", 1+g.IntN(2), 1+g.IntN(2), out, strings.Join(terms, " + "))
 }
 
+// table returns a nest that reads the array that it fills, maybe only where that is finished.
+func (g *nestGenerator) table() string {
+	g.arrays, g.counters = []string{"x", "y"}, []string{"1"}
+	return g.around(func(i string) string {
+		return g.around(func(j string) string {
+			near := func() string { return fmt.Sprintf("y[(%s+%d)*n+%s+%d]", i, g.IntN(5)/2, j, g.IntN(5)/2) }
+			return fmt.Sprintf("y[(%s+1)*n+%s+1] = math.Sin(%s*%s + %s)", i, j, near(), near(), g.pick(near(), "a", g.term()))
+		})
+	})
+}
+
 func randomNests(seed uint64) string {
 	g := &nestGenerator{generator{Rand: rand.New(rand.NewPCG(seed, 2)), floats: []string{"a"}}}
 	var body string
-	switch g.IntN(6) {
+	switch g.IntN(7) {
+	case 2:
+		body = g.table() + "\n" + g.pick("", g.sweep("z"), g.sweep("y"))
 	case 0:
 		body = g.sweep("y") + "\n" + g.sweep("z")
 	case 1:

@@ -80,6 +80,9 @@ func (g *generator) statement(depth int) string {
 		name, from := g.fresh("t"), g.pick(g.arrays...)
 		g.arrays = append(slices.Clip(g.arrays), name)
 		return name + " := make([]float64, len(x)); copy(" + name + ", " + from + ")"
+	case kind == 11:
+		best, v := g.pick(g.floats...), g.fresh("v")
+		return fmt.Sprintf("if %s := %s; %[1]s %[3]s %s { %[4]s = %[1]s }", v, g.value(1), g.pick("<", ">", ">="), best)
 	case kind == 10 && g.IntN(2) == 0:
 		x, y := g.pick(g.arrays...), g.pick(g.arrays...)
 		return fmt.Sprintf("%s, %s = %[2]s, %[1]s", x, y)
