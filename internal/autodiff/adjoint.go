@@ -185,7 +185,7 @@ func (fr *frame) store(op *ir.Op) {
 		describe(d.Def, "d"+op.Name, op)
 		fr.add(op.Stored(), d)
 	}
-	if !fr.accumulating[op] {
+	if !fr.accumulating[op] && !fr.isFirstStore(op) {
 		describe(fr.b.Store(base, offset, fr.f.Zero(t)), "d"+op.Name, op)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/difftest"
+	"github.com/weft-go/weft/internal/difftest/portable"
 	"github.com/weft-go/weft/internal/gpu/ptx"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/machine"
@@ -51,6 +52,19 @@ func TestShapes(t *testing.T) {
 				t.Errorf("%s updates %s in any order", name, op.Name)
 			}
 		}
+	}
+}
+
+// The shadow of a scratch slice that is written once is not zeroed as it is read.
+func TestNoNeedlessZeroing(t *testing.T) {
+	all := translate(t, kernels)
+	f, err := compile.Derive(all[slices.IndexFunc(all, func(k *portable.Kernel) bool { return k.Name == "attention" })].IR.Func, compile.Grad, compile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	zeroings := f.Body.Find(func(op *ir.Op) bool { return op.Code == ir.Store && op.Stored().IsConst() })
+	if len(zeroings) != 1 || !strings.HasPrefix(zeroings[0].Name, "dout") {
+		t.Errorf("got %d zeroings, want that of dout", len(zeroings))
 	}
 }
 

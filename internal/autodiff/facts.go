@@ -3,6 +3,7 @@ package autodiff
 // This file gathers what reverse mode must know of a function's memory.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft-go/weft/internal/depend"
@@ -19,6 +20,7 @@ type facts struct {
 	uses        []int
 	user        map[*ir.Value]*ir.Op // the last
 	place       map[*ir.Op]int       // in the order of the text
+	firstStore  map[*ir.Buffer]int
 	lastStore   map[*ir.Buffer]int
 	allocs      map[*ir.Buffer]*ir.Op
 	kept        map[*ir.Op]bool // remembers isKept
@@ -33,7 +35,7 @@ func (r *reverser) survey() {
 	r.findActivity()
 	r.facts = &facts{
 		dependences: depend.Analyze(r.f, false), scopes: map[*ir.Op]*depend.Scope{}, uses: r.f.UseCounts(),
-		place: map[*ir.Op]int{}, lastStore: map[*ir.Buffer]int{}, allocs: map[*ir.Buffer]*ir.Op{},
+		place: map[*ir.Op]int{}, firstStore: map[*ir.Buffer]int{}, lastStore: map[*ir.Buffer]int{}, allocs: map[*ir.Buffer]*ir.Op{},
 		kept: map[*ir.Op]bool{}, user: map[*ir.Value]*ir.Op{}, accumulating: map[*ir.Op]bool{}, escaping: map[*ir.Value]bool{},
 	}
 	for op := range r.f.Body.All() {
@@ -61,7 +63,7 @@ func (r *reverser) noteStore(store *ir.Op) {
 		if load != nil && r.lastStore[b] > r.place[load] && r.isDisturbed(load, store) {
 			load = nil
 		}
-		r.lastStore[b] = r.place[store]
+		r.firstStore[b], r.lastStore[b] = cmp.Or(r.firstStore[b], r.place[store]), r.place[store]
 	}
 	if load != nil {
 		r.accumulating[load], r.accumulating[store] = true, true
@@ -143,57 +145,6 @@ func (r *reverser) isLocal(ptr *ir.Value, loop *ir.Op) bool {
 	return !slices.ContainsFunc(r.aliases.Origins(ptr), func(v *ir.Value) bool {
 		return !v.Is(ir.Alloc) || !loop.Defines(v) || r.escaping[v]
 	})
-}
-
-// isKept reports whether nothing overwrites what load reads, as long as its array lives.
-func (r *reverser) isKept(load *ir.Op) bool {
-	if load.AccessType() == ir.Ptr || load.Has(ir.Length) {
-		return true
-	}
-	if _, known := r.kept[load]; !known {
-		r.kept[load] = !r.isOverwritten(load)
-	}
-	return r.kept[load]
-}
-
-func (r *reverser) isOverwritten(load *ir.Op) bool {
-	storedAfter := func(op *ir.Op) bool {
-		return slices.ContainsFunc(r.buffersOf(load.Args[0]), func(b *ir.Buffer) bool { return r.lastStore[b] > r.place[op] })
-	}
-	loops := slices.DeleteFunc(loopsAround(load.Block, nil), func(loop *ir.Op) bool { return r.isLocal(load.Args[0], loop) })
-	if len(loops) == 0 {
-		return storedAfter(load)
-	}
-	nest := loops[0]
-	if !storedAfter(nest) {
-		return false
-	}
-	// A table is filled in by a nest that reads it, but never where it is still to be written.
-	s := r.scope(nest)
-	if storedAfter(nest.Body().Terminator()) || len(s.Accesses) > maxAccesses || r.accumulating[load] {
-		return true
-	}
-	meets := func(follows bool) bool {
-		stores := s.Where(func(a *depend.Access) bool { return a.Writes() && r.place[a.Op] > r.place[load] == follows })
-		return s.Find(s.In(load), stores, func(p *depend.Pair) bool { return mayComeLater(p, loops, follows) }) != nil
-	}
-	return meets(true) || meets(false)
-}
-
-// mayComeLater reports whether B may meet A after A has run within the given loops. Follows says that it does so in the text.
-func mayComeLater(p *depend.Pair, loops []*ir.Op, follows bool) bool {
-	var same []poly.Poly
-	for _, loop := range loops {
-		if !loop.Encloses(p.B.Op.Block) {
-			break
-		}
-		distance := p.Distance(loop)
-		if p.Possible(append(same, depend.Below(nil, distance))...) {
-			return true
-		}
-		same = append(same, distance, distance.Scale(-1))
-	}
-	return follows && p.Possible(same...)
 }
 
 // isIndependent reports whether a loop's iterations use shadowed memory only to
