@@ -95,8 +95,7 @@ func Split(f *ir.Func, named []*ir.Op) (*Plan, error) {
 // isSpare reports whether a loop is a copy that the compiler keeps for rare calls, as
 // with overlapping arguments. If that cannot be distributed, the host program runs it.
 func isSpare(loop *ir.Op) bool {
-	branch := loop.Parent()
-	return branch != nil && (branch.Has(ir.Unlikely) && loop.Block == branch.Regions[0] || isSpare(branch))
+	return loop.Block.IsUnlikely() || loop.Parent() != nil && isSpare(loop.Parent())
 }
 
 type splitter struct {
