@@ -14,6 +14,7 @@ package schedule
 // own, so that is the vectorised loop instead.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -25,9 +26,9 @@ const (
 	maxSums = 16
 	// spareRegisters hold the operands.
 	spareRegisters = 4
-	// rowsPerPacking is how many rows make packing a panel cheap. Blocks of that
-	// many give threads more to share than panels alone would.
-	rowsPerPacking = 1024
+	// Blocks of rows give threads more to share than panels alone would, but each packs
+	// its panels again. That is negligible with the most rows, and costs 6% with the fewest.
+	fewestBlockRows, mostBlockRows = 256, 1024
 )
 
 func (s *scheduler) blockContraction(c *core) {
@@ -56,7 +57,7 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		}
 	}
 	blocks := packed != nil && rectangular(rows, columns) && !slices.ContainsFunc(loopsAround(rows), isFree) &&
-		s.issue(c.store, "split", rows, rowsPerPacking)
+		s.issue(c.store, "split", rows, s.blockRows())
 	if !s.issue(c.store, "split", columns, width) {
 		return false
 	}
@@ -79,6 +80,11 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 		s.issue(c.store, "coalesce", panels.Parent(), panels)
 	}
 	return true
+}
+
+func (s *scheduler) blockRows() int {
+	const fewThreads = 4
+	return max(mostBlockRows>>bits.Len(uint(max(s.machine.Threads-1, 0)/fewThreads)), fewestBlockRows)
 }
 
 // segmentSum keeps a panel, with that many elements for each term, to half of the second cache.

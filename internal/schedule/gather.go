@@ -33,10 +33,10 @@ type lookup struct {
 	place, start, end poly.Poly // of the index in its slice, and of those of its row
 }
 
-// gatherRows takes a reduction over rows of uneven length.
+// gatherRows takes a reduction over rows of uneven length. Fast gathers do better within the rows.
 func (s *scheduler) gatherRows(c *core) {
 	rows := c.leaf.Parent()
-	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.Reduce || rectangular(rows, c.leaf) {
+	if s.machine.FastGather || len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.Reduce || rectangular(rows, c.leaf) {
 		return
 	}
 	scope := s.deps.Within(rows)

@@ -78,10 +78,13 @@ func (v *vectorizer) interleaving() int {
 	if v.loop.Code == ir.Scan {
 		return 1
 	}
-	slow := v.loop.Contains(func(op *ir.Op) bool { return v.isVectorAccess(op) && v.accessCycles(op, v.narrow) > 4 })
+	isSmallNest := hasLoop(v.loop) && cycles(v.loop.Body()) < largeBody // whose time goes to its inner loops
+	slow := v.loop.Contains(func(op *ir.Op) bool {
+		return v.isVectorAccess(op) && v.accessCycles(op, v.narrow) > 4 && (op.EnclosingLoop() != v.loop || !isSmallNest)
+	})
 	for _, inner := range v.loop.Find(func(op *ir.Op) bool { return op.IsLoop() && !isRare(op, v.loop) }) {
 		wait := recurrence(inner, v.varies, v.latency)
-		if wait > v.blockCycles(inner.Body(), v.narrow)+0.1 && (!slow || wait >= gatherLatency && cycles(v.loop.Body()) < largeBody) {
+		if wait > v.blockCycles(inner.Body(), v.narrow)+0.1 && (!slow || wait >= gatherLatency && isSmallNest) {
 			return 4
 		}
 	}
