@@ -18,7 +18,8 @@ const warpSize = 32
 // OpenCLWithWarps is [OpenCL] for NVIDIA's GPUs from Volta on.
 func OpenCLWithWarps(c ptx.Capability, threads, groupThreads int) gpu.Dialect {
 	d, m := OpenCL(threads, groupThreads), ptx.Dialect(c, threads).Machine
-	d.Machine.Warp, d.Machine.ByteMatrices = m.Warp, m.ByteMatrices // with those of floats, its code is slower
+	d.Machine.Warp, d.Machine.Matrices, d.Machine.ByteMatrices = m.Warp, m.Matrices, m.ByteMatrices
+	d.Machine.L1 = m.L1 - 1<<10 // the driver keeps a little
 	d.Native = func(op *ir.Op) bool { return nativeInOpenCL(op) || addsFloats(op) }
 	d.Print = func(task *ir.Func, threads int) string { return (&openCL{warps: true}).print(task, threads) }
 	return d
