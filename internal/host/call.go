@@ -26,9 +26,10 @@ type call struct {
 	temporaries *[][]byte
 	taken       int // of those
 
-	launched bool
-	backups  []backup
-	window   block // what was last read from the device, until the next launch
+	plannable bool // so far, the host program has only launched tasks
+	launched  bool
+	backups   []backup
+	window    block // what was last read from the device, until the next launch
 
 	results  []result
 	returned map[*block][]byte // copies of the kernel's own memory that results point to
@@ -64,7 +65,7 @@ func (c *call) run() (err error) {
 	if err := c.placeArguments(); err != nil {
 		return err
 	}
-	err = ir.Interpreter{Intercept: c.intercept, Scratch: &c.scratch}.Run(c.host, unsafe.Pointer(&c.record[0]))
+	err = c.execute()
 	if _, faulted := errors.AsType[*ir.Fault](err); faulted || errors.Is(err, ir.ErrGuard) {
 		c.stopped = err
 		return c.undo()
@@ -110,6 +111,7 @@ func (c *call) intercept(op *ir.Op, args, results []uint64) (done bool, err erro
 	default:
 		return false, nil
 	}
+	c.note(op, args)
 	return true, err
 }
 

@@ -319,3 +319,29 @@ func TestResultsForLaterLaunchesStayOnTheDevice(t *testing.T) {
 		t.Errorf("got %v, %v, in %d downloads; want %v in one", r.x, err, downloads, want)
 	}
 }
+
+// A call with the sizes of the one before repeats its launches, but not its arrays or numbers.
+func TestRepeatedCallsHaveTheirOwnArguments(t *testing.T) {
+	type record struct {
+		x, y         []int32
+		scale, shift int32
+		steps        int
+	}
+	d, _ := simulated()
+	run := kernel[record](t, d.Compile, `func f(x, y []int32, scale, shift int32, steps int) {
+		for step := range steps { for i := range x { y[i] += scale*x[i] + (shift+int32(step))/3 } } }`)
+	for _, c := range []struct {
+		n, steps     int
+		scale, shift int32
+	}{{9, 2, 1, 0}, {9, 2, 5, 0}, {9, 2, 5, 7}, {9, 3, 5, 7}, {70, 3, 5, 7}, {70, 3, -2, 7}, {9000, 1, 3, 7}, {9000, 1, 4, 7}} {
+		r, want := &record{counting(c.n), counting(c.n), c.scale, c.shift, c.steps}, counting(c.n)
+		for step := range int32(c.steps) {
+			for i := range want {
+				want[i] += c.scale*int32(i) + (c.shift+step)/3
+			}
+		}
+		if err := run(r); err != nil || !slices.Equal(r.y, want) {
+			t.Errorf("%v: got %v, or the wrong elements", c, err)
+		}
+	}
+}

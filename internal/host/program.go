@@ -24,6 +24,7 @@ type program struct {
 
 	// These grow as launches need them, with the device's turn held.
 	tasks  map[*ir.Op]*task
+	plan   *plan
 	loaded functions
 	sized  sized
 }
@@ -61,7 +62,7 @@ func (d *Device) Compile(source *ir.Func, o compile.Options) (engine.Program, er
 		return nil, err
 	}
 	p := &program{device: d, host: host, options: o, buffers: source.Buffers, units: writeUnits(source)}
-	p.tasks, p.loaded = map[*ir.Op]*task{}, functions{}
+	p.tasks, p.plan, p.loaded = map[*ir.Op]*task{}, newPlan(host), functions{}
 	p.sized = sized{source: source, offsets: sync.OnceValue(func() []int64 { return compile.SizeOffsets(source) })}
 	runtime.AddCleanup(p, func(all functions) {
 		go func() { _ = d.do(all.unload) }() // nobody is left to hear of an error

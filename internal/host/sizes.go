@@ -47,7 +47,7 @@ func (p *program) sizedFor(record []uint64, largest uint64) (*program, error) {
 	made.options.Assume.Sizes, made.tasks = slices.Clone(sizes), map[*ir.Op]*task{}
 	var err error
 	if made.host, err = compile.Run(p.sized.source, made.options); err == nil {
-		p.sized.programs = append(p.sized.programs, &made)
+		made.plan, p.sized.programs = newPlan(made.host), append(p.sized.programs, &made)
 	}
 	return &made, err
 }
