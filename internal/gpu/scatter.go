@@ -18,8 +18,10 @@ import (
 type burst []*ir.Op
 
 const (
-	minBurst = 3
+	minBurst = 2
 	maxBurst = 12 // which leaves room in shared memory for 64-bit values
+
+	burstBatch = 4 // updates whose loads overlap; drivers are slow to compile more
 )
 
 // findBursts looks among the Updates that every point makes, to arrays that it only updates.
@@ -108,13 +110,21 @@ func (n *nest) flushBurst(lane *ir.Value, updates burst, operands tuple, starts,
 		b.Store(values, element(b.WithInt(ir.Add, b.WithInt(ir.Mul, lane, length), int64(k))), v)
 	}
 	barrier(b, groupSize)
-	b.Each(b.Int(0), b.Int(length), func(round *ir.Value) { // not unrolled, as drivers are slow to compile atomic operations
-		k := b.Add(lane, b.WithInt(ir.Mul, round, groupSize))
-		owner := b.Convert(ir.I64, b.WithInt(ir.Div, b.Convert(ir.U32, k), length))
-		start, v := b.Load(ir.I64, starts, b.WithInt(ir.Mul, owner, 8)), b.Load(t, values, element(k))
-		b.When(b.Le(b.Int(0), start), func() {
-			atomic(b, updateCode(updates[0]), updates[0].Args[0], b.Add(start, element(b.Sub(k, b.WithInt(ir.Mul, owner, length)))), v)
-		})
+	n.inBatches(b.Int(length), burstBatch, nil, func(rounds, _ tuple) tuple {
+		var pending []func()
+		for _, round := range rounds {
+			k := b.Add(lane, b.WithInt(ir.Mul, round, groupSize))
+			owner := b.Convert(ir.I64, b.WithInt(ir.Div, b.Convert(ir.U32, k), length))
+			start, v := b.Load(ir.I64, starts, b.WithInt(ir.Mul, owner, 8)), b.Load(t, values, element(k))
+			offset := b.Add(start, element(b.Sub(k, b.WithInt(ir.Mul, owner, length))))
+			pending = append(pending, func() {
+				b.When(b.Le(b.Int(0), start), func() { atomic(b, updateCode(updates[0]), updates[0].Args[0], offset, v) })
+			})
+		}
+		for _, update := range pending {
+			update()
+		}
+		return nil
 	})
 	barrier(b, groupSize)
 }
