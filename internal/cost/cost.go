@@ -10,8 +10,8 @@ const (
 	UnknownSpins = 128 // any other
 )
 
-// FewTrips is the most that a loop with the flag ir.FewTrips has.
-const FewTrips = 10
+// FewTrips is the most that a loop with the flag ir.FewTrips has. One more can fill a vector, and tiles then pay.
+const FewTrips = 15
 
 // Cycles returns the share of a core's throughput that op takes, its regions
 // apart. It holds for a scalar and for a whole vector register alike.
@@ -59,7 +59,7 @@ func Runs(op *ir.Op, region *ir.Block) float64 {
 		if trips, ok := op.ConstantTrips(); ok {
 			return float64(trips)
 		} else if op.Has(ir.FewTrips) {
-			return FewTrips * 3 / 4
+			return FewTrips / 2
 		}
 		return UnknownTrips
 	case region.IsUnlikely():

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -28,32 +27,6 @@ func init() {
 	})
 }
 
-// CPU returns the back end for a machine whose code this processor can run.
-func CPU(m machine.Machine) Backend {
-	return func(source *ir.Func, o compile.Options) (Program, error) {
-		if o.Machine = m; !o.EagerThreads {
-			o.Assume.Trips = compile.ManyTrips
-		}
-		p, err := loadNative(source, o)
-		if err != nil {
-			return nil, err
-		}
-		p.other = sync.OnceValues(func() (*nativeProgram, error) { return p.loadForFewTrips(source, o) })
-		return p, nil
-	}
-}
-
-func (p *nativeProgram) loadForFewTrips(source *ir.Func, o compile.Options) (*nativeProgram, error) {
-	o.Assume.Trips, o.Machine.Threads = compile.FewTrips, 1
-	few, err := loadNative(source, o)
-	if err != nil {
-		return nil, err
-	}
-	few.other = func() (*nativeProgram, error) { return p, nil }
-	p.first.Store(few)
-	return few, nil
-}
-
 func loadNative(source *ir.Func, o compile.Options) (*nativeProgram, error) {
 	lowered, image, err := compile.MachineCode(source, o)
 	if err != nil {
@@ -74,12 +47,13 @@ func loadNative(source *ir.Func, o compile.Options) (*nativeProgram, error) {
 	for _, offset := range image.Entries[1:] {
 		p.tasks = append(p.tasks, code.At(offset))
 	}
-	p.first.Store(p)
 	return p, nil
 }
 
+// A nativeProgram is machine code, with the frames that it runs on.
 type nativeProgram struct {
-	entry   native.Entry // it has no address if calls must start on a frame in the heap
+	entry   native.Entry                 // it has no address if calls must start on a frame in the heap
+	direct  atomic.Pointer[native.Entry] // the same for a Kernel to start in: see startIn
 	code    *native.Code
 	start   uintptr // of the host part
 	tasks   []uintptr
@@ -89,33 +63,8 @@ type nativeProgram struct {
 	metered bool
 	labels  native.Labels
 
-	// Calls whose loops have few trips get a program of their own. Once there is one
-	// it is tried first, as the other calls can better afford a false start.
-	other func() (*nativeProgram, error)
-	first atomic.Pointer[nativeProgram]
-
 	frameSize, argsSize, recordSize int
 	hostFrames, workerFrames        framePool
-}
-
-// errOtherTrips is a kind of ErrGuard, so a call that both programs refused would still run.
-var errOtherTrips = fmt.Errorf("%w: the call is for the other program", ir.ErrGuard)
-
-func (p *nativeProgram) Run(record unsafe.Pointer) error {
-	p = p.first.Load()
-	return p.passOn(native.Start(&p.entry, record), record)
-}
-
-// passOn gives the other program a call that p has refused for its trips.
-func (p *nativeProgram) passOn(err error, record unsafe.Pointer) error {
-	if err == nil || !errors.Is(err, errOtherTrips) {
-		return err
-	}
-	other, err := p.other()
-	if err != nil {
-		return err
-	}
-	return native.Start(&other.entry, record)
 }
 
 // finish takes over a call that has not come to its end on the stack.

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/weft-go/weft/internal/compile"
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/frontend/frontendtest"
 	"github.com/weft-go/weft/internal/ir"
@@ -218,7 +220,7 @@ func TestShortNestsGetAProgramOfTheirOwn(t *testing.T) {
 		func f(a []int32, n int) { for i := range n { for j := range i { a[i*n+j]++ } } }`)
 	passes := map[string]int{}
 	k := onCPU(t, source, compile.Options{After: func(pass string, _ *ir.Func, _ time.Duration) { passes[pass]++ }})
-	for _, step := range []struct{ n, programs int }{{40, 1}, {5, 2}, {40, 2}, {10, 2}, {11, 2}} {
+	for _, step := range []struct{ n, programs int }{{40, 1}, {5, 2}, {40, 2}, {cost.FewTrips, 2}, {cost.FewTrips + 1, 2}} {
 		call := struct {
 			a []int32
 			n int
@@ -282,6 +284,25 @@ func TestSmallResultsOutliveTheCall(t *testing.T) {
 	for n, call := range calls {
 		if want := counting(2 * n)[max(n-1, 0):][:n]; !slices.Equal(call.result, want) {
 			t.Errorf("got %v, want %v", call.result, want)
+		}
+	}
+}
+
+// Calls start in whichever program has lately been wanted, which must not matter.
+func TestCallsOfAllKindsInTurn(t *testing.T) {
+	k := kernel(t, "func f(out, x []int32, n int) { for i := range n { for j := range n { out[i*n+j] = x[i*n+j] + 1 } } }")
+	r := rand.New(rand.NewPCG(1, 2))
+	out, x := onHeap(make([]int32, 1601)), onHeap(make([]int32, 1601))
+	for range 100 {
+		call := &struct {
+			out, x []int32
+			n      int
+		}{out[1:], [][]int32{x, out[1:], out[1:1600], x[:3]}[r.IntN(4)], []int{3, 39}[r.IntN(2)]}
+		for range 1 + r.IntN(40) {
+			want := call.x[2] + 1
+			if err := k.Run(unsafe.Pointer(call)); (err != nil) != (len(call.x) == 3) || err == nil && call.out[2] != want {
+				t.Fatalf("n = %d and %d elements: got %d and %v, want %d", call.n, len(call.x), call.out[2], err, want)
+			}
 		}
 	}
 }

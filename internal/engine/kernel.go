@@ -37,7 +37,8 @@ type Kernel struct {
 
 	// Variants that confirm their overlap, and so can be tried blindly: the
 	// common one, then the first for a call in place.
-	direct   [2]atomic.Pointer[nativeProgram]
+	direct   [2]atomic.Pointer[cpuVariant]
+	refused  falseStarts
 	variants atomic.Pointer[[]variant] // replaced, never changed
 	known    [4]atomic.Pointer[knownOverlap]
 	adding   sync.Mutex
@@ -64,25 +65,36 @@ func (k *Kernel) startWith(run func(record unsafe.Pointer) error) {
 	k.entry.Store(&native.Entry{Finish: func(record unsafe.Pointer, _ *native.StackFrame, _ uint64) error { return run(record) }})
 }
 
-// startIn has calls go straight into the code of the common variant.
-func (k *Kernel) startIn(common *nativeProgram) {
-	p := common.first.Load()
-	k.entry.Store(&native.Entry{Address: p.entry.Address, Finish: func(record unsafe.Pointer, stack *native.StackFrame, status uint64) error {
-		err := p.finish(record, stack, status)
-		if err == nil {
+// startIn has calls go straight into the code of a direct variant.
+func (k *Kernel) startIn(v *cpuVariant) {
+	p := v.first.Load()
+	if p.direct.Load() == nil {
+		p.direct.Store(&native.Entry{Address: p.entry.Address, Finish: func(record unsafe.Pointer, stack *native.StackFrame, status uint64) error {
+			if err := p.finish(record, stack, status); err != nil {
+				return k.retry(v, p, err, record)
+			}
 			return nil
+		}})
+	}
+	k.entry.Store(p.direct.Load())
+}
+
+// retry finds another program for a call that p, of variant v, may have refused.
+func (k *Kernel) retry(v *cpuVariant, p *nativeProgram, err error, record unsafe.Pointer) error {
+	if err = v.passOn(p, err, record); v.first.Load() != p {
+		k.startIn(v)
+	}
+	for i := 0; i < len(k.direct) && isGuard(err); i++ {
+		if other := k.direct[i].Load(); other != nil && other != v {
+			if err = other.Run(record); err == nil && k.refused.callForChange() {
+				k.startIn(other)
+			}
 		}
-		if err = p.passOn(err, record); common.first.Load() != p {
-			k.startIn(common)
-		}
-		if inPlace := k.direct[1].Load(); inPlace != nil && isGuard(err) {
-			err = inPlace.Run(record)
-		}
-		if isGuard(err) {
-			return k.dispatch(record)
-		}
-		return err
-	}})
+	}
+	if isGuard(err) {
+		return k.dispatch(record)
+	}
+	return err
 }
 
 func isGuard(err error) bool { return errors.Is(err, ir.ErrGuard) }
@@ -172,9 +184,9 @@ func (k *Kernel) add(assume compile.Assumptions) (Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p, ok := program.(*nativeProgram); ok && assume.Confirm != nil {
-		if direct.Store(p); assume.Overlap == nil {
-			k.startIn(p)
+	if v, ok := program.(*cpuVariant); ok && assume.Confirm != nil {
+		if direct.Store(v); assume.Overlap == nil {
+			k.startIn(v)
 		}
 	}
 	k.variants.Store(new(append(slices.Clip(variants), variant{assume, program})))
