@@ -72,8 +72,11 @@ func isChain(loop *ir.Op) bool {
 }
 
 func walkBatch(loop *ir.Op) int64 {
-	if loop.Size() <= smallLoop/2 {
+	switch size := loop.Size(); {
+	case size <= smallLoop/2:
 		return longBatch
+	case size > 2*smallLoop && loop.Code == ir.For:
+		return batchSize / 2
 	}
 	return batchSize
 }
@@ -172,7 +175,7 @@ func (l *lowering) isSources(loop *ir.Op) bool { return loop.Name != "" && loop.
 // isWalk reports whether loop is a small one of the source's, which reads its way
 // along an array. In batches, its loads overlap, and may merge.
 func (l *lowering) isWalk(loop *ir.Op) bool {
-	return l.isSources(loop) && loop.Effects() == ir.Reads && loop.Size() <= 2*smallLoop && !isShort(loop) && !loop.HasLoop() &&
+	return l.isSources(loop) && loop.Effects() == ir.Reads && loop.Size() <= 4*smallLoop && !isShort(loop) && !loop.HasLoop() &&
 		slices.ContainsFunc(loop.Find(isAccess), func(op *ir.Op) bool {
 			s := l.stride(op, loop)
 			return s.known && !s.isZero()
