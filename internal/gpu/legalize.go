@@ -18,7 +18,7 @@ import "github.com/weft-go/weft/internal/ir"
 // Legalize rewrites a task for a dialect with the given native operations.
 func Legalize(task *ir.Func, native func(*ir.Op) bool) {
 	ir.Rewrite(task, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if !MayFlush(op) || !native(op) {
+		if !MayFlush(op) || !native(op) || op.Has(ir.Exact) {
 			return nil, false
 		}
 		return keepSubnormals(b, op), true
@@ -39,11 +39,15 @@ func MayFlush(op *ir.Op) bool {
 	return op.Code == ir.Atomic && ir.Code(op.Imm) == ir.Add && op.Result().Type == ir.F32 && SpaceOf(op.Args[0]) == Global
 }
 
-// keepSubnormals leaves to such an addition only terms so large that it is right:
-// a subnormal is under half their last place, and no sum with one is subnormal.
+// isTiny is false of terms so large that such an addition is right: a subnormal
+// is under half their last place, and no sum with one is subnormal.
+func isTiny(b *ir.Builder, term *ir.Value) *ir.Value {
+	return b.Lt(b.Apply(ir.Abs, term), b.Func.Float(ir.F32, 0x1p-101))
+}
+
+// keepSubnormals adds tiny terms by CompareSwap.
 func keepSubnormals(b *ir.Builder, op *ir.Op) tuple {
-	const least = 0x1p-101
-	tiny := b.Lt(b.Apply(ir.Abs, op.Args[2]), b.Func.Float(ir.F32, least))
+	tiny := isTiny(b, op.Args[2])
 	return b.If(tiny, func() tuple { return tuple{swapUntilDone(b, op)} }, func() tuple { return ir.NewCloner(b).Op(op).Results })
 }
 
@@ -208,4 +212,3 @@ func floatMin(b *ir.Builder, x, y *ir.Value) *ir.Value {
 	bits := x.Type.Unsigned()
 	return b.Bitcast(x.Type, b.Or(b.Bitcast(bits, b.Select(b.Lt(x, y), x, y)), b.Bitcast(bits, b.Select(b.Lt(y, x), y, x))))
 }
-

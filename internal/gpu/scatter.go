@@ -20,8 +20,6 @@ type burst []*ir.Op
 const (
 	minBurst = 2
 	maxBurst = 12 // which leaves room in shared memory for 64-bit values
-
-	burstBatch = 4 // updates whose loads overlap; drivers are slow to compile more
 )
 
 // findBursts looks among the Updates that every point makes, to arrays that it only updates.
@@ -110,21 +108,42 @@ func (n *nest) flushBurst(lane *ir.Value, updates burst, operands tuple, starts,
 		b.Store(values, element(b.WithInt(ir.Add, b.WithInt(ir.Mul, lane, length), int64(k))), v)
 	}
 	barrier(b, groupSize)
-	n.inBatches(b.Int(length), burstBatch, nil, func(rounds, _ tuple) tuple {
-		var pending []func()
-		for _, round := range rounds {
-			k := b.Add(lane, b.WithInt(ir.Mul, round, groupSize))
-			owner := b.Convert(ir.I64, b.WithInt(ir.Div, b.Convert(ir.U32, k), length))
-			start, v := b.Load(ir.I64, starts, b.WithInt(ir.Mul, owner, 8)), b.Load(t, values, element(k))
-			offset := b.Add(start, element(b.Sub(k, b.WithInt(ir.Mul, owner, length))))
-			pending = append(pending, func() {
-				b.When(b.Le(b.Int(0), start), func() { atomic(b, updateCode(updates[0]), updates[0].Args[0], offset, v) })
-			})
-		}
-		for _, update := range pending {
-			update()
-		}
-		return nil
-	})
+	take := func(round *ir.Value) update {
+		k := b.Add(lane, b.WithInt(ir.Mul, round, groupSize))
+		owner := b.Convert(ir.I64, b.WithInt(ir.Div, b.Convert(ir.U32, k), length))
+		start := b.Load(ir.I64, starts, b.WithInt(ir.Mul, owner, 8))
+		return update{b.Le(b.Int(0), start), b.Add(start, element(b.Sub(k, b.WithInt(ir.Mul, owner, length)))), b.Load(t, values, element(k))}
+	}
+	n.makeUpdates(updates[0], length, take)
 	barrier(b, groupSize)
+}
+
+// An update is one that a thread has taken out of shared memory.
+type update struct{ exists, offset, value *ir.Value }
+
+// makeUpdates emits count updates like model. Those of tiny floats take long
+// code, which drivers are slow to compile, so they are left to a loop.
+func (l *lowering) makeUpdates(model *ir.Op, count int64, take func(k *ir.Value) update) {
+	b, code, left := l.b, updateCode(model), l.f.Bool(false)
+	waits := func(u update) *ir.Value {
+		if code != ir.Add || u.value.Type != ir.F32 {
+			return l.f.Bool(false)
+		}
+		return b.And(u.exists, isTiny(b, u.value))
+	}
+	for k := range count {
+		u := take(b.Int(k))
+		tiny := waits(u)
+		left = b.Or(left, tiny)
+		b.When(b.And(u.exists, b.Not(tiny)), func() { atomic(b, code, model.Args[0], u.offset, u.value).Def.Flags = ir.Exact })
+	}
+	if left.IsInt(0) {
+		return
+	}
+	b.When(left, func() {
+		b.Each(b.Int(0), b.Int(count), func(k *ir.Value) {
+			u := take(k)
+			b.When(waits(u), func() { atomic(b, code, model.Args[0], u.offset, u.value) })
+		})
+	})
 }

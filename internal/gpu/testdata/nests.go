@@ -172,3 +172,19 @@ func rareCases(x, y []float32) {
 		y[i] = float32(math.Exp(float64(v*80))) / float32(math.Log(float64(v)))
 	}
 }
+
+// Sums of subnormals are exact in any order.
+//
+//weft:kernel
+//test:inputs at[n] < m; sums[m]; apart()
+//test:shape shared compareswap
+//test:also n == 300; m == 9000
+func tinySplat(at []uint16, sums [][3]float32) {
+	clear(sums)
+	//weft:parallel
+	for i, k := range at {
+		sums[k][0] += math.Float32frombits(uint32(i))
+		sums[k][1] += float32(i)
+		sums[k][2] += math.Float32frombits(uint32(k))
+	}
+}
