@@ -86,7 +86,7 @@ func (t *timeTiler) extent(axis int) (lo, length *ir.Value) {
 		from, to := sw.bounds(t.Builder, axis)
 		lo, hi = t.Min(lo, from), t.Max(hi, to)
 	}
-	return lo, t.Builder.Trips(lo, hi)
+	return lo, t.Trips(lo, hi)
 }
 
 // bands chooses the sizes at run time: there must be a tile for each thread,
@@ -102,7 +102,7 @@ func (t *timeTiler) bands(mostSteps int64) {
 	steps = reduce.CeilDiv(t.Builder, total, reduce.CeilDiv(t.Builder, total, steps))
 	tiles := reduce.CeilDiv(t.Builder, rows, width)
 
-	t.blocks("band", first, t.Builder.Trips(first, end), steps, func(start *ir.Value) {
+	t.blocks("band", first, t.Trips(first, end), steps, func(start *ir.Value) {
 		t.time.Args[0], t.time.Args[1] = start, t.Min(t.Add(start, steps), end)
 		t.each("round", t.Int(2), func(round *ir.Value) {
 			upright := t.Eq(round, t.Int(0))

@@ -155,7 +155,8 @@ func (v *vectorizer) scan(b *ir.Builder) tuple {
 			w.region(op.Body(), slices.Concat(shuffleAll(b, lanes, from(lanes-1), total, after), after)...)
 			return slices.Concat(next, groups)
 		}
-		end, carried := lo, slices.Concat(blocks, identities)
+		var end *ir.Value
+		carried := slices.Concat(blocks, identities)
 		if op.Has(ir.Exact) {
 			end, carried = v.streamingSteps(b, lanes, carried, do)
 		} else {
