@@ -51,7 +51,7 @@ func (v *vectorizer) unlessShort(b *ir.Builder, general func() tuple) tuple {
 	case exact:
 		return general()
 	case cost.HasDataBounds(op) && v.isContiguous() && v.hasMaskedAccess(ir.F32): // a loop of wide steps mispredicts least
-		return upTo(ir.ReduceBlock, func() tuple { return v.reduceBlock(b, lo, hi) }, general)()
+		return b.Rarely(b.Lt(b.Int(ir.ReduceBlock), b.Trips(lo, hi)), general, func() tuple { return v.reduceBlock(b, lo, hi) })
 	case body <= shortBody && byLanes:
 		general = upTo(ir.ReduceLanes/2, oneStep(ir.ReduceLanes/2), general)
 	case body <= shortBody:

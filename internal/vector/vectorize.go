@@ -134,15 +134,16 @@ func (v *vectorizer) wholeSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, init
 
 // maskedSteps covers lo..hi with vectors whose lanes past the end are off.
 func (v *vectorizer) maskedSteps(b *ir.Builder, lanes int, lo, hi *ir.Value, initial []*ir.Value, do step) []*ir.Value {
+	fitsLane := true // what is left of a step does
 	if v.isMostlyMasked() {
-		lanes = v.loop.Lanes
+		lanes, fitsLane = v.loop.Lanes, v.loop.Code != ir.For && !v.loop.Has(ir.Exact) && v.narrow < v.machine.VectorBytes // and of a block, unless lanes are bytes
 	}
 	trips := b.Trips(lo, hi)
 	if trips.IsInt(0) {
 		return initial
 	}
 	return v.steps(b, lanes, lo, trips, initial, func(i, left *ir.Value, carried tuple) tuple {
-		if v.isMostlyMasked() { // else less than a step is left, which fits in any lane
+		if !fitsLane {
 			left = b.WithInt(ir.Min, left, int64(lanes))
 		}
 		return do(v.newWidener(b, lanes, i, v.firstLanes(b, lanes, left)), carried)
