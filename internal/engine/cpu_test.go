@@ -199,8 +199,8 @@ func BenchmarkCall(b *testing.B) {
 	}{
 		{"brief", sumSource, false},
 		{"metered", "func sum(x []int64) (s int64) { for s < x[3] { s += x[s] }; return s }", false},
-		{"small scratch", "func sum(x []int64) int64 { t := make([]int64, len(x)); t[x[1]] = 1; return t[x[2]] }", false},
-		{"scratch", "func sum(x []int64) int64 { t := make([]int64, x[7]); t[x[1]] = 1; return t[x[2]] }", false},
+		{"scratch", "func sum(x []int64) int64 { t := make([]int64, len(x)); t[x[1]] = 1; return t[x[2]] }", false},
+		{"metered scratch", "func sum(x []int64) int64 { t := make([]int64, x[7]); for t[x[1]] < x[2] { t[x[1]] += x[0] }; return t[x[2]] }", false},
 		{"fresh", "func sum(x []int64) int64 { t := x; for i := range x[0] { t = append(t[:0:0], t[i]) }; return t[0] }", false},
 		{"threads", sumSource, true},
 	} {

@@ -76,7 +76,7 @@ func GuardTrips(f *ir.Func, m machine.Machine, few bool) {
 		b.Emit(ir.Guard, nil, hasFew).Imm = ir.TripsGuard
 	})
 	for loop := range f.Body.All() {
-		if few && loop.Code.IsCounted() {
+		if few && loop.Code.IsCounted() && !isSparseRow(loop) {
 			if loop.Flags |= ir.FewTrips; loop.HasLoop() || !loop.IsParallel() {
 				loop.Lanes = 1
 			}
@@ -97,7 +97,7 @@ func (e *estimator) hasFewTrips(ops []*ir.Op) *ir.Value {
 		if few.IsInt(0) || !op.IsLoop() && !op.HasLoop() {
 			continue
 		}
-		if op.IsLoop() {
+		if op.IsLoop() && !isSparseRow(op) {
 			if !op.Code.IsCounted() || levelsOf(op) > fewLevels {
 				return b.Func.Bool(false)
 			}
@@ -113,6 +113,13 @@ func (e *estimator) hasFewTrips(ops []*ir.Op) *ir.Value {
 		}
 	}
 	return few
+}
+
+// isSparseRow reports whether op is an innermost loop whose end each run reads from memory.
+// A few such rows get neither threads nor tiles in any case, so their length does not count.
+func isSparseRow(op *ir.Op) bool {
+	outer := op.EnclosingLoop()
+	return op.Code.IsCounted() && outer != nil && !op.HasLoop() && cost.HasDataBounds(op) && outer.Defines(op.Args[1])
 }
 
 func levelsOf(loop *ir.Op) (levels int) {
