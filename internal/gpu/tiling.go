@@ -192,18 +192,24 @@ func perWideAccess(accesses []*ir.Op) int64 {
 // tileStream gives a thread enough adjacent elements for wide accesses.
 func (n *nest) tileStream(t *tiling, accesses []*ir.Op) {
 	x := n.order[0]
-	dense := slices.DeleteFunc(slices.Clone(accesses), func(op *ir.Op) bool {
-		s := n.stride(op, n.loops[x])
-		bytes, _ := s.Int()
-		return op.Code == ir.Update || !s.isClose() || bytes != int64(op.AccessType().Size())
-	})
+	dense := slices.DeleteFunc(slices.Clone(accesses), func(op *ir.Op) bool { return op.Code == ir.Update || !n.isDense(op) })
 	for t.copies[x] = perWideAccess(dense); t.copies[x] > 1 && t.copies[x]*int64(n.inner.Size()) > maxStream; {
 		t.copies[x] /= 2
 	}
 }
 
+// isDense reports whether adjacent threads access adjacent elements.
+func (n *nest) isDense(access *ir.Op) bool {
+	s := n.stride(access, n.loops[n.order[0]])
+	bytes, _ := s.Int()
+	return s.isClose() && bytes == int64(access.AccessType().Size())
+}
+
 // tileStencil lets a thread slide across rows that its loads have in common.
 func (n *nest) tileStencil(t *tiling, accesses []*ir.Op) bool {
+	if len(accesses) > largeStencil && perWideAccess(accesses) <= wideBytes/4 && !slices.ContainsFunc(accesses, n.isDense) {
+		return false // the members of structs fill the registers as it is
+	}
 	y, ok := n.stencilAxis(n.order[1:], accesses)
 	if ok {
 		t.copies[y] = min(2*perWideAccess(accesses), tileSide)
