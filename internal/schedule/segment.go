@@ -15,9 +15,10 @@ import (
 
 	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/reduce"
 )
 
-// segment puts a loop over the segments of sum around outer.
+// segment puts a loop over the segments of sum, of up to n iterations, around outer.
 func (s *scheduler) segment(outer, sum *ir.Op, n int64) error {
 	loops, err := s.segmentable(outer, sum)
 	if err != nil {
@@ -28,12 +29,14 @@ func (s *scheduler) segment(outer, sum *ir.Op, n int64) error {
 	var first, last *ir.Value
 	var columns []column
 	s.replace(outer, func(b *ir.Builder) []*ir.Value {
-		count := b.Max(depend.FloorDiv(b, b.WithInt(ir.Add, b.Trips(lo, hi), n-1), n), b.Int(1))
+		trips := b.Trips(lo, hi)
+		count := b.Max(depend.FloorDiv(b, b.WithInt(ir.Add, trips, n-1), n), b.Int(1))
+		length := reduce.CeilDiv(b, trips, count) // rather than n, so that a short sum is seen to be short
 		columns = s.waitingRooms(b, loops, sum, b.Lt(b.Int(1), count))
 		segments := b.Each(b.Int(0), count, func(k *ir.Value) {
 			first, last = b.Eq(k, b.Int(0)), b.Le(count, b.WithInt(ir.Add, k, 1))
-			start := b.Add(lo, b.WithInt(ir.Mul, k, n))
-			sum.Args[0], sum.Args[1] = b.Int(0), b.Min(b.Int(n), b.Sub(hi, start))
+			start := b.Add(lo, b.Mul(k, length))
+			sum.Args[0], sum.Args[1] = b.Int(0), b.Min(length, b.Sub(hi, start))
 			s.reindex(sum, func(b *ir.Builder, i *ir.Value) *ir.Value { return b.Add(start, i) })
 			b.Block.Append(outer)
 		})

@@ -71,6 +71,12 @@ func (e *estimator) boundAtom(v *ir.Value, upper bool) limit {
 			return of(loop.Args[bit(upper)])
 		}
 	case v.Type != ir.I64 && v.Type != ir.U64:
+	case upper && v.Is(ir.Convert) && v.Arg(0).Is(ir.Min) && v.Arg(0).Type == ir.I32: // the length of a tile, narrowed
+		for _, arg := range v.Arg(0).Def.Args {
+			if most := e.early(arg); most != nil {
+				return limit{e.polys.Of(e.b.Convert(ir.I64, most)), true}
+			}
+		}
 	case v.Is(ir.Min) || v.Is(ir.Max):
 		x, y := of(v.Arg(0)), of(v.Arg(1))
 		switch {
