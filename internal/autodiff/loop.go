@@ -96,7 +96,7 @@ func (fr *frame) keepsInStep(loop *ir.Op) bool {
 	return l != nil && l.most != nil && l.outer == nil && outer.Code == ir.For && fr.checkpoints[outer] == nil &&
 		slices.ContainsFunc(fr.scope(outer).In(loop), func(a *depend.Access) bool {
 			down, _, _ := a.Offset.Linear(loop.Index())
-			return len(down) > 0 && isDense(a.Offset, outer)
+			return len(down) > 0 && !isDense(a.Offset, loop) && isDense(a.Offset, outer)
 		})
 }
 

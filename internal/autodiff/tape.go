@@ -142,20 +142,21 @@ func (l *level) step(b *ir.Builder) {
 // firstRoom emits the slots that growing tapes start with. Those are scratch memory,
 // which is much cheaper than what growing takes. A replay may be one of many at once.
 func (l *level) firstRoom(b *ir.Builder) *ir.Value {
-	const fewSlots, usualSlots, mostBytes = 16, 1024, 32 << 20
-	slots, bytes := b.Int(usualSlots), b.Int(1)
+	const fewSlots, usualBytes, mostBytes = 16, 32 << 10, 32 << 20
+	slots, budget, bytes := b.Int(usualBytes), b.Int(usualBytes), b.Int(1)
 	switch bound := boundOf(l.loop); {
 	case l.most != nil:
 		return l.most
 	case l.replays:
 		slots = b.Int(fewSlots)
 	case bound != nil && l == l.top:
-		slots = b.WithInt(ir.Add, b.WithInt(ir.Min, b.WithInt(ir.Max, l.cloner.Value(bound), 0), mostBytes), 1)
+		budget = b.Int(mostBytes)
+		slots = b.WithInt(ir.Add, b.Min(b.WithInt(ir.Max, l.cloner.Value(bound), 0), budget), 1)
 	}
 	for _, t := range l.tapes {
 		bytes = b.Add(bytes, t.bytes(b, l.cloner.Value))
 	}
-	return b.Min(slots, b.Apply(ir.Div, b.Int(mostBytes), bytes))
+	return b.Min(slots, b.Apply(ir.Div, budget, bytes))
 }
 
 func (l *level) reserve(b *ir.Builder, slots *ir.Value) {

@@ -837,7 +837,7 @@ func fading(x []float64) (sum float64) {
 func crawl(x []float64, n int) float64 {
 	t := 0.0
 	for i := range 2 {
-		for k := 0; float64(k) < 1100+x[i]; k++ {
+		for k := 0; float64(k) < 2000+x[i]; k++ {
 			t = math.Sin(t) + x[i+2]
 		}
 	}
