@@ -80,10 +80,14 @@ func (l *loop) packs(aliases *alias.Analysis) bool {
 		return false // that one packs, and a plain loop suits its lanes best
 	}
 	return l.writes != nil && all(l.writes, func(store *ir.Op) bool {
-		if store.Code != ir.Store || l.Defines(store.Args[0]) {
+		if store.Code != ir.Store {
 			return false
 		}
-		return l.movesOn(l.Find(func(op *ir.Op) bool { return op.IsAccess() && aliases.MayAlias(op.Args[0], store.Args[0]) }))
+		base := store.Args[0]
+		if l.Defines(base) || !aliases.MayAlias(base, base) { // a nil slice has no array to pack into
+			return false
+		}
+		return l.movesOn(l.Find(func(op *ir.Op) bool { return op.IsAccess() && aliases.MayAlias(op.Args[0], base) }))
 	})
 }
 
