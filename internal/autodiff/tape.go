@@ -142,7 +142,7 @@ func (l *level) step(b *ir.Builder) {
 // firstRoom emits the slots that growing tapes start with. Those are scratch memory,
 // which is much cheaper than what growing takes. A replay may be one of many at once.
 func (l *level) firstRoom(b *ir.Builder) *ir.Value {
-	const fewSlots, usualBytes, mostBytes = 16, 32 << 10, 32 << 20
+	const fewSlots, usualBytes, mostBytes = 16, 32 << 10, 256 << 20
 	slots, budget, bytes := b.Int(usualBytes), b.Int(usualBytes), b.Int(1)
 	switch bound := boundOf(l.loop); {
 	case l.most != nil:
