@@ -195,6 +195,10 @@ func sum(b *ir.Builder, x, y *ir.Value) *ir.Value {
 		return y
 	case y == nil:
 		return x
+	case x.Is(ir.Mul) && x.Arg(0).Def == nil: // a loop may carry that factor, and so wait for it
+		return b.Apply(ir.FMA, x.Arg(0), x.Arg(1), y)
+	case y.Is(ir.Neg) && y.Arg(0).Is(ir.Mul):
+		return b.Apply(ir.FMA, b.Apply(ir.Neg, y.Arg(0).Arg(0)), y.Arg(0).Arg(1), x)
 	case y.Is(ir.Mul):
 		return b.Apply(ir.FMA, y.Arg(0), y.Arg(1), x)
 	}
