@@ -28,6 +28,10 @@ func operator(code ir.Code) (ir.Code, []int) {
 		return ir.Add, []int{0}
 	case ir.FMA:
 		return ir.Add, []int{2}
+	case ir.Neg: // what is left of x *= -1
+		return ir.Mul, []int{0}
+	case ir.Not:
+		return ir.Xor, []int{0}
 	case ir.Add, ir.Mul, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor:
 		return code, []int{0, 1}
 	}
@@ -226,8 +230,13 @@ func (u *update) emit(b *ir.Builder) {
 	for _, step := range u.steps {
 		code := step.Code
 		operands := slices.DeleteFunc(slices.Clone(step.Args), func(v *ir.Value) bool { return v == old })
-		if code == ir.Sub {
+		switch t := old.Type; code {
+		case ir.Sub:
 			code, operands[0] = ir.Add, b.Apply(ir.Neg, operands[0])
+		case ir.Neg:
+			code, operands = ir.Mul, []*ir.Value{b.Apply(ir.Neg, b.Convert(t, b.Int(1)))}
+		case ir.Not:
+			code, operands = ir.Xor, []*ir.Value{b.Apply(ir.Not, b.Func.Zero(t))}
 		}
 		op := b.Emit(ir.Update, nil, slices.Concat(u.store.Args[:2], operands)...)
 		op.Imm, op.Name, old = int64(code), u.store.Name, step.Result()

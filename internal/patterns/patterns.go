@@ -89,6 +89,12 @@ func (r *recognizer) step(b *ir.Builder, l *loop) (results state, replaced bool)
 // parallel returns what replaces a //weft:parallel loop, or nil to keep it.
 func (r *recognizer) parallel(b *ir.Builder, l *loop) state {
 	chains := l.chains()
+	// Whatever is done to a boolean that nothing reads is a reduction, if not one that has a monoid here.
+	isFlag := func(c *chain) bool { return c.broken && !c.read && c.keyType() == ir.Bool }
+	if flags := filter(chains, isFlag); flags != nil && l.checkChains(slices.DeleteFunc(slices.Clone(chains), isFlag)) == nil {
+		r.demote(l, l.names(flags)+" is both set and cleared")
+		return nil
+	}
 	if err := l.checkChains(chains); err != nil && l.Has(ir.Derived) {
 		r.demote(l, "its derivative is no reduction")
 		return nil
