@@ -58,6 +58,8 @@ func (gl OpenGL) template(op *ir.Op) string {
 	switch code := op.Code; {
 	case t == ir.Bool && glslLogic[code] != "":
 		return glslLogic[code]
+	case code.IsComparison() && op.Args[0].Type.IsFloat(): // NVIDIA would turn it round for a branch, as if there were no NaN
+		return "uint(" + gl.plain(op) + ") != " + hiddenZero
 	case code == ir.Convert:
 		return conversion(t, op.Args[0].Type)
 	case code == ir.Bitcast:

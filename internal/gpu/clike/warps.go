@@ -1,11 +1,12 @@
 package clike
 
 // This file adds warps to OpenCL C. NVIDIA's driver has no sub-groups, but it
-// takes PTX inline.
+// takes PTX inline. That also serves to hide values on which its compiler goes wrong.
 
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft-go/weft/internal/gpu"
@@ -29,7 +30,7 @@ func addsFloats(op *ir.Op) bool {
 	return op.Code == ir.Atomic && ir.Code(op.Imm) == ir.Add && op.Result().Type.IsFloat() && gpu.SpaceOf(op.Args[0]) == gpu.Global
 }
 
-// inWarps writes op if it is one that only warps have, and reports whether it was.
+// inWarps writes op if it is one that NVIDIA's GPUs spell their own way, and reports whether it was.
 func (l *openCL) inWarps(p *printer, op *ir.Op) bool {
 	assemble := func(format string, args ...any) {
 		for _, v := range op.Results {
@@ -49,12 +50,39 @@ func (l *openCL) inWarps(p *printer, op *ir.Op) bool {
 	case op.Code == ir.MatrixFMA:
 		assemble(`"%s {%%0, %%1, %%2, %%3}, {%%4, %%5}, {%%6}, {%%7, %%8, %%9, %%10};" : %s : %s`,
 			ptx.MatrixInstruction(op), operands(p, "=", op.Results), operands(p, "", op.Args))
+	case misleading(op) != nil:
+		hiding(p, op, misleading(op))
 	case op.Code == ir.Peek:
 		p.define(op.Result(), p.fill(fmt.Sprintf("*(volatile global %s *)($0 + $1)", openCLTypes[op.Result().Type]), op))
 	default:
 		return false
 	}
 	return true
+}
+
+// misleading returns the argument of op that NVIDIA's compiler must not see through, if any. It
+// would narrow a negation to 16 bits, which then does not wrap, and take a choice
+// between two ordered floats for their minimum or maximum, which may be the other zero.
+func misleading(op *ir.Op) *ir.Value {
+	switch {
+	case op.Code == ir.Convert && op.Result().Type.Size() < 4 && op.Args[0].Type.Size() >= 4:
+		return op.Args[0]
+	case op.Code != ir.Lt && op.Code != ir.Le || !op.Args[0].Type.IsFloat():
+		return nil
+	case op.Args[0].IsConst():
+		return op.Args[1]
+	}
+	return op.Args[0]
+}
+
+// hiding writes op with the argument x passed through an empty instruction.
+func hiding(p *printer, op *ir.Op, x *ir.Value) {
+	t, hidden := x.Type, p.name(op.Result())+"_hidden"
+	if t.IsInt() {
+		t = ir.U32
+	}
+	p.line(`%s %s = %s; asm("" : "+%s"(%[2]s));`, openCLTypes[t], hidden, x, constraint(x))
+	p.define(op.Result(), p.fill(strings.ReplaceAll(template(op), fmt.Sprint("$", slices.Index(op.Args, x)), hidden), op))
 }
 
 // constraint names the kind of register that holds a float or a 32-bit integer.
