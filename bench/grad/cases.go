@@ -170,6 +170,8 @@ var suites = [][]benchmark{{
 			x[i], d[i] = a.pair(n * dims)
 		}
 		return func() error { return AttentionOn(a.Device, x[0], x[1], x[2], x[3], n, dims) },
-			func() error { return AttentionGradOn(a.Device, x[0], d[0], x[1], d[1], x[2], d[2], x[3], d[3], n, dims) }
+			func() error {
+				return AttentionGradOn(a.Device, x[0], d[0], x[1], d[1], x[2], d[2], x[3], d[3], n, dims)
+			}
 	}},
 }}
