@@ -48,6 +48,12 @@ func Unchanging(task *ir.Func) func(p *ir.Value) bool {
 	}
 }
 
+// MustStandAlone reports whether op's result must be hidden from NVIDIA's assembler, which
+// would merge max(max(a, -b), c) into one instruction, and lose the negation.
+func MustStandAlone(op *ir.Op) bool {
+	return (op.Code == ir.Min || op.Code == ir.Max) && op.Result().Type == ir.I32
+}
+
 // MaxArguments is the most arguments that reach a task directly. With more, its
 // only argument is the address of a device's copy of them all.
 const MaxArguments = 100

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft-go/weft/internal/gpu"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -60,6 +61,8 @@ func (gl OpenGL) template(op *ir.Op) string {
 		return glslLogic[code]
 	case code.IsComparison() && op.Args[0].Type.IsFloat(): // NVIDIA would turn it round for a branch, as if there were no NaN
 		return "uint(" + gl.plain(op) + ") != " + hiddenZero
+	case gpu.MustStandAlone(op):
+		return gl.plain(op) + " ^ int(" + hiddenZero + ")"
 	case code == ir.Convert:
 		return conversion(t, op.Args[0].Type)
 	case code == ir.Bitcast:

@@ -50,6 +50,9 @@ func (l *openCL) inWarps(p *printer, op *ir.Op) bool {
 	case op.Code == ir.MatrixFMA:
 		assemble(`"%s {%%0, %%1, %%2, %%3}, {%%4, %%5}, {%%6}, {%%7, %%8, %%9, %%10};" : %s : %s`,
 			ptx.MatrixInstruction(op), operands(p, "=", op.Results), operands(p, "", op.Args))
+	case gpu.MustStandAlone(op):
+		p.define(op.Result(), p.fill(template(op), op))
+		p.line(`asm("%s %%0, %%0, 0, %d;" : "+r"(%s));`, ptx.Conceal, ptx.SameBytes, op.Result())
 	case misleading(op) != nil:
 		hiding(p, op, misleading(op))
 	case op.Code == ir.Peek:

@@ -44,6 +44,12 @@ var spellings = map[ir.Code]spelling{
 	ir.Distance:  {integer: "sub.T"},
 }
 
+// Conceal, with the operands result, x, 0 and SameBytes, is a copy that the assembler does not see through.
+const (
+	Conceal   = "prmt.b32"
+	SameBytes = 0x3210
+)
+
 var spaces = [...]string{gpu.Global: "global", gpu.Shared: "shared", gpu.Private: "local"}
 
 func (p *printer) instruction(op *ir.Op) {
@@ -62,6 +68,9 @@ func (p *printer) instruction(op *ir.Op) {
 			operands = append(operands, arg)
 		}
 		p.emit(strings.ReplaceAll(strings.ReplaceAll(name, "T", numberType(t)), "B", bitsType(t)), operands...)
+		if gpu.MustStandAlone(op) && p.capability >= Hopper {
+			p.emit(Conceal, op.Result(), op.Result(), 0, SameBytes)
+		}
 	case op.Code.IsArithmetic():
 		p.irregular(op, op.Result(), op.Args[0])
 	default:
