@@ -15,6 +15,7 @@ import (
 	"github.com/weft-go/weft/internal/compile"
 	"github.com/weft-go/weft/internal/engine"
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/record"
 )
 
 // A Kernel is a marked function as weft gen stores it. Generated files fill in
@@ -63,11 +64,11 @@ func (k *Kernel) Call(record unsafe.Pointer, value PanicValue) bool {
 
 // hide lets a call record stay on the stack. Other threads read the arguments,
 // so those must not be there, as a stack may move; escape analysis is told so.
-func (k *Kernel) hide(record unsafe.Pointer) unsafe.Pointer {
+func (k *Kernel) hide(call unsafe.Pointer) unsafe.Pointer {
 	if k.leaks {
-		k.sink = *(*unsafe.Pointer)(record)
+		k.sink = *(*unsafe.Pointer)(call)
 	}
-	return ir.Pointer(ir.Address(record))
+	return record.Hide(call)
 }
 
 func (k *Kernel) panicValue(err error, value PanicValue) any {

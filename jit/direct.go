@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft-go/weft/internal/invoke"
 	"github.com/weft-go/weft/internal/native/closure"
+	"github.com/weft-go/weft/internal/record"
 )
 
 // A room holds a call record whatever its type. The collector must see a slice
@@ -79,17 +80,17 @@ func (c *directCall) run(frame unsafe.Pointer) (made unsafe.Pointer, failure err
 		panic(ErrClosed)
 	}
 	var r room
-	record := unsafe.Add(unsafe.Pointer(&r), c.start)
-	c.layout.Preset(record)
-	apply(c.in, record, frame)
-	if err := code.Run(invoke.Hide(record)); err != nil {
+	call := unsafe.Add(unsafe.Pointer(&r), c.start)
+	c.layout.Preset(call)
+	apply(c.in, call, frame)
+	if err := code.Run(record.Hide(call)); err != nil {
 		raise(c.layout.Explain(err))
 	}
 	if c.failure != nil {
-		failure = c.layout.ErrorIn(record, c.failure)
-		*(*[2]uintptr)(unsafe.Add(record, c.failure.Offset)) = *(*[2]uintptr)(unsafe.Pointer(&failure))
+		failure = c.layout.ErrorIn(call, c.failure)
+		*(*[2]uintptr)(unsafe.Add(call, c.failure.Offset)) = *(*[2]uintptr)(unsafe.Pointer(&failure))
 	}
-	apply(c.out, frame, record)
+	apply(c.out, frame, call)
 	return r.pointer, failure
 }
 

@@ -74,10 +74,6 @@ type Runner interface {
 	Run(record unsafe.Pointer) error
 }
 
-// Hide lets a record stay on the stack, although it is given to a Runner. Pass the
-// result on at once: until then it is a mere number, which a move of the stack leaves behind.
-func Hide(record unsafe.Pointer) unsafe.Pointer { return ir.Pointer(ir.Address(record)) }
-
 // Call runs code on args. If the Go function would have panicked, the error is
 // an *ir.Fault or a *Panic.
 func (l *Layout) Call(code Runner, args []reflect.Value) ([]reflect.Value, error) {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/weft-go/weft/internal/invoke"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/record"
 )
@@ -50,13 +49,13 @@ func (k *kernel) call(tensors []*Tensor) error {
 
 func (k *kernel) run(call unsafe.Pointer, onGPU []record.Array) error {
 	if onGPU != nil {
-		return k.runOnGPU(invoke.Hide(call), onGPU) // it is not on the stack
+		return k.runOnGPU(record.Hide(call), onGPU) // it is not on the stack
 	}
 	code, err := k.cpu()
 	if err != nil {
 		return err
 	}
-	return code.Run(invoke.Hide(call))
+	return code.Run(record.Hide(call))
 }
 
 func (c *call) allocate(bytes uintptr) unsafe.Pointer {
