@@ -169,7 +169,6 @@ func (r *recognizer) assumeRoom(b *ir.Builder, l *loop) (results state, ok bool)
 			l.Body().Replace(growth.Results, growth.Regions[1].Terminator().Args...)
 			growth.Remove()
 		}
-		values := ir.Pick(l.initial(), steady)
-		return l.without(b, steady, values, func(*ir.Value) { l.Body().Replace(ir.Pick(l.params(), steady), values...) })
+		return l.withoutConstants(b, steady)
 	}), true
 }

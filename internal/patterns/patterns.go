@@ -165,9 +165,7 @@ func readsOnlyBytes(loop *ir.Op) (reads bool) {
 // to a loop of their own. If it cannot, it emits nothing and says why.
 func (r *recognizer) convert(b *ir.Builder, l *loop, chains []*chain) (results state, obstacle string) {
 	if constant := filter(chains, func(c *chain) bool { return c.step == step{} }); constant != nil {
-		slots := slotsOf(constant)
-		values := ir.Pick(l.initial(), slots)
-		return l.without(b, slots, values, func(*ir.Value) { l.Body().Replace(ir.Pick(l.params(), slots), values...) }), ""
+		return l.withoutConstants(b, slotsOf(constant)), ""
 	}
 	scans := filter(chains, func(c *chain) bool { return c.read })
 	for _, c := range chains {

@@ -96,6 +96,12 @@ func detachedCopy(l *loop) *ir.Op {
 	return ir.NewCloner(&ir.Builder{Func: l.f, Block: &ir.Block{}}).Op(l.Op)
 }
 
+// withoutConstants emits the loop less some variables that keep their initial values.
+func (l *loop) withoutConstants(b *ir.Builder, slots []int) state {
+	values := ir.Pick(l.initial(), slots)
+	return l.without(b, slots, values, func(*ir.Value) { l.Body().Replace(ir.Pick(l.params(), slots), values...) })
+}
+
 // without emits the loop less some variables, whose results are known. Enter
 // runs at the top of the body, and must replace their parameters.
 func (l *loop) without(b *ir.Builder, slots []int, known state, enter func(i *ir.Value)) state {

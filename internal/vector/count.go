@@ -46,8 +46,7 @@ func (v *vectorizer) countingScan(b *ir.Builder) tuple {
 		w.region(op.Body())
 		return next
 	}
-	lo, totals := v.streamingSteps(b, lanes, reduce.Initial(op), do)
-	end, totals := v.wholeSteps(b, lanes, lo, op.Args[1], totals, do)
+	end, totals := v.streamingSteps(b, lanes, reduce.Initial(op), do)
 	return v.maskedSteps(b, lanes, end, op.Args[1], totals, do)
 }
 

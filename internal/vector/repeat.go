@@ -12,6 +12,7 @@ import (
 type repetition struct {
 	rest, counter poly.Poly
 	shift         int64
+	shifted       ir.Type // signed or not
 }
 
 func (a *variance) repetitionOf(op *ir.Op) (r repetition, ok bool) {
@@ -22,17 +23,16 @@ func (a *variance) repetitionOf(op *ir.Op) (r repetition, ok bool) {
 	}
 	p, linear := a.progression(atom.Arg(0))
 	shift, _ := atom.Arg(1).Int()
-	return repetition{rest, p.first, shift}, linear && p.stride.Equal(poly.Const(1)) && 0 < shift && shift < maxShift
+	return repetition{rest, p.first, shift, atom.Type}, linear && p.stride.Equal(poly.Const(1)) && 0 < shift && shift < maxShift
 }
 
 // loadRepeated reads from the first lane's element on, and up to the last lane's.
 // Each run of lanes starts in the one vector and ends in the other.
 func (w *widener) loadRepeated(op *ir.Op) *ir.Value {
 	r, _ := w.repetitionOf(op)
-	_, atom, _ := w.scaledAtom(op.Args[1])
 	t, counter, run := w.memoryType(op), w.scalar(r.counter), min(1<<r.shift, w.lanes)
 	load := func(lane int) *ir.Value {
-		element := w.WithInt(ir.Shr, w.Convert(atom.Type, w.WithInt(ir.Add, counter, int64(lane))), r.shift)
+		element := w.WithInt(ir.Shr, w.Convert(r.shifted, w.WithInt(ir.Add, counter, int64(lane))), r.shift)
 		offset := w.Add(w.scalar(r.rest), w.WithInt(ir.Mul, w.Convert(ir.I64, element), int64(t.Size())))
 		v := w.Load(t.Vector(w.lanes/run), w.get(op.Args[0]), offset)
 		if run == w.lanes {
