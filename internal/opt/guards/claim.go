@@ -71,6 +71,13 @@ func (h *hoister) nonNegative(p poly.Poly, d *domain) formula {
 	if !linear || isMultiplied(atom) {
 		return unknown()
 	}
+	for _, known := range d.scaled {
+		if slack := p.Sub(known); !slack.Mentions(func(v *ir.Value) bool { return v == atom }) { // as in: if i-j*step >= 0 { a[i-j*step] }
+			if f := h.nonNegative(slack, d); f.possible() {
+				return f
+			}
+		}
+	}
 	g := goal{atom, coef, rest}
 	if sign := h.signOf(coef, true); sign != 0 {
 		return h.atEnd(g, int64(sign), d)

@@ -26,6 +26,7 @@ type context struct {
 // A domain is a conjunction. It is extended by copying.
 type domain struct {
 	bounds     []bound
+	scaled     []poly.Poly // not negative, but with a factor on the innermost atom that is no constant
 	escapes    clause      // about entry values: if it holds, the domain is empty
 	magnitudes []poly.Poly // must not overflow, for all this to be true
 }
@@ -204,6 +205,7 @@ func (h *hoister) constrain(d *domain, p poly.Poly) bool {
 	coef, rest, linear := p.Linear(atom)
 	n, constant := coef.Int()
 	if !linear || !constant {
+		d.scaled = append(slices.Clip(d.scaled), p)
 		return true
 	}
 	others := d.bounds

@@ -142,16 +142,22 @@ func (h *hoister) and(clauses, more []clause) []clause {
 
 func (h *hoister) both(x, y formula) formula {
 	clauses := h.and(x.clauses, y.clauses)
+	h.overgrown = h.overgrown || len(clauses) > maxClauses
 	return formula{clauses, x.unknown || y.unknown || len(clauses) > maxClauses}
 }
 
-// either gives up one side if that is unknown.
+// either gives up one side if that is unknown. Once a claim has grown too long, it keeps
+// just the shorter side, in which more has cancelled: that is what the source tests.
 func (h *hoister) either(x, y formula) formula {
 	switch {
 	case x.unknown:
 		return y
 	case y.unknown:
 		return x
+	case h.overgrown && x.possible() && len(x.clauses) < len(y.clauses):
+		return x
+	case h.overgrown && y.possible():
+		return y
 	}
 	var result formula
 	for _, first := range x.clauses {

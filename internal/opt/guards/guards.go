@@ -24,12 +24,13 @@ import (
 // A hoister finds the guards of one entry.
 type hoister struct {
 	*entry
-	counters map[*ir.Value]poly.Poly // each with its magnitude, or nil
-	rows     map[*ir.Value]row
-	emitted  map[string]*ir.Value // what has been computed at entry for the guards' sake
-	clauses  []clause
-	written  bool // by an operation that the sweep has passed
-	steps    int  // left for the current check
+	counters  map[*ir.Value]poly.Poly // each with its magnitude, or nil
+	rows      map[*ir.Value]row
+	emitted   map[string]*ir.Value // what has been computed at entry for the guards' sake
+	clauses   []clause
+	written   bool // by an operation that the sweep has passed
+	steps     int  // left for the current check
+	overgrown bool // a formula for it has had too many clauses
 }
 
 func newHoister(p *placer, ops []*ir.Op) *hoister {
@@ -121,11 +122,15 @@ func (h *hoister) require(c context, claimIn func(*domain) formula) bool {
 	if c.vague > 0 || len(h.clauses) > maxGuards {
 		return false
 	}
-	h.steps = maxSteps
+	h.steps, h.overgrown = maxSteps, false
 	var clauses []clause
 	magnitudes := slices.Clip(c.magnitudes)
 	for _, d := range c.cases {
 		claim := claimIn(&d)
+		if claim.unknown && h.overgrown {
+			h.steps = maxSteps
+			claim = claimIn(&d)
+		}
 		if !claim.possible() {
 			return false
 		}
