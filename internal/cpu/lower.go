@@ -28,7 +28,8 @@ type Lowering struct {
 	maskWidths  map[*ir.Value]int
 	deferred    map[*ir.Value]bool // see onlyDecides
 	sums        map[sumKey]Reg     // see Plain
-	record      Reg                // the address of the call record, in recordBlock
+	recast      map[recastKey][]Reg
+	record      Reg // the address of the call record, in recordBlock
 	recordBlock *Block
 	spent       *ir.Value // see ir.Spend; nil if the function need not count
 	uses        []int     // by Value.ID
@@ -61,6 +62,7 @@ func lower(p *Program, f *ir.Func, isTask bool, isa ISA) *Func {
 		Program: p, Func: &Func{Regs: make([]RegInfo, 1, 1+2*size)}, Source: f, isTask: isTask, scratch: &ir.Builder{Func: f, Block: &ir.Block{}},
 		regs: make(map[*ir.Value][]Reg, size), inFrame: map[*ir.Value]Mem{},
 		maskWidths: maskWidths(f), deferred: map[*ir.Value]bool{}, uses: f.UseCounts(), exits: map[*ir.Op]*Block{}, sums: map[sumKey]Reg{},
+		recast: map[recastKey][]Reg{},
 	}
 	l.vectorBytes, l.hasMaskRegisters = isa.VectorBytes(), len(isa.Registers(Mask)) > 0
 	l.selector = isa.NewSelector(l)

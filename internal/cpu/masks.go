@@ -45,3 +45,18 @@ func maskWidths(f *ir.Func) map[*ir.Value]int {
 	}
 	return widths
 }
+
+type recastKey struct {
+	block *Block
+	mask  *ir.Value
+	width int
+}
+
+// Recast returns a mask as convert lays it out for another lane size. The uses in a block share that.
+func (l *Lowering) Recast(mask *ir.Value, width int, convert func() []Reg) []Reg {
+	key := recastKey{l.block, mask, width}
+	if l.recast[key] == nil {
+		l.recast[key] = convert()
+	}
+	return l.recast[key]
+}

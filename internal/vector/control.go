@@ -114,20 +114,52 @@ func (w *widener) uniformIf(op *ir.Op) {
 // skipCycles is the cost of an arm above which it pays to test whether any lane takes it.
 const skipCycles = 10
 
-// rareIf keeps the selects off the usual path, on which no lane takes the first arm.
-func (w *widener) rareIf(op *ir.Op) {
+// skippedArm returns the arm of a divergent If that is worth a branch of its own, if the other needs none; or -1.
+func (w *widener) skippedArm(op *ir.Op) int {
+	switch {
+	case op.Effects()&ir.Jumps != 0:
+		return -1
+	case op.Has(ir.Unlikely):
+		return 0
+	}
+	for k, arm := range op.Regions {
+		if len(op.Regions[1-k].Work()) == 0 && !arm.IsUnlikely() && (cycles(arm) > skipCycles || slices.ContainsFunc(arm.Work(), w.needsALane)) {
+			return k
+		}
+	}
+	return -1
+}
+
+// skippingIf keeps the selects within the branch for one arm. They then cost nothing
+// where no lane takes it, and where some do, a sum can stay in its register.
+func (w *widener) skippingIf(op *ir.Op, skipped int) {
 	types, cond := w.typesOf(op.Results), w.vector(op.Args[0])
+	takes := []*ir.Value{cond, w.Not(cond)}
 	outer, nonEmpty := w.mask, w.nonEmpty
-	w.mask, w.nonEmpty = w.And(outer, w.Not(cond)), false
-	usual := w.ops(op.Regions[1].Ops, types)
-	w.mask = w.And(outer, cond)
-	w.bind(op.Results, w.branch(w.Value(ir.Any, ir.Bool, w.mask), types, ir.Unlikely, func(k int) []*ir.Value {
+	w.mask, w.nonEmpty = w.And(outer, takes[1-skipped]), false
+	usual := w.ops(op.Regions[1-skipped].Ops, types)
+	w.mask = w.And(outer, takes[skipped])
+	w.bind(op.Results, w.branch(w.Value(ir.Any, ir.Bool, w.mask), types, op.Flags&ir.Unlikely, func(k int) []*ir.Value {
 		if w.nonEmpty = k == 0; w.nonEmpty {
-			return w.SelectAll(cond, w.ops(op.Regions[0].Ops, types), usual)
+			return w.selectEarly(takes[skipped], w.ops(op.Regions[skipped].Ops, types), usual)
 		}
 		return usual
 	}))
 	w.mask, w.nonEmpty = outer, nonEmpty
+}
+
+// selectEarly is SelectAll with each select just after its operand, so that not all of those need a register at once.
+func (w *widener) selectEarly(cond *ir.Value, then, otherwise []*ir.Value) []*ir.Value {
+	selected := make([]*ir.Value, len(then))
+	for k, v := range then {
+		emit := func(b *ir.Builder) { selected[k] = b.Select(cond, v, otherwise[k]) }
+		if v.Block() == w.Block && v.Def.Position() < len(w.Block.Ops)-1 {
+			w.Func.After(v.Def, emit)
+		} else {
+			emit(w.Builder)
+		}
+	}
+	return selected
 }
 
 func (w *widener) maskedIf(op *ir.Op) {

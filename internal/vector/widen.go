@@ -129,8 +129,8 @@ func (w *widener) op(op *ir.Op) {
 		w.bind(op.Results, cloner.Op(op).Results)
 	case op.Code.IsArithmetic():
 		w.bind(op.Results, one(w.arithmetic(op)))
-	case op.Code == ir.If && w.divergent[op] && op.Has(ir.Unlikely) && op.Effects()&ir.Jumps == 0:
-		w.rareIf(op)
+	case op.Code == ir.If && w.divergent[op] && w.skippedArm(op) >= 0:
+		w.skippingIf(op, w.skippedArm(op))
 	case op.Code == ir.If && w.divergent[op]:
 		w.maskedIf(op)
 	case op.Code == ir.If:

@@ -143,6 +143,10 @@ func overwriteFirst(e *encoder, in instruction) {
 // fusedMultiplyAdd has the sources addend, x and y, and picks the order of
 // operands that overwrites the right one.
 func fusedMultiplyAdd(e *encoder, in instruction) {
+	if in.mask != 0 {
+		overwriteFirst(e, in)
+		return
+	}
 	dst, addend, x, y := in.operands[0], in.operands[1], in.operands[2], in.operands[3]
 	if x.isMemory() || y == dst {
 		x, y = y, x

@@ -16,7 +16,7 @@ func (s *selector) Float(op *ir.Op) []reg {
 	t := op.Result().Type
 	size, sign := s.ShapeOf(t).Size(), uint64(1)<<(t.Bits()-1)
 	if op.Code == ir.FMA {
-		return s.fma(op)
+		return s.fma(op, nil)
 	}
 	x := s.Parts(op.Args[0])
 	switch op.Code {
@@ -45,14 +45,17 @@ func (s *selector) withBits(name string, t ir.Type, x []reg, bits uint64) []reg 
 	return cpu.Each(len(x), func(i int) reg { return s.op(name, size, x[i], s.Repeated(bits, t.Size(), size)) })
 }
 
-func (s *selector) fma(op *ir.Op) []reg {
+// fma leaves the addend in the lanes that a mask, if there is one, has off.
+func (s *selector) fma(op *ir.Op, mask []reg) []reg {
 	args, subtracts, negatesAddend := s.FMAOperands(op)
 	operands := [][]reg{s.Parts(args[0]), s.Parts(args[1]), s.Parts(args[2])}
 	t := op.Result().Type
 	name := cpu.Either(subtracts, "vfnm", "vfm") + cpu.Either(negatesAddend, "sub", "add") + "231" + suffix(t)
 	return cpu.Each(len(operands[0]), func(i int) reg {
 		in := s.inst(name, s.ShapeOf(t).Size(), operands[2][i], operands[0][i], operands[1][i])
-		in.Traits, in.Foldable = cpu.Destructive, 0b111
+		if in.Traits, in.Foldable = cpu.Destructive, 0b111; mask != nil {
+			in.Mask, in.Traits, in.Foldable = mask[i], cpu.Destructive|cpu.EarlyClobber, 0b100
+		}
 		return s.define(in)
 	})
 }

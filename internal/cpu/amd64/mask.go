@@ -25,12 +25,16 @@ func (s *selector) MaskParts(v *ir.Value, width int) []reg {
 		return slices.Repeat([]reg{s.Repeated(-v.Bits, 8, sh.Size())}, sh.Parts)
 	case from == width:
 		return s.Bound(v)
-	case s.AVX512:
-		return s.recut(s.Bound(v), s.ShapeFor(lanes, from).Lanes, sh)
-	case from < width:
-		return s.widen("vpmovsx"+sizeLetter(from)+sizeLetter(width), s.Bound(v), lanes, from, width)
 	}
-	return s.narrow(s.Bound(v), lanes, from, width, true)
+	return s.Recast(v, width, func() []reg {
+		switch {
+		case s.AVX512:
+			return s.recut(s.Bound(v), s.ShapeFor(lanes, from).Lanes, sh)
+		case from < width:
+			return s.widen("vpmovsx"+sizeLetter(from)+sizeLetter(width), s.Bound(v), lanes, from, width)
+		}
+		return s.narrow(s.Bound(v), lanes, from, width, true)
+	})
 }
 
 // recut splits or joins mask registers that hold the given number of lanes each.
@@ -158,7 +162,9 @@ func (s *selector) Blend(op *ir.Op) []reg {
 	var mask []reg
 	switch {
 	case t.IsVector():
-		mask = s.MaskParts(cond, t.Size())
+		if mask = s.MaskParts(cond, t.Size()); s.AVX512 && s.Near(on, ir.FMA) && s.HasOneUse(on) && on.Arg(2) == off && !off.Is(ir.Neg) {
+			return s.fma(on.Def, mask)
+		}
 	case cpu.IsComparison(cond) && cond.Arg(0).Type == t && s.IsNear(cond):
 		mask = s.compare(cond.Def)
 	default:
