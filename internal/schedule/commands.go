@@ -47,8 +47,10 @@ func commands() []command {
 		{"vectorize", "i, [n]", (*scheduler).vectorize},
 		{"parallel", "i", func(s *scheduler, o operands) error { return s.parallel(o.loops[0]) }},
 		{"fission", "i, [j]", func(s *scheduler, o operands) error { return s.fission(o.loops[0], append(o.loops, o.store)[1]) }},
+		{termsCommand, "i, n", (*scheduler).terms},
 		{"pivot", "i", func(s *scheduler, o operands) error { return s.pivot(o.loops[0]) }},
 		{"partition", "i, j", func(s *scheduler, o operands) error { return s.partition(o.loops[0], o.loops[1]) }},
+		{"align", "i, j", func(s *scheduler, o operands) error { return s.align(o.loops[0], o.loops[1]) }},
 		{"privatize", "i", (*scheduler).privatize},
 		{"cache", "slice, i", (*scheduler).cache},
 		{"gather", "slice, i", (*scheduler).gather},
@@ -117,13 +119,18 @@ func (s *scheduler) obey(c call, inForce bool) error {
 	if err != nil || !inForce {
 		return err
 	}
-	stores, err := s.stores(c.stage)
+	named := s.stores
+	if cmd.name == termsCommand {
+		named = s.totals
+	}
+	stores, err := named(c.stage)
 	if err != nil {
 		return err
 	}
 	nests, err := s.resolve(c, params, stores)
 	for _, o := range nests {
 		s.manual[sliceName(o.store)] = true
+		s.manual[sliceName(o.store)+termsSuffix] = true
 		if o.other != nil {
 			s.manual[sliceName(o.other)] = true
 		}

@@ -17,6 +17,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -32,17 +33,27 @@ const (
 )
 
 func (s *scheduler) blockContraction(c *core) {
-	if c.innermost(c.sums) == nil {
-		return
-	}
-	columns := c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop).isClose() })
-	if columns == nil {
-		return
-	}
-	rows := c.innermost(func(loop *ir.Op) bool { return loop != columns && isFree(loop) && c.shared(loop, columns) != nil })
-	if rows != nil {
+	if rows, columns := c.contraction(); rows != nil {
 		s.attempt(c.leaf, func() bool { return s.arrange(c, rows, columns) && s.blockPanels(c, rows, columns) })
 	}
+}
+
+// contraction returns nils unless the core is one, in which all rows take the same steps.
+func (c *core) contraction() (rows, columns *ir.Op) {
+	if c.innermost(c.sums) == nil {
+		return nil, nil
+	}
+	if columns = c.innermost(func(loop *ir.Op) bool { return isFree(loop) && c.gait(c.store, loop).isClose() }); columns == nil {
+		return nil, nil
+	}
+	rows = c.innermost(func(loop *ir.Op) bool { return loop != columns && isFree(loop) && c.shared(loop, columns) != nil })
+	differs := func(op *ir.Op) bool {
+		return op.Code == ir.If && op.HasLoop() && uses(op.Args[0], rows) || op.Code.IsCounted() && cost.HasDataBounds(op) && !rectangular(rows, op)
+	}
+	if rows == nil || c.leaf.Contains(differs) || slices.ContainsFunc(c.loops, differs) {
+		return nil, nil
+	}
+	return rows, columns
 }
 
 func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {

@@ -4,6 +4,7 @@ package schedule
 // terms that the tactics need: how each access moves with each loop around it.
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,21 +33,35 @@ const maxNestLoops = 256
 // eachCore calls tactic for each core that no directive or earlier tactic has dealt with.
 func (s *scheduler) eachCore(tactic func(*core)) {
 	s.eachNest(func(nest *ir.Op) {
-		loops := append(loopsIn(nest), nest)
-		for _, leaf := range loops {
-			if len(loops) > maxNestLoops || s.f.NumValues() > s.valueLimit || leaf.Position() < 0 || !isLeaf(leaf) {
-				continue
-			}
-			if c := newCore(leaf); c != nil {
-				tactic(c)
-			}
+		for c := range s.coresOf(nest) {
+			tactic(c)
 		}
 	})
 }
 
+func (s *scheduler) coresOf(nest *ir.Op) iter.Seq[*core] {
+	return func(yield func(*core) bool) {
+		loops := append(loopsIn(nest), nest)
+		for _, leaf := range loops {
+			if len(loops) > maxNestLoops || s.f.NumValues() > s.valueLimit || leaf.Position() < 0 || !isLeaf(leaf) && !skipsSum(leaf) {
+				continue
+			}
+			if c := newCore(leaf); c != nil && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// skipsSum reports whether loop is a sum that would be innermost, but for one more level under a condition.
+func skipsSum(loop *ir.Op) bool {
+	inner := longLoops(loop)
+	return len(loop.Results) > 0 && len(inner) == 1 && len(inner[0].Results) > 0 && inner[0].Parent().Code == ir.If && !isShort(loop) && storeIn(loop) == nil
+}
+
 // newCore returns nil if leaf is no longer in the function, has been given its
 // lanes, is the edge of a triangle, or does more than compute and store.
-// A reduction may have checks too, as those do not keep it from being jammed.
+// It may check indices that it has looked up.
 func newCore(leaf *ir.Op) *core {
 	c := &core{leaf: leaf, store: mainStore(leaf), polys: poly.Cache{}}
 	for op := leaf; op != nil; op = op.Parent() {
@@ -66,7 +81,7 @@ func newCore(leaf *ir.Op) *core {
 	if c.store == nil || c.loops == nil || leaf.Size() > maxCoreSize || hasUpdate(leaf) {
 		return nil
 	}
-	if other := leaf.Effects() &^ (ir.Reads | ir.Writes); other != 0 && (other != ir.Faults || leaf.Code != ir.Reduce) {
+	if leaf.Effects()&^(ir.Reads|ir.Writes|ir.Faults) != 0 || leaf.MayPanic() {
 		return nil
 	}
 	c.accesses = leaf.Find(func(op *ir.Op) bool { return op.IsAccess() && op.AccessType() != ir.Ptr })

@@ -9,6 +9,7 @@ package schedule
 // else kept in an array.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,26 +34,30 @@ func (s *scheduler) fission(loop, op *ir.Op) error {
 		return other.Effects()&ir.Writes != 0 || op.Code.IsLoop() && other.Code.IsLoop()
 	}
 	if len(loop.Results) > 0 {
-		return s.cut(loop, op.Position()+1, false) // loop keeps what it carries
+		return s.cut(loop, op.Position()+1, false, "") // loop keeps what it carries
 	}
 	start := op.Position()
 	for start > 0 && !acts(loop.Body().Ops[start-1]) {
 		start--
 	}
+	if start > 0 && op.Code.IsLoop() {
+		start = op.Position() // what leads up to it may then run in vectors
+	}
 	if start > 0 {
-		if err := s.cut(loop, start, false); err != nil {
+		if err := s.cut(loop, start, false, ""); err != nil {
 			return err
 		}
 	}
 	if end := op.Position() + 1; slices.ContainsFunc(loop.Body().Ops[end:], acts) {
-		return s.cut(loop, end, true)
+		return s.cut(loop, end, true, "")
 	}
 	return nil
 }
 
 // cut splits loop's body before the operation at index at. Loop keeps the first
-// part or the second; the other goes to a new loop.
-func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
+// part or the second; the other goes to a new loop. Arrays between them form the given
+// stage, or else one that is named after the store that they serve.
+func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool, stage string) error {
 	scope, ops := s.deps.Within(loop), loop.Body().Ops
 	first, second := ops[:at:at], ops[at:len(ops)-1]
 	handed := crossing(loop, first, ops[at:])
@@ -62,7 +67,7 @@ func (s *scheduler) cut(loop *ir.Op, at int, keepFirst bool) error {
 	scope.Commit()
 
 	var saves, restores ir.Block
-	values := s.handOver(scope, loop, first, handed, &saves, &restores)
+	values := s.handOver(scope, loop, first, handed, stage, &saves, &restores)
 	substitute(ops[at:], handed, values)
 	first, second = slices.Concat(first, saves.Ops), slices.Concat(restores.Ops, second)
 	place, kept, moved := s.f.Before, second, first
@@ -116,6 +121,18 @@ func recomputable(scope *depend.Scope, loop *ir.Op, v *ir.Value) bool {
 	return madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(loop.Body().Params, v) }, rereadable(scope))
 }
 
+// isDear reports whether it is better to keep v, which needs nothing that loop carries, than to compute it again.
+func isDear(loop *ir.Op, v *ir.Value) bool {
+	steps := 0
+	count := func(op *ir.Op) bool {
+		if op.Regions == nil && op.Code != ir.Load && op.Results[0].Type.IsFloat() {
+			steps++
+		}
+		return op.Regions == nil
+	}
+	return v.Type.IsFloat() && madeOf(loop, v, func(v *ir.Value) bool { return v == loop.Index() }, count) && steps > storageCost
+}
+
 // keepers returns the stores, among first, that leave a value in a cell for good.
 func keepers(scope *depend.Scope, loop *ir.Op, first []*ir.Op) (stores []*ir.Op) {
 	for _, a := range scope.In(first...) {
@@ -155,7 +172,7 @@ func crossing(loop *ir.Op, first, second []*ir.Op) []*ir.Value {
 
 // handOver fills restores with operations that give the handed values again,
 // and saves with those that must first put them aside.
-func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, first []*ir.Op, handed []*ir.Value, saves, restores *ir.Block) []*ir.Value {
+func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, first []*ir.Op, handed []*ir.Value, stage string, saves, restores *ir.Block) []*ir.Value {
 	save := &ir.Builder{Func: s.f, Block: saves, Pos: loop.Pos}
 	restore := &ir.Builder{Func: s.f, Block: restores, Pos: loop.Pos}
 	copies, values := ir.NewCloner(restore), make([]*ir.Value, len(handed))
@@ -168,12 +185,12 @@ func (s *scheduler) handOver(scope *depend.Scope, loop *ir.Op, first []*ir.Op, h
 		}
 	}
 	for k, v := range handed {
-		if madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(given, v) }, rereadable(scope)) {
+		if madeOf(loop, v, func(v *ir.Value) bool { return slices.Contains(given, v) }, rereadable(scope)) && !isDear(loop, v) {
 			values[k] = recompute(copies, loop, v)
 			continue
 		}
-		stage, _ := destination(loop, v.Def)
-		t := s.newColumn(loop, stage+"_part", v.Type)
+		served, _ := destination(loop, v.Def)
+		t := s.newColumn(loop, cmp.Or(stage, served+"_part"), v.Type)
 		s.newStatement(t.store(save, v), v.Def.Pos)
 		values[k] = t.load(restore)
 	}

@@ -5,7 +5,6 @@ package schedule
 import (
 	"slices"
 
-	"github.com/weft-go/weft/internal/depend"
 	"github.com/weft-go/weft/internal/ir"
 )
 
@@ -45,49 +44,6 @@ func (s *scheduler) walkRows(c *core) {
 		panels := along.Parent()
 		return s.issue(c.store, "interchange", panels.Parent(), panels) && isFree(panels) && s.issue(c.store, "vectorize", along, width)
 	})
-}
-
-// sumRowsTogether gives each lane a row whose sum or recurrence must keep its
-// order. Loops that use a sum go with it. A few elements of each row are moved together and transposed in registers.
-func (s *scheduler) sumRowsTogether(c *core) {
-	const laneBytes = 4 // so float64 takes two registers, which hides more latency
-	rows := c.leaf.Parent()
-	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.For || isFree(c.leaf) {
-		return
-	}
-	var cores []*core
-	for _, leaf := range loopsIn(rows) {
-		sibling := newCore(leaf)
-		if sibling == nil || leaf.Parent() != rows || leaf.Code != ir.For || isFree(leaf) && len(c.leaf.Results) == 0 || isShort(leaf) || sibling.rowsWalked(rows) == 0 {
-			return
-		}
-		cores = append(cores, sibling)
-	}
-	s.attempt(rows, func() bool {
-		ok := s.issue(c.store, "vectorize", rows, s.machine.VectorBytes/laneBytes)
-		for _, c := range cores {
-			n := maxTransposed / 2 / min(c.rowsWalked(rows), 2)
-			ok = ok && s.issue(c.store, "unroll", c.leaf, min(s.lanes(c), n))
-		}
-		return ok
-	})
-}
-
-// rowsWalked returns how many accesses walk along a row of their own for each
-// iteration of rows, or 0 if there is one that lanes would have to gather.
-func (c *core) rowsWalked(rows *ir.Op) (n int) {
-	for _, op := range c.accesses {
-		switch across, along := c.gait(op, rows), c.gait(op, c.leaf); {
-		case uses(op.Args[0], rows):
-			return 0
-		case op.Code == ir.Load && !madeOf(rows, op.Args[1], depend.IsCounter, (*ir.Op).IsPure): // a look-up is no faster along a row
-		case across == far && along > unit:
-			return 0
-		case across == far && along == unit:
-			n++
-		}
-	}
-	return n
 }
 
 // addRowsTogether takes a loop that adds row after row into one vector, and has

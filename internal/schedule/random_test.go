@@ -114,6 +114,10 @@ func TestRandomJamsKeepResults(t *testing.T) {
 	testRandomSchedules(t, []string{"jam(I, N)", "interchange(I, J)", "fission(I)"}, 60)
 }
 
+func TestRandomAlignmentsKeepResults(t *testing.T) {
+	testRandomSchedules(t, []string{"align(I, J)", "split(I, N)", "skew(I, J, Z)"}, 80)
+}
+
 func testRandomSchedules(t *testing.T, forms []string, trials uint64) {
 	t.Helper()
 	r := rand.New(rand.NewPCG(2, 2))

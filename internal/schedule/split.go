@@ -55,6 +55,9 @@ func (s *scheduler) enclose(loop *ir.Op, lo, hi *ir.Value, part func(b *ir.Build
 		})
 		likeLoop(outer, loop).Lanes = 0
 		loop.Flags &^= ir.Threaded
+		for k, v := range loop.Results {
+			outer.Body().Params[1+k].Name, outer.Results[k].Name = loop.Body().Params[1+k].Name, v.Name
+		}
 		rename(outer, name+"0", others)
 		rename(loop, name+"1", others)
 		return outer.Results

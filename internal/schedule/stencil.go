@@ -124,10 +124,28 @@ func (s *scheduler) peelBorders(nest *ir.Op) {
 		if store == nil || !isFree(loop) || slices.ContainsFunc(longLoops(loop), isFree) || loop.Size() > maxFusedSize {
 			continue
 		}
-		if trips, constant := loop.ConstantTrips(); (!constant || trips > maxBorder) && s.interiorOf(loop) != nil {
-			s.issueToCopy(store, "peel", loop)
+		if trips, constant := loop.ConstantTrips(); !constant || trips > maxBorder {
+			if in := s.interiorOf(loop); in != nil && !s.prefersMasks(in) {
+				s.issueToCopy(store, "peel", loop)
+			}
 		}
 	}
+}
+
+// prefersMasks reports whether a loop only tests for its borders, and has the columns of a
+// contraction. Its rows then share the masks, where scalar borders would take most of the time.
+func (s *scheduler) prefersMasks(in *interior) bool {
+	for op := range in.simple {
+		if !op.Code.IsComparison() {
+			return false
+		}
+	}
+	for c := range s.coresOf(in.loop) {
+		if _, columns := c.contraction(); columns == in.loop {
+			return true
+		}
+	}
+	return false
 }
 
 // issueToCopy is issue for a nest that may be one of several copies of a

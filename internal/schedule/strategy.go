@@ -14,6 +14,7 @@ import (
 func (s *scheduler) automate() {
 	s.eachNest(s.joinChannels)
 	s.fusePipelines()
+	s.eachNest(s.separateTotals)
 	if s.machine.GPU {
 		s.eachNest(s.splitAtPivots)
 		s.eachCore(s.separateRowSums)
@@ -30,6 +31,7 @@ func (s *scheduler) automate() {
 	s.eachCore(s.blockTriangle)
 	s.eachCore(s.blockElimination)
 	s.eachCore(s.blockContraction)
+	s.eachCore(s.alignWindows)
 	s.eachCore(s.packRecords)
 	s.eachCore(s.gatherRows)
 	s.eachCore(s.addRowsTogether)

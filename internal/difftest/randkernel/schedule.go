@@ -62,7 +62,8 @@ func (g *generator) command(s, next *stage) string {
 	}
 	if i != j {
 		choices = append(choices, splitting("tile", i, j), splitting("tile", i, j), with("interchange", i, j),
-			with("interchange", i, j), with("skew", i, j, pick(g, "1", "2")), with("coalesce", i, j), with("partition", i, j))
+			with("interchange", i, j), with("skew", i, j, pick(g, "1", "2")), with("coalesce", i, j), with("partition", i, j),
+			with("align", i, j))
 	}
 	if at := pick(g, next.loops...); next != s {
 		choices = append(choices, with("inline"), with("fuse", next.name, at), with("compute_at", next.name, at),

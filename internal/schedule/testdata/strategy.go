@@ -425,7 +425,7 @@ func byteProduct(a, b []uint8, c []int32, m, n, k int) {
 
 // A plan for the outer loop is given up, and the user of its result put back.
 //
-// want:
+// want: s.terms(i, 2048)
 //
 //weft:kernel
 //test:inputs start[n+1]; start < 9; sorted(start); a[n]; total[1]
