@@ -161,7 +161,10 @@ func (c chain) latency() (longest float64) {
 
 // relayPays reports whether steps are clearly faster than the loop as it is.
 func (v *vectorizer) relayPays(lanes int) bool {
-	const margin = 1.25
+	margin := 1.25
+	if cost.HasDataBounds(v.loop) {
+		margin *= 2 // such rows are short, and the end of each further loop is mispredicted
+	}
 	scalar := cost.Cycles(v.loop)
 	for op := range v.loop.Nested() {
 		if !isRare(op, v.loop) {

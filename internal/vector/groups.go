@@ -17,7 +17,11 @@ type group struct {
 	members []*ir.Op // by address; nil for a gap, which stores leave alone
 	leader  *ir.Op   // the first load or the last store, which does the work of all
 	dense   bool     // the next iteration's elements follow at once
+	short   bool     // its last element is a gap that may lie outside the array
 }
+
+// maskRegisterBytes is the width from which machines have mask registers, and a masked load costs no more than a whole one.
+const maskRegisterBytes = 64
 
 type groupKey struct {
 	code ir.Code
@@ -156,6 +160,9 @@ func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
 	if first.Code == ir.Load && layout != windowed {
 		if g, present := v.groupWithGaps(sorted, widest); present > taken {
 			return g, present
+		}
+		if adjacent == 3 && widest >= 4 && t.Size() >= 4 && v.machine.VectorBytes >= maskRegisterBytes { // such as a point in space
+			return &group{members: append(sorted[:3:3], nil), short: true}, 3
 		}
 	}
 	isWidePair := first.Code == ir.Load && layout == strided && t.Size() >= 4 // such as a complex number

@@ -95,20 +95,27 @@ func (v *vectorizer) cycles(lanes int) float64 {
 }
 
 func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
-	const idleLanes = 1.5 // a divergent loop runs as long as its slowest lane
 	for _, op := range b.Ops {
 		total += v.opCycles(op, lanes)
 		for _, region := range op.Regions {
 			inner := v.blockCycles(region, lanes)
 			if op.Code.IsLoop() {
 				if inner = max(inner+cost.Cycles(op), recurrence(op, v.varies, cost.Latency)); v.divergent[op] || v.leaves(op) {
-					inner *= idleLanes
+					inner *= idleLanes(op)
 				}
 			}
 			total += runs(op, region) * inner
 		}
 	}
 	return total
+}
+
+// idleLanes returns by how much a divergent loop's slowest lane outlasts the average. Rows of sparse data differ most.
+func idleLanes(loop *ir.Op) float64 {
+	if loop.Code.IsCounted() && cost.HasDataBounds(loop) {
+		return 3
+	}
+	return 1.5
 }
 
 func (v *vectorizer) opCycles(op *ir.Op, lanes int) float64 {

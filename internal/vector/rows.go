@@ -89,11 +89,16 @@ func (w *widener) loadRows(g *group) []*ir.Value {
 		w.lookAhead(g.leader)
 		at = func(lane int) *ir.Value { return offset(w.Int(int64(lane))) }
 	}
+	var mask []*ir.Value
+	if g.short {
+		present := t.Signed().Vector(n)
+		mask = one(w.Lt(w.Ramp(present, 1), w.Func.Int(present, int64(n-1))))
+	}
 	load := func() (vectors []*ir.Value) {
 		for k := range n {
 			var rows []*ir.Value
 			for lane := k * w.lanes / n; lane < (k+1)*w.lanes/n; lane++ {
-				rows = append(rows, w.Load(t.Vector(n), base, at(lane)))
+				rows = append(rows, w.Value(ir.Load, t.Vector(n), append([]*ir.Value{base, at(lane)}, mask...)...))
 			}
 			vectors = append(vectors, w.Shuffle(w.lanes, from(0), rows...))
 		}
