@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// Longer jobs always get threads.
-	shortCycles = 400_000
+	// Longer jobs always get threads. An estimate can be this many times too high, so the clock has a say.
+	shortCycles, shortTime, overestimate = 400_000, 30 * time.Microsecond, 16
+	// A trial without threads ends early if it is slower by this factor.
+	hopeless = 3
 	// Only the last runs of a trial count, when the caches have settled.
 	trialTime, samples = 100 * time.Microsecond, 7
 	// On a busy machine, a worker may take this long to come.
@@ -38,6 +40,7 @@ type Advisor struct {
 	trialRuns int
 	elapsed   time.Duration       // in this trial
 	waited    time.Duration       // for workers
+	longPace  float32             // the latest time for a cycle of a job that seemed long
 	paces     [2][samples]float32 // by trial, the latest times for a cycle
 }
 
@@ -47,12 +50,19 @@ func (a *Advisor) medianPace(trial phase) float32 {
 	return paces[samples/2]
 }
 
+func (a *Advisor) isLong(cycles int64) bool {
+	provedShort := a.longPace > 0 && a.longPace*float32(cycles) < float32(shortTime)
+	return cycles >= shortCycles && (!provedShort || cycles >= overestimate*shortCycles)
+}
+
 // Run calls job, which takes about the given number of cycles, and tells it
 // whether to use threads. The job reports whether any worker helped.
 func (a *Advisor) Run(cycles int64, job func(threads bool) (helped bool)) {
 	switch {
-	case cycles >= shortCycles:
+	case a.isLong(cycles):
+		start := time.Now()
 		job(true)
+		a.longPace = float32(time.Since(start)) / float32(cycles)
 	case a.phase >= preferThreads:
 		job(a.phase == preferThreads)
 		if a.runs--; a.runs == 0 {
@@ -70,8 +80,13 @@ func (a *Advisor) record(took time.Duration, cycles int64, helped bool) {
 		a.waited += took
 		return
 	}
-	a.paces[a.phase][a.trialRuns%samples] = float32(took) / float32(cycles+1)
+	pace := float32(took) / float32(cycles+1)
+	a.paces[a.phase][a.trialRuns%samples] = pace
 	a.elapsed, a.trialRuns, a.runs = a.elapsed+took, a.trialRuns+1, a.runs+1
+	if a.phase == tryingAlone && a.trialRuns > 1 && pace > hopeless*a.medianPace(tryingThreads) {
+		a.phase, a.runs = preferThreads, a.runs*verdictFactor
+		return
+	}
 	if a.elapsed < trialTime || a.trialRuns < samples {
 		return
 	}

@@ -30,3 +30,25 @@ func TestAdvisorPicksTheFasterWayAndTriesAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAdvisorTimesAJobThatOnlySeemedLong(t *testing.T) {
+	const cycles = 2 * shortCycles
+	for took, want := range map[time.Duration]bool{0: true, shortTime / 2: false, 2 * shortTime: true} {
+		a := Advisor{longPace: float32(took) / cycles}
+		if a.isLong(cycles) != want || !a.isLong(overestimate*shortCycles) {
+			t.Errorf("after a run of %v, isLong is not %t", took, want)
+		}
+	}
+}
+
+func TestAdvisorGivesUpAHopelessTrial(t *testing.T) {
+	var a Advisor
+	for a.phase == tryingThreads {
+		a.record(5*time.Microsecond, 10_000, true)
+	}
+	a.record(20*time.Microsecond, 10_000, false)
+	a.record(20*time.Microsecond, 10_000, false)
+	if a.phase != preferThreads {
+		t.Errorf("after two slow runs alone, phase %d", a.phase)
+	}
+}
