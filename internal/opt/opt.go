@@ -29,7 +29,7 @@ func CleanForDerivative(f *ir.Func) {
 func Optimize(f *ir.Func) {
 	for range maxRounds {
 		simplify(f, optimizing, rules.All)
-		if changed := []bool{promoteArrays(f), readOriginals(f), removeDeadStores(f), shareBranches(f), unrollSwaps(f)}; !slices.Contains(changed, true) {
+		if changed := []bool{promoteArrays(f), readOriginals(f), removeDeadStores(f), shareBranches(f), unrollSwaps(f), findBuffersOfRows(f)}; !slices.Contains(changed, true) {
 			return
 		}
 	}

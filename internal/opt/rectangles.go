@@ -1,7 +1,7 @@
 package opt
 
-// A loop along one row of a [][]T that indexes another row with its counter, as
-// a distance does, suggests that all rows are alike. This file has a guard test that.
+// A loop along one row of a [][]T that indexes another row with its counter, as a distance
+// does, or picks a row with it, suggests that all rows are alike. This file has a guard test that.
 // The loop's length is then known at entry, so the nest can be scheduled:
 //
 //	for i { for j { for k < len(a[i]) { b[j][k] } } }  =>  guard all len(a[i]) == n; for i { for j { for k < n { ... } } }
@@ -13,15 +13,19 @@ import (
 
 // assumeRectangles reports whether it found such a loop.
 func assumeRectangles(f *ir.Func) bool {
-	polys, points := poly.Cache{}, map[*ir.Op]*ir.Value{} // for each point of a guard, a length to fix
+	polys, points := poly.Cache{}, map[*ir.Op][]*ir.Value{} // for each point of a guard, the lengths to fix
 	for op := range f.Body.All() {
-		loop := op.Parent()
-		if op.Code != ir.Bounds || loop == nil || !loop.Code.IsCounted() || op.Args[0] != loop.Index() {
+		if op.Code != ir.Bounds || !op.Args[0].IsIndex() {
 			continue
 		}
-		own, other := rowOf(loop.Args[1], polys), rowOf(op.Args[1], polys)
-		if point := ir.GuardPoint(op); own != nil && other != nil && own != other && point.Parent() == nil && precedes(loop.Args[1].Arg(0).Def, point) {
-			points[point] = loop.Args[1]
+		loop := op.Args[0].Block().Parent
+		length := loop.Args[1]
+		own, other := rowOf(length, polys), rowOf(op.Args[1], polys)
+		if own == nil || (other == nil || other == own) && !picksRow(loop, polys) {
+			continue
+		}
+		if point := ir.GuardPoint(op); point.Parent() == nil && precedes(length.Arg(0).Def, point) {
+			points[point] = append(points[point], length)
 		}
 	}
 	if len(points) == 0 {
@@ -37,8 +41,10 @@ func assumeRectangles(f *ir.Func) bool {
 		return field{length.Arg(0), at}
 	}
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if length := points[op]; length != nil {
-			common[fieldOf(length)] = guardCommonLength(b, length.Arg(0), fieldOf(length).at)
+		for _, length := range points[op] {
+			if rows := fieldOf(length); common[rows] == nil {
+				common[rows] = guardCommonLength(b, rows.rows, rows.at)
+			}
 		}
 		if op.Code != ir.Load || rowOf(op.Result(), polys) == nil || common[fieldOf(op.Result())] == nil {
 			return nil, false
@@ -46,6 +52,11 @@ func assumeRectangles(f *ir.Func) bool {
 		return []*ir.Value{common[fieldOf(op.Result())]}, true
 	})
 	return true
+}
+
+// picksRow reports whether the counter of loop selects a row of an argument.
+func picksRow(loop *ir.Op, polys poly.Cache) bool {
+	return loop.Contains(func(op *ir.Op) bool { return op.Code == ir.Load && rowOf(op.Result(), polys) == loop.Index() })
 }
 
 // rowOf returns the counter i if v is a length in element i of an argument, and otherwise nil.
