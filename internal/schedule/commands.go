@@ -58,6 +58,7 @@ func commands() []command {
 		{"skew", "i, j, by", func(s *scheduler, o operands) error { return s.skew(o.loops[0], o.loops[1], o.numbers[0]) }},
 		{"strips", "i, n", func(s *scheduler, o operands) error { return s.strips(o.loops[0], o.numbers[0]) }},
 		{"unflatten", "i, stage, at", func(s *scheduler, o operands) error { return s.unflatten(o.loops[0], o.loops[1]) }},
+		{"divide", "i", func(s *scheduler, o operands) error { return s.divide(o.loops[0]) }},
 		{"time_tile", "i, n, m, [n]", (*scheduler).timeTile},
 		{"wavefront", "i, j, n, m, [n]", (*scheduler).wavefront},
 		{"peel", "i", func(s *scheduler, o operands) error { return s.peel(o.loops[0]) }},

@@ -195,11 +195,25 @@ func (in *interior) isBorder(fact poly.Poly) bool {
 			is := func(u *ir.Value) bool {
 				return u == v || isPart && in.Poly(v.Arg(0)).Mentions(func(whole *ir.Value) bool { return whole == u })
 			}
-			return !in.loop.Defines(v) && in.Trips(inner).Mentions(is) && in.Trips(inner).Sub(in.Trips(in.loop)).Mentions(is)
+			trips := in.tripsOf(inner)
+			spansLoop := func(bound poly.Poly) bool { return bound.Mentions(is) && !trips.Sub(bound).Mentions(is) }
+			return !in.loop.Defines(v) && trips.Mentions(is) && trips.Sub(in.Trips(in.loop)).Mentions(is) && !slices.ContainsFunc(own, spansLoop)
 		})
 	}
 	return step*step == 1 && slices.ContainsFunc(own, func(bound poly.Poly) bool {
 		width, radius := bound.Sub(fact).Constant()
 		return -maxNumber < width && width <= maxBorder && !radius.Mentions(foreign)
+	})
+}
+
+// tripsOf returns those of an inner loop. For one over a window that was sliced
+// from a clamped start, they are those that it has where the clamp is idle.
+func (in *interior) tripsOf(inner *ir.Op) poly.Poly {
+	return in.Trips(inner).Substitute(func(v *ir.Value) poly.Poly {
+		isStart := func(a *depend.Access) bool { return a.Offset.Mentions(func(u *ir.Value) bool { return u == v }) }
+		if v.Is(ir.Max) && v.Arg(1).IsInt(0) && slices.ContainsFunc(in.In(inner), isStart) {
+			return in.Poly(v.Arg(0))
+		}
+		return poly.Atom(v)
 	})
 }

@@ -88,7 +88,7 @@ func walksOf(rows *ir.Op) (walks []*core) {
 func (c *core) rowsWalked(rows *ir.Op) (n int) {
 	for _, op := range c.accesses {
 		switch across, along := c.gait(op, rows), c.gait(op, c.leaf); {
-		case uses(op.Args[0], rows):
+		case c.isApart(op, rows):
 			return 0
 		case op.Code == ir.Load && along != unit && !madeOf(rows, op.Args[1], depend.IsCounter, (*ir.Op).IsPure): // a look-up is no faster along a row
 			if mayFault(c.leaf) {
@@ -101,4 +101,24 @@ func (c *core) rowsWalked(rows *ir.Op) (n int) {
 		}
 	}
 	return n
+}
+
+// isApart reports whether an access reaches rows that lanes cannot read a piece at
+// a time: each is a slice of its own, or its elements are read under a condition.
+func (c *core) isApart(access, rows *ir.Op) bool {
+	return uses(access.Args[0], rows) || access.Parent().Code == ir.If && c.gait(access, rows) == far
+}
+
+// interleaveSums takes such rows a few at a time in scalar code, so that their sums wait together.
+func (s *scheduler) interleaveSums(c *core) {
+	const busyCycles = 4 // a longer body hides the wait by itself
+	rows := c.leaf.Parent()
+	isRow := func(op *ir.Op) bool { return c.isApart(op, rows) && c.gait(op, c.leaf) == unit }
+	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.For || len(c.leaf.Results) == 0 || mayFault(c.leaf) || storeIn(c.leaf) != nil ||
+		!slices.ContainsFunc(c.accesses, isRow) || bodyCost(c.leaf) > 2*busyCycles || rows.Size() > maxJammedSize/maxJammedSums {
+		return
+	}
+	s.attempt(rows, func() bool {
+		return s.issue(c.store, "vectorize", rows, 1) && s.issue(c.store, "vectorize", c.leaf, 1) && s.issue(c.store, "jam", rows, maxJammedSums/len(c.leaf.Results))
+	})
 }

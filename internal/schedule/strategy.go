@@ -12,6 +12,7 @@ import (
 
 // automate runs the tactics in order, and reports what they chose.
 func (s *scheduler) automate() {
+	s.eachNest(s.divideFlatLoops)
 	s.eachNest(s.joinChannels)
 	s.fusePipelines()
 	s.eachNest(s.separateTotals)
@@ -39,6 +40,7 @@ func (s *scheduler) automate() {
 	s.eachCore(s.tileTransposition)
 	s.eachCore(s.walkRows)
 	s.eachCore(s.sumRowsTogether)
+	s.eachCore(s.interleaveSums)
 	s.eachCore(s.joinRows)
 	s.eachCore(s.runInWaves)
 	for _, op := range slices.Clone(s.f.Body.Ops) {

@@ -49,7 +49,7 @@ func testdata(t *testing.T, name string) string {
 // Each kernel in the files must get the schedule in its "want" comment, give
 // the same code when that is pasted back, and keep its results.
 func TestStrategy(t *testing.T) {
-	for _, file := range []string{"strategy", "pipelines", "iterated", "ordered"} {
+	for _, file := range []string{"strategy", "pipelines", "iterated", "ordered", "spelled"} {
 		testStrategyOn(t, testdata(t, file))
 	}
 }

@@ -15,7 +15,8 @@ import (
 )
 
 // shortRow is the guess for a loop whose bounds are data. It is low, as threads that do not pay cost more than a short call.
-const shortRow = 8
+// The rows of a [][]T are seldom so short.
+const shortRow, sliceRow = 8, 128
 
 const (
 	unitBits       = 6
@@ -67,6 +68,9 @@ func (e *estimator) mostTrips(loop *ir.Op) (most *ir.Value, known bool) {
 	trips := e.polys.Of(loop.Args[1]).Sub(e.polys.Of(loop.Args[0]))
 	if limit := e.bound(trips, true); limit.known {
 		return limit.Emit(e.b), true
+	}
+	if e.ranges == nil && trips.Mentions(func(v *ir.Value) bool { return v.Is(ir.Load) && v.Def.Has(ir.Length) }) {
+		return e.b.Int(sliceRow), true
 	}
 	if e.ranges == nil {
 		return e.b.Int(shortRow), true

@@ -58,7 +58,7 @@ func (g *generator) command(s, next *stage) string {
 		splitting("split", pick(g, i, j)), with("reverse", j), with("shift", pick(g, i, j), pick(g, "1", "-2", "3")),
 		with("unroll", j, pick(g, "2", "3", "4")), with("vectorize", pick(g, i, j)), with("vectorize", j, pick(g, "4", "8", "16", "32")),
 		with("vectorize", i), with("vectorize", i, pick(g, "2", "8", "32", "64")), with("parallel", pick(g, i, j)), with("fission", i),
-		with("peel", j), with("pivot", j), with("strips", i, size()), with("time_tile", i, size(), size()),
+		with("peel", j), with("divide", j), with("pivot", j), with("strips", i, size()), with("time_tile", i, size(), size()),
 	}
 	if i != j {
 		choices = append(choices, splitting("tile", i, j), splitting("tile", i, j), with("interchange", i, j),

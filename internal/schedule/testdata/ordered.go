@@ -221,3 +221,49 @@ func paddedConvolution(in, w, out []float32, n, c, m, k int) {
 		}
 	}
 }
+
+// want: y.vectorize(i, 1).vectorize(j, 1).jam(i, 8)
+//
+//weft:kernel
+//test:inputs a[n][m]; x[m]; y[n]; n < 30; m < 9
+func rowsOfTheirOwn(a [][]float32, x, y []float32) {
+	for i, row := range a {
+		var sum float32
+		for j, v := range row {
+			sum += v * x[j]
+		}
+		y[i] = sum
+	}
+}
+
+// want: change.terms(i, 2048); y.vectorize(i1, 1).vectorize(j, 1).jam(i1, 8)
+//
+//weft:kernel
+//test:inputs a[n*n]; x[n]; y[n]; n < 30
+func allButTheDiagonal(a, x, y []float64, n int) (change float64) {
+	for i := range n {
+		sum := 0.0
+		for j := range n {
+			if j != i {
+				sum += a[i*n+j] * x[j]
+			}
+		}
+		y[i] = sum
+		change += sum - x[i]
+	}
+	return change
+}
+
+// want: out.peel(i)
+//
+//weft:kernel
+//test:inputs x[n]; out[n]; between(w, 1, 20); n < 99
+func trailingWindow(x, out []float32, w int) {
+	for i := range x {
+		var sum float32
+		for _, v := range x[max(0, i-w+1) : i+1] {
+			sum += v
+		}
+		out[i] = sum
+	}
+}
