@@ -116,6 +116,7 @@ func TestCallsOfUnknownLength(t *testing.T) {
 			for i := range 64 { s += t[i/8][i%8] }`,
 		"scratch":       `t := make([]int64, len(x)); for i, v := range x { t[len(x)-int(v)] = x[i] }; for _, v := range t { s += v }`,
 		"known scratch": `t := make([]int64, len(x)); for i := range x { t[len(x)-1-i] = x[i] }; for i := range t { s += t[x[i]-1] }`,
+		"spare arrays":  `t := make([]int64, 64); for _, v := range x { u := make([]int64, 64); u[v&63] += t[(v-1)&63] + v; t = u }; s = t[len(x)&63]`,
 		"fresh arrays":  `t := make([]int64, 1); for _, v := range x { u := make([]int64, 1+v&3); u[0] = t[0] + v; t = u }; s = t[0]`,
 	} {
 		k := kernel(t, "func f(x []int64) (s int64) { "+body+"; return }")

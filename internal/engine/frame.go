@@ -60,10 +60,10 @@ type frame struct {
 	seat     *workers.Seat
 
 	// The collector cannot see pointers in the state, so these keep arrays alive.
-	scratch    map[int][]byte // by slot; kept from call to call
-	fresh      [][]byte
-	freshBytes int
-	pruneAt    int
+	scratch   map[int][]byte // by slot; kept from call to call
+	fresh     [][]byte
+	spare     [][]byte // fresh ones that the call has done with
+	madeBytes int      // since the last pruning
 
 	scratchBytes, idleCollections int
 }
@@ -87,7 +87,7 @@ func (p *nativeProgram) frameFrom(pool *framePool) *frame {
 
 func (f *frame) release() {
 	clear(f.fresh)
-	f.fresh, f.freshBytes, f.pruneAt, f.isLong = f.fresh[:0], 0, 0, false
+	f.fresh, f.spare, f.madeBytes, f.isLong = f.fresh[:0], nil, 0, false
 	f.pool.put(f)
 }
 
@@ -142,8 +142,8 @@ func (f *frame) runLong(address uintptr, record unsafe.Pointer) error {
 func (f *frame) provide(exit *cpu.Exit, size int, record unsafe.Pointer) {
 	if exit.Fresh {
 		f.prune(record)
-		array := f.provideFresh(exit, size)
-		f.fresh, f.freshBytes = append(f.fresh, array), f.freshBytes+len(array)
+		array := f.provideSpare(exit, size)
+		f.fresh, f.madeBytes = append(f.fresh, array), f.madeBytes+len(array)
 		return
 	}
 	array := alignedBytes(max(size, len(f.scratch[exit.Slot])*5/4))
@@ -152,10 +152,26 @@ func (f *frame) provide(exit *cpu.Exit, size int, record unsafe.Pointer) {
 	*f.word(exit.Slot), *f.word(exit.Slot + 8) = ir.AddressOf(array), uint64(len(array))
 }
 
+// provideSpare is provideFresh, but takes the latest spare array if that has the size.
+// It is then still in the cache, and the collector has nothing to do.
+func (f *frame) provideSpare(exit *cpu.Exit, size int) []byte {
+	last := len(f.spare) - 1
+	if last < 0 || len(f.spare[last]) != size {
+		f.spare = nil
+		return f.provideFresh(exit, size)
+	}
+	array := f.spare[last]
+	f.spare = f.spare[:last]
+	clear(array)
+	*f.word(exit.Slot) = ir.AddressOf(array)
+	return array
+}
+
 // prune lets go of the fresh arrays that the code no longer points into, so
 // that a loop that makes one in each iteration does not keep them all.
 func (f *frame) prune(record unsafe.Pointer) {
-	if f.freshBytes < f.pruneAt+1<<20 {
+	const worthwhile = 128 // bytes made for each one of the frame that is searched
+	if f.madeBytes < worthwhile*len(f.state) {
 		return
 	}
 	pointers := slices.Clone(unsafe.Slice(f.word(0), len(f.state)/8))
@@ -167,9 +183,9 @@ func (f *frame) prune(record unsafe.Pointer) {
 		i, _ := slices.BinarySearch(pointers, ir.AddressOf(array))
 		dead := i == len(pointers) || pointers[i] > ir.AddressOf(array)+uint64(len(array))
 		if dead {
-			f.freshBytes -= len(array)
+			f.spare = append(f.spare, array)
 		}
 		return dead
 	})
-	f.pruneAt = 2 * f.freshBytes
+	f.madeBytes = 0
 }
