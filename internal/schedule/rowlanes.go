@@ -72,7 +72,7 @@ func (s *scheduler) leaveFreeWalks(sum, rows *ir.Op, few int) *ir.Op {
 func walksOf(rows *ir.Op) (walks []*core) {
 	for _, leaf := range slices.DeleteFunc(loopsIn(rows), func(loop *ir.Op) bool { return !isLeaf(loop) }) {
 		c := newCore(leaf)
-		if c == nil || !slices.Contains(c.loops, rows) || c.isShaped() || c.rowsWalked(rows) == 0 {
+		if c == nil || !slices.Contains(c.loops, rows) || c.isShaped() || c.rowsWalked(rows) == 0 || c.startsUnevenly(rows) {
 			return nil
 		}
 		if !isFree(leaf) && slices.ContainsFunc(loopsFrom(rows, leaf)[1:], func(loop *ir.Op) bool { return len(loop.Results) == 0 }) {
@@ -81,6 +81,11 @@ func walksOf(rows *ir.Op) (walks []*core) {
 		walks = append(walks, c)
 	}
 	return walks
+}
+
+// startsUnevenly reports whether the leaf starts at places that lie at no fixed distance from row to row.
+func (c *core) startsUnevenly(rows *ir.Op) bool {
+	return c.polys.Of(c.leaf.Args[0]).Mentions(func(v *ir.Value) bool { return v != rows.Index() && uses(v, rows) })
 }
 
 // rowsWalked returns how many accesses walk along a row of their own for each

@@ -110,9 +110,15 @@ func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
 	return total
 }
 
-// idleLanes returns by how much a divergent loop's slowest lane outlasts the average. Rows of sparse data differ most.
+// idleLanes returns by how much a divergent loop's slowest lane outlasts the average.
+// Rows of sparse data differ much, and searches for a match, which may go on to a limit, most.
 func idleLanes(loop *ir.Op) float64 {
-	if loop.Code.IsCounted() && cost.HasDataBounds(loop) {
+	exits := loop.Find(func(op *ir.Op) bool { return op.Code == ir.If && op.Regions[0].Breaks() })
+	matches := slices.ContainsFunc(exits, func(op *ir.Op) bool { return op.Args[0].Is(ir.Eq) })
+	switch {
+	case matches && (len(exits) > 1 || loop.Code.IsCounted()):
+		return 8
+	case loop.Code.IsCounted() && cost.HasDataBounds(loop):
 		return 3
 	}
 	return 1.5
