@@ -29,6 +29,9 @@ func TestSwappedPointers(t *testing.T) {
 	if want := []bool{false, true, false, true}; !slices.Equal(got, want) {
 		t.Errorf("a~b, x~b, x~c, c~d = %v, want %v", got, want)
 	}
+	if params := ops[4].Body().Params; !aliases.AreApart(params[1], params[2]) || aliases.AreApart(params[1], a) {
+		t.Error("src is apart from dst in every iteration, and not from a")
+	}
 	if got, want := alias.Written(f), []bool{true, true, false, false}; !slices.Equal(got, want) {
 		t.Errorf("written = %v, want %v", got, want)
 	}

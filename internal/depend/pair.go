@@ -112,7 +112,7 @@ func families(accesses []*Access) []*family {
 
 // Pair returns the pair of a and b, or nil if it is plain that they never meet.
 func (s *Scope) Pair(a, b *Access) *Pair {
-	if !s.MayAlias(a.Base, b.Base) {
+	if !s.mayShare(a.Base, b.Base) {
 		return nil
 	}
 	p := &Pair{A: a, B: b, scope: s}

@@ -179,7 +179,12 @@ func CountedBy(v *ir.Value) *ir.Op {
 
 // Writes reports whether the scope may write the array that base points into.
 func (s *Scope) Writes(base *ir.Value) bool {
-	return slices.ContainsFunc(s.written, func(w *ir.Value) bool { return s.MayAlias(w, base) })
+	return slices.ContainsFunc(s.written, func(w *ir.Value) bool { return s.mayShare(w, base) })
+}
+
+// mayShare is MayAlias within one execution of the scope.
+func (s *Scope) mayShare(p, q *ir.Value) bool {
+	return s.MayAlias(p, q) && (p == q || s.defines(p) || s.defines(q) || !s.alias.AreApart(p, q))
 }
 
 // Varies reports whether v may take several values in one execution of the scope.
