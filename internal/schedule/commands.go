@@ -209,5 +209,8 @@ func (s *scheduler) operands(c call, params []string, store *ir.Op, stores []*ir
 			o.numbers = append(o.numbers, n)
 		}
 	}
+	if err == nil && o.slice != "" {
+		o.slice = sliceRead(o.loops[0], o.slice)
+	}
 	return o, err
 }

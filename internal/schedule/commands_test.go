@@ -77,6 +77,20 @@ func lowest(a, b []int32, n int) {
 		}
 	}
 }
+
+//weft:kernel
+//test:inputs a[n*n]; b[n*n]; n < 9
+func settle(a, b []int32, n int) {
+	from, to := a, b
+	for step := 0; step < n && from[0] != 7; step++ {
+		for i := range n {
+			for j := range n {
+				to[i*n+j] = from[j*n+i] + 1
+			}
+		}
+		from, to = to, from
+	}
+}
 `
 
 func kernelsByName(t *testing.T) map[string]*difftest.Kernel {
@@ -138,6 +152,7 @@ func TestCommands(t *testing.T) {
 		{"triangle", "c.tile(i, j, 3, 2).interchange(i0, j1)", "j1(j0(i1(i0)))"},
 		{"lowest", "a[2].split(i, 4); b.split(l, 4)", "i0(i1(j)) k(l0(l1))"},
 		{"lowest", "a[2].strips(i, 4); b.reverse(l)", "i0(i1(j)) k(l)"},
+		{"settle", "to.split(j, 4).cache(from, i)", "step(i(j0(j1) j0(j1)) i(j0(j1) j0(j1))) i(j0(j1) j0(j1))"},
 		{"diagonal", "a.reverse(j).vectorize(j, 8)", "i(j*)"},
 	} {
 		t.Run(c.commands, func(t *testing.T) {

@@ -80,9 +80,26 @@ func (s *scheduler) stores(w word) ([]*ir.Op, error) {
 		names = append(names, sliceName(op), s.stageOf(op))
 	}
 	if stores == nil {
+		stores = s.f.Body.Find(func(op *ir.Op) bool { return op.IsWrite() && isSpelled(op, w.text) })
+	}
+	if stores == nil {
 		return nil, ir.Errorf(w.pos, "no stage writes %s; %s", w.text, listing("stage", names))
 	}
 	return stores, nil
+}
+
+// isSpelled reports whether the source reaches an element through a variable of that
+// name. It may stand for one slice in one step of a time loop, and for another in the next.
+func isSpelled(access *ir.Op, name string) bool { return strings.HasPrefix(access.Name, name+"[") }
+
+// sliceRead returns the slice that name stands for in the loads within loop.
+func sliceRead(loop *ir.Op, name string) string {
+	loads := loop.Find(func(op *ir.Op) bool { return op.Code == ir.Load && op.AccessType() != ir.Ptr && !op.Has(ir.Length) })
+	k := slices.IndexFunc(loads, func(op *ir.Op) bool { return isSpelled(op, name) })
+	if k < 0 || slices.ContainsFunc(loads, func(op *ir.Op) bool { return sliceName(op) == name }) {
+		return name
+	}
+	return sliceName(loads[k])
 }
 
 // listing says which names exist.

@@ -17,7 +17,9 @@ func (s *scheduler) automate() {
 	s.fusePipelines()
 	s.eachNest(s.separateTotals)
 	if s.machine.GPU {
+		s.eachNest(s.privatizeScratch)
 		s.eachNest(s.splitAtPivots)
+		s.eachCore(s.separateSums)
 		s.eachCore(s.separateRowSums)
 		s.eachCore(s.sinkSums)
 		s.eachCore(s.runInWaves)
