@@ -14,12 +14,23 @@ import (
 	"github.com/weft-go/weft/internal/machine"
 )
 
-//go:embed testdata/kernels/kernels.go
-var kernels string
+var (
+	//go:embed testdata/kernels/language.go
+	language string
+	//go:embed testdata/kernels/sums.go
+	sums string
+	//go:embed testdata/kernels/steps.go
+	steps string
+)
+
+func allKernels(t *testing.T) []*portable.Kernel {
+	t.Helper()
+	return slices.Concat(translate(t, language), translate(t, sums), translate(t, steps))
+}
 
 func TestKernels(t *testing.T) {
 	configs := difftest.Configured(t)
-	for _, k := range translate(t, kernels) {
+	for _, k := range allKernels(t) {
 		t.Run(k.Name, func(t *testing.T) {
 			t.Parallel()
 			check(t, k.Kernel, configs[max(len(configs)-2, 0):], 3, 9)
@@ -30,7 +41,7 @@ func TestKernels(t *testing.T) {
 // TestShapes pins what is saved, and that affine reads need no atomics.
 func TestShapes(t *testing.T) {
 	tapes := map[string]int{"dot": 0, "gemm": 0, "jacobi": 0, "convolve": 1, "mixture": 0, "nbody": 5, "react": 4, "fading": 2, "rays": 1, "timeline": 0, "recurrentNet": 4}
-	for _, k := range translate(t, kernels) {
+	for _, k := range allKernels(t) {
 		name := k.Name
 		most, ok := tapes[name]
 		if !ok {
@@ -57,7 +68,7 @@ func TestShapes(t *testing.T) {
 
 // The shadow of a scratch slice that is written once is not zeroed as it is read.
 func TestNoNeedlessZeroing(t *testing.T) {
-	all := translate(t, kernels)
+	all := allKernels(t)
 	f, err := compile.Derive(all[slices.IndexFunc(all, func(k *portable.Kernel) bool { return k.Name == "attention" })].IR.Func, compile.Grad, compile.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -72,7 +83,7 @@ func TestNoNeedlessZeroing(t *testing.T) {
 func TestStaysParallel(t *testing.T) {
 	names := strings.Fields(`gemm convolve softmax jacobi react swapped nbody newton mixture permuted fir channels
 		network tallSum planeSums edges zeroPadded triangles march kick scans rowWeights rowStencil chain rays attention timeline nearest quotients`)
-	for _, k := range translate(t, kernels) {
+	for _, k := range allKernels(t) {
 		if !slices.Contains(names, k.Name) {
 			continue
 		}

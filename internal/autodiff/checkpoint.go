@@ -21,7 +21,7 @@ func (r *reverser) splitTimeLoops() {
 	r.checkpoints = map[*ir.Op]*checkpoint{}
 	var chosen []*checkpoint
 	for op := range r.f.Body.All() {
-		if op.IsLoop() && loopsAround(op.Block, nil) == nil && !op.Has(ir.Parallel) && !isShort(op) && !r.isLinear(op) {
+		if op.IsLoop() && op.Block.Loops(nil) == nil && !op.Has(ir.Parallel) && !isShort(op) && !r.isLinear(op) {
 			if state, ok := r.stateOf(op); ok && (state != nil || r.recurrences(op) > r.streams(op)) {
 				chosen = append(chosen, &checkpoint{op, state})
 			}

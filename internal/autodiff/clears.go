@@ -23,7 +23,7 @@ type layer struct {
 }
 
 func newLayer(scope *depend.Scope, nest, write *ir.Op) layer {
-	l := layer{loops: loopsAround(write.Block, nest.Block), write: write, offset: scope.Poly(write.Args[1])}
+	l := layer{loops: write.Block.Loops(nest.Block), write: write, offset: scope.Poly(write.Args[1])}
 	for _, loop := range l.loops {
 		l.lo, l.hi = append(l.lo, scope.Poly(loop.Args[0])), append(l.hi, scope.Poly(loop.Args[1]))
 	}

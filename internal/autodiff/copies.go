@@ -82,7 +82,7 @@ func (s *sweep) copyOf(key copyKey) *tape {
 
 // fromCopy repeats a load on a copy of its array, or returns nil if a tape is better.
 func (fr *frame) fromCopy(load *ir.Op) *ir.Value {
-	loops, buffers := loopsAround(load.Block, fr.sweep.root), fr.buffersOf(load.Args[0])
+	loops, buffers := load.Block.Loops(fr.sweep.root), fr.buffersOf(load.Args[0])
 	if len(buffers) != 1 || loops == nil || !fr.canCopy(buffers[0], loops[0]) || fr.allocs[buffers[0]] != nil && !load.Args[0].IsOrigin() {
 		return nil
 	}

@@ -129,17 +129,6 @@ func (r *reverser) scope(loop *ir.Op) *depend.Scope {
 	return r.scopes[loop]
 }
 
-// loopsAround lists the loops within root that hold b, outermost first.
-func loopsAround(b, root *ir.Block) (loops []*ir.Op) {
-	for ; b != root && b.Parent != nil; b = b.Parent.Block {
-		if b.Parent.IsLoop() {
-			loops = append(loops, b.Parent)
-		}
-	}
-	slices.Reverse(loops)
-	return loops
-}
-
 // isLocal reports whether ptr points only to what one iteration of loop allocates and keeps to itself.
 func (r *reverser) isLocal(ptr *ir.Value, loop *ir.Op) bool {
 	return !slices.ContainsFunc(r.aliases.Origins(ptr), func(v *ir.Value) bool {

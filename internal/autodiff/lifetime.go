@@ -48,7 +48,7 @@ func (r *reverser) isFirstStore(store *ir.Op) bool {
 
 // nestOf returns the outermost loop around an access that its array outlives, or nil.
 func (r *reverser) nestOf(access *ir.Op) *ir.Op {
-	for _, loop := range loopsAround(access.Block, nil) {
+	for _, loop := range access.Block.Loops(nil) {
 		if !r.isLocal(access.Args[0], loop) {
 			return loop
 		}
@@ -72,7 +72,7 @@ func (r *reverser) meetsStore(access, nest *ir.Op, later bool) bool {
 		})
 		return s.Find(s.In(access), stores, func(p *depend.Pair) bool {
 			var same []poly.Poly
-			for _, loop := range loopsAround(access.Block, nest.Block) {
+			for _, loop := range access.Block.Loops(nest.Block) {
 				if !loop.Encloses(p.B.Op.Block) {
 					break
 				}

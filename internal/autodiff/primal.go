@@ -82,7 +82,7 @@ func (fr *frame) recover(v *ir.Value) *ir.Value {
 // isAtHand reports whether v is a float that an iteration which turns has only just computed.
 func (fr *frame) isAtHand(v *ir.Value) bool {
 	s := fr.sweep
-	return s.turned != nil && v.Type.IsFloat() && loopsAround(v.Block(), s.root) == nil && (v.Block() == s.root || v.Is(ir.Math)) &&
+	return s.turned != nil && v.Type.IsFloat() && v.Block().Loops(s.root) == nil && (v.Block() == s.root || v.Is(ir.Math)) &&
 		(s.turn == nil || fr.place[v.Def] < fr.place[s.turn])
 }
 
@@ -91,7 +91,7 @@ func (fr *frame) isAtHand(v *ir.Value) bool {
 func (fr *frame) canFind(ptr *ir.Value) bool {
 	return !slices.ContainsFunc(fr.aliases.Origins(ptr), func(v *ir.Value) bool {
 		return fr.escaping[v] || v.Is(ir.Load) && !fr.canFind(v.Arg(0)) ||
-			v.Is(ir.Alloc) && loopsAround(v.Block(), fr.home(v).sweep.root) != nil
+			v.Is(ir.Alloc) && v.Block().Loops(fr.home(v).sweep.root) != nil
 	})
 }
 

@@ -105,7 +105,7 @@ func (s *supply) fill(b *ir.Builder, st *stash) {
 // copyTo emits the loads of a stash that is copied afterwards, if the loops that it spares would have run.
 func (s *supply) copyTo(b *ir.Builder, st *stash, store func(point, *ir.Value)) {
 	load, runs := st.value.Def, b.Func.Bool(true)
-	inner := loopsAround(load.Block, st.after.Block)
+	inner := load.Block.Loops(st.after.Block)
 	for _, loop := range inner {
 		if !slices.Contains(st.loops, loop) {
 			runs = b.And(runs, b.Lt(loop.Args[0], loop.Args[1]))

@@ -46,11 +46,11 @@ func (g *gatherer) newSupply(nest *ir.Op) *supply {
 
 // isInner reports whether the nest lies in another.
 func (s *supply) isInner() bool {
-	return slices.ContainsFunc(loopsAround(s.nest.Block, nil), func(loop *ir.Op) bool { return s.independent[loop] })
+	return slices.ContainsFunc(s.nest.Block.Loops(nil), func(loop *ir.Op) bool { return s.independent[loop] })
 }
 
 // loopsOf lists the loops of the nest that hold b, outermost first.
-func (s *supply) loopsOf(b *ir.Block) []*ir.Op { return loopsAround(b, s.nest.Block) }
+func (s *supply) loopsOf(b *ir.Block) []*ir.Op { return b.Loops(s.nest.Block) }
 
 // isLost reports whether v cannot be computed again after the nest.
 func (s *supply) isLost(v *ir.Value) bool { return s.lostAt(v) > 0 }

@@ -79,7 +79,7 @@ func (t *tangents) tangent(b *ir.Builder, op *ir.Op) (total *ir.Value) {
 	// An addend goes first, so that a sum's tangent is a chain of FMAs. But the
 	// sum of a lone loop would wait for each link, so there it goes last.
 	order := slices.Backward(op.Args)
-	if op.Code == ir.FMA && op.Args[2].Def == nil && len(loopsAround(op.Block, nil)) == 1 && !isSquare(op) && t.of[op.Args[0]] != nil && t.of[op.Args[1]] != nil {
+	if op.Code == ir.FMA && op.Args[2].Def == nil && len(op.Block.Loops(nil)) == 1 && !isSquare(op) && t.of[op.Args[0]] != nil && t.of[op.Args[1]] != nil {
 		order = slices.All(op.Args)
 	}
 	at := site{b, op, itself, itself, func(x *ir.Value) *ir.Value { return reciprocal(b, x) }}

@@ -41,7 +41,7 @@ type tape struct {
 
 // levelOf returns the level of the innermost loop around b, or nil.
 func (s *sweep) levelOf(b *ir.Block) (l *level) {
-	for _, loop := range loopsAround(b, s.root) {
+	for _, loop := range b.Loops(s.root) {
 		if s.levels[loop] == nil {
 			s.levels[loop] = s.newLevel(loop, l)
 		}

@@ -95,16 +95,6 @@ func childOf(f *ir.Func, parent *ir.Buffer, offset *ir.Value) *ir.Buffer {
 	return nil
 }
 
-// loopsAround lists the loops that hold op, innermost first, as far as and including root, which may be nil.
-func loopsAround(op, root *ir.Op) (loops []*ir.Op) {
-	for op != root && op.Parent() != nil {
-		if op = op.Parent(); op.Code.IsLoop() {
-			loops = append(loops, op)
-		}
-	}
-	return loops
-}
-
 // keepInOrder takes the promise off a loop, and says why.
 func keepInOrder(f *ir.Func, loop *ir.Op, format string, args ...any) {
 	remark := ir.Remark{Pos: loop.Pos, Text: "loop runs in source order: " + fmt.Sprintf(format, args...)}

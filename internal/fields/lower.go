@@ -274,7 +274,7 @@ func (l *lowering) reserveInPlace(b *ir.Builder, loop *ir.Op, s *stretch, obstac
 		if !needsNodes(a) {
 			continue
 		}
-		for _, around := range loopsAround(a.Op, loop) {
+		for _, around := range a.Block.Loops(loop.Block) {
 			keepInOrder(l.f, around, "which cells of %s it writes depends on %s, which it may have changed", nameOf(a.field), obstacle.Name)
 		}
 		l.f.Before(a.Op, func(b *ir.Builder) {

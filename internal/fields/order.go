@@ -63,7 +63,7 @@ func (b *binder) hasDirective(name string) bool {
 // isPromised reports whether a loop is marked //weft:parallel, or is known to be as good.
 func isPromised(loop *ir.Op) bool { return loop.Has(ir.Parallel) }
 
-func isWithinPromise(op *ir.Op) bool { return slices.ContainsFunc(loopsAround(op, nil), isPromised) }
+func isWithinPromise(op *ir.Op) bool { return slices.ContainsFunc(op.Block.Loops(nil), isPromised) }
 
 // obstacle says how a loop's iterations depend on each other in a way that
 // //weft:parallel does not deny, as it comes from the layout or the call.

@@ -62,7 +62,7 @@ func (l *lowering) admit(b *ir.Builder, loop *ir.Op, field *ir.Buffer) {
 	if !ok {
 		b.Block.Ops = b.Block.Ops[:mark]
 		for _, a := range tails {
-			for _, around := range loopsAround(a.Op, loop) {
+			for _, around := range a.Block.Loops(loop.Block) {
 				keepInOrder(l.f, around, "which lists of %s it appends to is not known before it starts", field.Name)
 			}
 		}
@@ -104,12 +104,11 @@ func (l *lowering) enqueue(b *ir.Builder, root *ir.Op, tails []access) (stores [
 
 // rectangle returns the loops from root to the sites, if those are the same for all and their bounds are known before root.
 func rectangle(root *ir.Op, sites []access) []*ir.Op {
-	loops := loopsAround(sites[0].Op, root)
-	if slices.ContainsFunc(sites, func(a access) bool { return a.EnclosingLoop() != loops[0] }) ||
+	loops := sites[0].Block.Loops(root.Block)
+	if slices.ContainsFunc(sites, func(a access) bool { return a.EnclosingLoop() != loops[len(loops)-1] }) ||
 		slices.ContainsFunc(loops, func(loop *ir.Op) bool { return loop.Code != ir.For || slices.ContainsFunc(loop.Args[:2], root.Defines) }) {
 		return nil
 	}
-	slices.Reverse(loops)
 	return loops
 }
 

@@ -210,7 +210,7 @@ func (s *slicer) mayRead(load, store *ir.Op) bool {
 		return true
 	}
 	_, inStep := s.distance(load, store)
-	for _, loop := range loopsAround(load, s.root) {
+	for _, loop := range load.Block.Loops(s.root.Block) {
 		// A running total may put what one iteration stores where a later one loads.
 		promised := loop.Has(ir.Parallel) && !loop.Has(ir.Derived) && (!s.overlapping || inStep) && (len(loop.Results) == 0 || inStep)
 		private := loop.Has(ir.Parallel) && load.Has(ir.Unordered) && store.Has(ir.Unordered)

@@ -32,8 +32,8 @@ func (b *binder) mayStrip(loop *ir.Op) bool {
 
 // stripOf picks the blocks that a loop should follow: those that it writes, or else the middle ones that it reads.
 func (b *binder) stripOf(loop *ir.Op) (s strip, ok bool) {
-	accesses, loops := accessesIn(loop), append([]*ir.Op{loop}, loopsAround(loop, nil)...)
-	moves := func(p poly.Poly) bool { return p.Mentions(loops[len(loops)-1].Defines) }
+	accesses, loops := accessesIn(loop), loop.Body().Loops(nil)
+	moves := func(p poly.Poly) bool { return p.Mentions(loops[0].Defines) }
 	isWindow := moves(b.polys.Of(loop.Args[0])) && moves(b.polys.Of(loop.Args[1])) // and so likely to be short
 	if isWindow || anyOn(nil, accesses, doubts) {                                  // whose turns are numbered in a rectangle
 		return s, false

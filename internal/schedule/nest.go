@@ -25,14 +25,7 @@ func isFree(loop *ir.Op) bool {
 
 // loopsAround returns the counted loops that enclose op, outermost first.
 func loopsAround(op *ir.Op) []*ir.Op {
-	var loops []*ir.Op
-	for op = op.Parent(); op != nil; op = op.Parent() {
-		if op.Code.IsCounted() {
-			loops = append(loops, op)
-		}
-	}
-	slices.Reverse(loops)
-	return loops
+	return slices.DeleteFunc(op.Block.Loops(nil), func(loop *ir.Op) bool { return !loop.Code.IsCounted() })
 }
 
 // loopsFrom returns the counted loops around op, from nest inwards.
