@@ -33,6 +33,7 @@ func (p precision) judge(slopes []float64, f curve, names floats) (undecided int
 		return 0, err
 	}
 	scale := typical(slopes)
+	clarity := scale // the slopes' own size would make any two estimates alike, where the function is chaotic
 	estimates := map[int][]float64{} // the clear ones, of each slope that none has agreed with
 	for i := range slopes {
 		estimates[i] = nil
@@ -46,18 +47,23 @@ func (p precision) judge(slopes []float64, f curve, names floats) (undecided int
 		if errBelow != nil || errAbove != nil {
 			continue // the kernel panics there
 		}
+		rises := make([]float64, len(slopes))
+		for i := range rises {
+			rises[i] = (math.Abs(middle[i]-below[i]) + math.Abs(above[i]-middle[i])) / step
+		}
+		clarity = min(clarity, typical(rises))
 		for i := range estimates {
 			left, right := (middle[i]-below[i])/step, (above[i]-middle[i])/step
 			mean, noise := (left+right)/2, 4*p.epsilon*math.Abs(middle[i])/step
 			if near(slopes[i], mean, p.truncation, scale) {
 				delete(estimates, i)
-			} else if near(left, right, p.truncation, scale) && near(mean+noise, mean, p.truncation, scale) {
+			} else if near(left, right, p.truncation, clarity) && near(mean+noise, mean, p.truncation, scale) {
 				estimates[i] = append(estimates[i], mean)
 			}
 		}
 	}
 	for i, slope := range slopes {
-		if e := estimates[i]; len(e) > 1 && near(e[0], e[1], p.truncation/4, scale) {
+		if e := estimates[i]; len(e) > 1 && near(e[0], e[1], p.truncation/4, clarity) {
 			return 0, fmt.Errorf("%v for %v, but finite differences give %.6g", slope, names[i].place, e[0])
 		}
 	}

@@ -39,6 +39,7 @@ func TestVerdicts(t *testing.T) {
 		{"a derivative that is not a number", cube + "func slope(x T) T { return T(math.Sqrt(float64(x))) * x * x * 3 / T(math.Sqrt(float64(x))) }", "NaN for x[2]", 0},
 		{"kinks at round numbers", "func helper(x T) T { return max(x, 1) + T(math.Abs(float64(x))) }", "", 8},
 		{"a value outside the domain", "func helper(x T) T { return T(math.Sqrt(float64(x + 1))) }", "", 6},
+		{"chaos", "func helper(x T) T { y := 0.3 + x/20; for range 90 { y = 3.99 * y * (1 - y) }; return y }", "", 0},
 		{"a stopped gradient", "//weft:nograd\nfunc helper(x T) T { return x }", "", 4},
 		{"a panic", "func helper(x T) T { if x < 0 { panic(1) }; return x }", "", 0},
 	} {
