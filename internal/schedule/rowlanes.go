@@ -43,6 +43,8 @@ func (s *scheduler) unrollWalk(w *core, rows *ir.Op) bool {
 	store, n := w.store, min(s.lanes(w), maxTransposed)
 	if w.rowsWalked(rows) > 1 {
 		n = min(n, few)
+	} else if !rectangular(rows, w.leaf) {
+		n = min(n, 2*few) // each lane has a tail of its own
 	}
 	if !s.issue(store, "unroll", w.leaf, n) {
 		return false
@@ -72,7 +74,7 @@ func (s *scheduler) leaveFreeWalks(sum, rows *ir.Op, few int) *ir.Op {
 func walksOf(rows *ir.Op) (walks []*core) {
 	for _, leaf := range slices.DeleteFunc(loopsIn(rows), func(loop *ir.Op) bool { return !isLeaf(loop) }) {
 		c := newCore(leaf)
-		if c == nil || !slices.Contains(c.loops, rows) || c.isShaped() || c.rowsWalked(rows) == 0 || c.startsUnevenly(rows) {
+		if c == nil || !slices.Contains(c.loops, rows) || c.isShaped() || c.rowsWalked(rows) == 0 || c.isRagged(rows) {
 			return nil
 		}
 		if !isFree(leaf) && slices.ContainsFunc(loopsFrom(rows, leaf)[1:], func(loop *ir.Op) bool { return len(loop.Results) == 0 }) {
@@ -83,9 +85,10 @@ func walksOf(rows *ir.Op) (walks []*core) {
 	return walks
 }
 
-// startsUnevenly reports whether the leaf starts at places that lie at no fixed distance from row to row.
-func (c *core) startsUnevenly(rows *ir.Op) bool {
-	return c.polys.Of(c.leaf.Args[0]).Mentions(func(v *ir.Value) bool { return v != rows.Index() && uses(v, rows) })
+// isRagged reports whether the leaf starts at no fixed distance from row to row, or ends where data says.
+func (c *core) isRagged(rows *ir.Op) bool {
+	return c.polys.Of(c.leaf.Args[0]).Mentions(func(v *ir.Value) bool { return v != rows.Index() && uses(v, rows) }) ||
+		uses(c.leaf.Args[1], rows) && !madeOf(rows, c.leaf.Args[1], depend.IsCounter, (*ir.Op).IsPure)
 }
 
 // rowsWalked returns how many accesses walk along a row of their own for each

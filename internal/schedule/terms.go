@@ -17,7 +17,7 @@ const (
 	// termsAtOnce repays a launch of the threads, and fits the first cache.
 	termsAtOnce = 2048
 	// dearTerm, in vector instructions, outweighs the addition so far that threads pay.
-	dearTerm = 24
+	dearTerm = 40
 )
 
 // separateTotals frees each outermost loop that only what it carries keeps in order.
@@ -34,13 +34,13 @@ func (s *scheduler) separateTotals(nest *ir.Op) {
 }
 
 // isHeldByTotals reports whether the terms of a loop would gain from threads and lanes that no outer loop has.
-// Those of an innermost loop have lanes already.
+// Those of an innermost loop have lanes already, unless they look up what they need.
 func isHeldByTotals(loop *ir.Op) bool {
 	around := loopsAround(loop)
 	if loop.Code != ir.For || !loop.Has(ir.Independent) || isShort(loop) || loop.Size() > maxCoreSize || slices.ContainsFunc(around, (*ir.Op).IsParallel) {
 		return false
 	}
-	return !isLeaf(loop) || around == nil && bodyCost(loop) >= dearTerm
+	return !isLeaf(loop) || around == nil && bodyCost(loop) >= dearTerm && !mayFault(loop)
 }
 
 // totalsOf returns a stand-in for a store of each variable that loop carries,
@@ -81,12 +81,28 @@ func (s *scheduler) terms(o operands) error {
 	if k := slices.IndexFunc(late, func(op *ir.Op) bool { return op.Effects() != 0 || op.IsLoop() || op.HasLoop() }); k >= 0 {
 		return fmt.Errorf("line %d does more than arithmetic with what loop %s carries", late[k].Pos.Line, loop.Name)
 	}
+	lo, hi := loop.Args[0], loop.Args[1]
 	if err := s.split(loop, o.numbers[0]); err != nil {
 		return err
 	}
 	early, late := byNeedOfCarried(loop)
 	loop.Body().Ops = slices.Concat(early, late, []*ir.Op{loop.Body().Terminator()})
-	return s.cut(loop, len(early), false, sliceName(o.store)+termsSuffix)
+	if err := s.cut(loop, len(early), false, sliceName(o.store)+termsSuffix); err != nil {
+		return err
+	}
+	// All strips share the arrays, whose size a short call then knows at entry.
+	strips := loop.Parent()
+	strips.Flags &^= ir.Independent
+	s.f.Before(strips, func(b *ir.Builder) {
+		for _, op := range slices.Clone(strips.Body().Ops) {
+			if op.Code == ir.Alloc {
+				op.Remove()
+				op.Args[0] = b.WithInt(ir.Mul, b.WithInt(ir.Min, b.Trips(lo, hi), o.numbers[0]), op.Buffer.ElemSize)
+				b.Block.Append(op)
+			}
+		}
+	})
+	return nil
 }
 
 // byNeedOfCarried divides loop's work into what does not depend on the values that it carries, and the rest.

@@ -110,13 +110,14 @@ func (v *vectorizer) blockCycles(b *ir.Block, lanes int) (total float64) {
 	return total
 }
 
-// idleLanes returns by how much a divergent loop's slowest lane outlasts the average.
-// Rows of sparse data differ much, and searches for a match, which may go on to a limit, most.
+// idleLanes returns by how much a divergent loop's slowest lane outlasts the average. Rows of
+// sparse data differ much, and most of all bare searches for an integer, which may go on to a limit.
 func idleLanes(loop *ir.Op) float64 {
+	const bareSearch = 12 // operations
 	exits := loop.Find(func(op *ir.Op) bool { return op.Code == ir.If && op.Regions[0].Breaks() })
-	matches := slices.ContainsFunc(exits, func(op *ir.Op) bool { return op.Args[0].Is(ir.Eq) })
+	matches := slices.ContainsFunc(exits, func(op *ir.Op) bool { return op.Args[0].Is(ir.Eq) && op.Args[0].Arg(0).Type.IsInt() })
 	switch {
-	case matches && (len(exits) > 1 || loop.Code.IsCounted()):
+	case matches && (len(exits) > 1 || loop.Code.IsCounted()) && len(loop.Body().Ops) <= bareSearch && !loop.HasLoop():
 		return 8
 	case loop.Code.IsCounted() && cost.HasDataBounds(loop):
 		return 3
