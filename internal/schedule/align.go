@@ -19,7 +19,10 @@ import (
 // array, as in a full convolution, and gives a lane to each.
 func (s *scheduler) alignWindows(c *core) {
 	along := c.innermost(isFree)
-	if along == nil || len(c.leaf.Results) == 0 || c.isShaped() || rectangular(along, c.leaf) || len(longLoops(along)) != len(loopsFrom(along, c.leaf)) {
+	if along == nil || len(c.leaf.Results) == 0 || c.isShaped() || rectangular(along, c.leaf) {
+		return
+	}
+	if hasOthers := len(longLoops(along)) != len(loopsFrom(along, c.leaf)); hasOthers {
 		return
 	}
 	scope, slopes := s.deps.Within(along), []int64{0, -1, 1}

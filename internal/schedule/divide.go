@@ -32,7 +32,8 @@ func (s *scheduler) divideIfFlat(loop *ir.Op) {
 	scope, store := s.deps.Within(loop), storeIn(loop)
 	isShortRow := func(op *ir.Op) bool { return op.Args[1].IsConst() && op.Args[1].Bits <= maxChannels }
 	isDivided := func(v *ir.Value) bool { return slices.Contains(divisions, v.Def) }
-	if store == nil || slices.ContainsFunc(divisions, isShortRow) || !slices.ContainsFunc(scope.Accesses, func(a *depend.Access) bool { return a.Offset.Mentions(isDivided) }) {
+	needsDivision := func(a *depend.Access) bool { return a.Offset.Mentions(isDivided) }
+	if store == nil || slices.ContainsFunc(divisions, isShortRow) || !slices.ContainsFunc(scope.Accesses, needsDivision) {
 		return
 	}
 	if s.attempt(loop, func() bool { return s.issue(store, "divide", loop) }) {
@@ -59,7 +60,8 @@ func (s *scheduler) divide(loop *ir.Op) error {
 		return fmt.Errorf("loop %s must count from 0, carry nothing, and divide %[1]s by one size or its multiples", loop.Name)
 	}
 	isFactor := func(size poly.Poly, least int64) bool {
-		return scope.Expect(loop.Block, size.Sub(poly.Const(least))) && scope.Expect(loop.Block, depend.Below(size, poly.Const(maxFactor)))
+		return scope.Expect(loop.Block, size.Sub(poly.Const(least))) &&
+			scope.Expect(loop.Block, depend.Below(size, poly.Const(maxFactor)))
 	}
 	if slices.ContainsFunc(append(multiples, scope.Poly(width)), func(size poly.Poly) bool { return !isFactor(size, 1) }) {
 		return fmt.Errorf("the divisors of %s are not known at entry", loop.Name)

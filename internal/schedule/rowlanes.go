@@ -122,8 +122,11 @@ func (s *scheduler) interleaveSums(c *core) {
 	const busyCycles = 4 // a longer body hides the wait by itself
 	rows := c.leaf.Parent()
 	isRow := func(op *ir.Op) bool { return c.isApart(op, rows) && c.gait(op, c.leaf) == unit }
-	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || c.leaf.Code != ir.For || len(c.leaf.Results) == 0 || mayFault(c.leaf) || storeIn(c.leaf) != nil ||
-		!slices.ContainsFunc(c.accesses, isRow) || bodyCost(c.leaf) > 2*busyCycles || rows.Size() > maxJammedSize/maxJammedSums {
+	if len(c.loops) < 2 || !isFree(rows) || isShort(rows) || rows.Size() > maxJammedSize/maxJammedSums {
+		return
+	}
+	onlySums := c.leaf.Code == ir.For && len(c.leaf.Results) > 0 && !mayFault(c.leaf) && storeIn(c.leaf) == nil
+	if !onlySums || !slices.ContainsFunc(c.accesses, isRow) || bodyCost(c.leaf) > 2*busyCycles {
 		return
 	}
 	s.attempt(rows, func() bool {

@@ -33,7 +33,7 @@ func (p precision) judge(slopes []float64, f curve, names floats) (undecided int
 		return 0, err
 	}
 	scale := typical(slopes)
-	clarity := scale // the slopes' own size would make any two estimates alike, where the function is chaotic
+	clarity := scale                 // the slopes' own size would make any two estimates alike, where the function is chaotic
 	estimates := map[int][]float64{} // the clear ones, of each slope that none has agreed with
 	for i := range slopes {
 		estimates[i] = nil
