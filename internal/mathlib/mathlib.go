@@ -12,6 +12,7 @@ package mathlib
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -30,15 +31,38 @@ func Inline(f *ir.Func) (err error) {
 		if op.Code != ir.Math || err != nil {
 			return nil, false
 		}
-		name := op.Name + "." + op.Result().Type.String()
+		t := narrow(f, op)
+		name := op.Name + "." + t.String()
 		if parsed[name] == nil {
 			if parsed[name], err = find(name); err != nil {
 				return nil, false
 			}
 		}
-		return []*ir.Value{expand(b, parsed[name], op)}, true
+		return []*ir.Value{b.Convert(op.Result().Type, expand(b, parsed[name], op))}, true
 	})
 	return err
+}
+
+// narrow gives float32 arguments to a call that is as exact with them, as a vector holds twice as many.
+// It returns the type in which to compute.
+func narrow(f *ir.Func, call *ir.Op) ir.Type {
+	t := call.Result().Type
+	if t != ir.F64 || !slices.Contains([]string{"Round", "Min", "Max"}, call.Name) {
+		return t
+	}
+	args := make([]*ir.Value, len(call.Args))
+	for i, x := range call.Args {
+		switch c := t.ToFloat(x.Bits); {
+		case x.Is(ir.Convert) && x.Arg(0).Type == ir.F32:
+			args[i] = x.Arg(0)
+		case x.IsConst() && float64(float32(c)) == c:
+			args[i] = f.Float(ir.F32, c)
+		default:
+			return t
+		}
+	}
+	call.Args = args
+	return ir.F32
 }
 
 // find parses just one function, as the whole library would take too long.

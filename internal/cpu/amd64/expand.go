@@ -29,7 +29,7 @@ func (t *table) addMacros() {
 		f.commutes = len(f.fields) > 1 && f.name != "andn" && !strings.ContainsAny(f.name, "#.") &&
 			slices.ContainsFunc(commutingFamilies, func(family string) bool { return strings.HasPrefix(f.name, family) })
 		switch {
-		case strings.HasPrefix(f.name, "vpermt2"), strings.HasPrefix(f.name, "vgather"), f.name == "vpdpbusd":
+		case strings.HasPrefix(f.name, "vpermt2"), strings.HasPrefix(f.name, "vgather"), f.name == "vpdpbusd", f.name == "vpternlogd":
 			f.expand = overwriteFirst
 		case f.commutes && f.expand == nil:
 			f.expand = memoryLast

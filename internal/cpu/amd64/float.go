@@ -77,11 +77,25 @@ func (s *selector) extreme(op *ir.Op) []reg {
 		}
 	}
 	first := apply(name, s.Parts(x), s.Parts(y))
+	if op.Code == ir.Max && s.AVX512 {
+		return s.joinMaxima(t, first, second)
+	}
 	either := apply("vorps", first, second) // NaN if one is, and -0 if one is
 	if op.Code == ir.Min {
 		return either
 	}
 	return apply("vsub"+suffix(t), either, apply("vxorps", first, second)) // -0 - -0 is +0
+}
+
+// joinMaxima takes the sign that both have, and the other bits that either has.
+func (s *selector) joinMaxima(t ir.Type, first, second []reg) []reg {
+	const a, b, isSign = 0xF0, 0xCC, 0xAA // the truth tables of the operands
+	size := max(s.ShapeOf(t).Size(), 16)
+	return cpu.Each(len(first), func(i int) reg {
+		in := s.inst("vpternlogd", size, first[i], second[i], s.Repeated(1<<(t.Bits()-1), t.Size(), size))
+		in.Imm, in.Traits, in.Foldable = a&b|(a|b)&^isSign, cpu.Destructive|cpu.EarlyClobber, 0b100
+		return s.define(in)
+	})
 }
 
 // bareExtreme recognises the selects that vmin and vmax are.

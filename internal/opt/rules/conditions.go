@@ -24,6 +24,18 @@ func notFloat(m *match) bool   { return !isFloat(m) }
 
 func isVariable(p *pattern) condition { return func(m *match) bool { return !m.of(p).IsConst() } }
 
+// isSingle holds for a float32 that the root's operands have widened.
+func isSingle(p *pattern) condition {
+	return func(m *match) bool { return m.of(p).Type.Elem() == ir.F32 && m.root.Arg(0).Type.Elem() == ir.F64 }
+}
+
+var areSingle = both(isSingle(x), isSingle(y))
+
+func fitsSingle(m *match) bool {
+	limit := ir.F64.ToFloat(m.of(c).Bits)
+	return isSingle(x)(m) && float64(float32(limit)) == limit
+}
+
 func isNegativeZero(m *match) bool { return isFloat(m) && m.of(c).Bits == 1<<(m.of(c).Type.Bits()-1) }
 
 // isExactProduct holds if x and y are float32s that are multiplied as float64s.

@@ -253,4 +253,6 @@ var (
 	eq, ne, lt, le          = operation(ir.Eq), operation(ir.Ne), operation(ir.Lt), operation(ir.Le)
 	least, most, choose     = operation(ir.Min), operation(ir.Max), operation(ir.Select)
 	convert, bitcast        = operation(ir.Convert), operation(ir.Bitcast)
+	floor, ceil             = operation(ir.Floor), operation(ir.Ceil)
+	trunc, nearest          = operation(ir.Trunc), operation(ir.RoundEven)
 )

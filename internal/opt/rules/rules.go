@@ -95,6 +95,21 @@ var algebra = []rule{
 	{from: abs(neg(x)), to: abs(x)},
 	{from: mul(abs(x), abs(x)), to: mul(x, x)},
 
+	// Package math takes float64, but these are as exact in float32.
+	{from: abs(convert(x)), to: convert(abs(x)), when: isSingle(x)},
+	{from: floor(convert(x)), to: convert(floor(x)), when: isSingle(x)},
+	{from: ceil(convert(x)), to: convert(ceil(x)), when: isSingle(x)},
+	{from: trunc(convert(x)), to: convert(trunc(x)), when: isSingle(x)},
+	{from: nearest(convert(x)), to: convert(nearest(x)), when: isSingle(x)},
+	{from: least(convert(x), convert(y)), to: convert(least(x, y)), when: areSingle},
+	{from: most(convert(x), convert(y)), to: convert(most(x, y)), when: areSingle},
+	{from: least(convert(x), c), to: convert(least(x, convert(c))), when: fitsSingle},
+	{from: most(convert(x), c), to: convert(most(x, convert(c))), when: fitsSingle},
+	{from: lt(convert(x), convert(y)), to: lt(x, y), when: areSingle},
+	{from: le(convert(x), convert(y)), to: le(x, y), when: areSingle},
+	{from: lt(convert(x), c), to: lt(x, convert(c)), when: fitsSingle},
+	{from: lt(c, convert(x)), to: lt(convert(c), x), when: fitsSingle},
+
 	{from: least(x, x), to: x},
 	{from: most(x, x), to: x},
 	{from: least(least(x, y), x), to: least(x, y)},
