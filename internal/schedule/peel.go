@@ -35,6 +35,7 @@ func (s *scheduler) peel(loop *ir.Op) error {
 	if in == nil {
 		return fmt.Errorf("nothing in loop %s tests, clamps or wraps %[1]s near its bounds", loop.Name)
 	}
+	in.Commit()
 	s.f.After(loop, in.emitBorders(s))
 	// The back end cannot see that the borders are short, and might give the lanes to an outer loop for their sake.
 	for _, outer := range loopsAround(loop) {
@@ -200,10 +201,24 @@ func (in *interior) isBorder(fact poly.Poly) bool {
 			return !in.loop.Defines(v) && trips.Mentions(is) && trips.Sub(in.Trips(in.loop)).Mentions(is) && !slices.ContainsFunc(own, spansLoop)
 		})
 	}
-	return step*step == 1 && slices.ContainsFunc(own, func(bound poly.Poly) bool {
-		width, radius := bound.Sub(fact).Constant()
+	stride := max(step, -step)
+	isNear := slices.ContainsFunc(own, func(bound poly.Poly) bool {
+		width, radius := bound.Scale(stride).Sub(fact).Constant()
 		return -maxNumber < width && width <= maxBorder && !radius.Mentions(foreign)
 	})
+	if stride <= 1 || stride > maxBorder {
+		return stride == 1 && isNear
+	}
+	// A strided window's source has a size of its own, which shows as the far end of a test whose near end is a border.
+	isNearEnd := func(other poly.Poly) bool { n, _ := factor(other, in.loop.Index()); return n == stride }
+	return (isNear || step < 0 && slices.ContainsFunc(in.facts, isNearEnd)) && in.expectModest(fact)
+}
+
+// expectModest guards a fact against overflow, which a multiple of the counter could otherwise meet.
+func (in *interior) expectModest(fact poly.Poly) bool {
+	_, rest := factor(fact, in.loop.Index())
+	limit := poly.Const(1 << 35) // the largest power of two that a guard can hold
+	return in.ExpectModest() && in.Expect(in.loop.Block, limit.Add(rest)) && in.Expect(in.loop.Block, limit.Sub(rest))
 }
 
 // tripsOf returns those of an inner loop. For one over a window that was sliced

@@ -104,7 +104,7 @@ func (w *widener) access(op *ir.Op) {
 		w.loaded(op, w.lookUp(op))
 	case whole && layout == repeated:
 		w.loaded(op, w.loadRepeated(op))
-	case whole && layout == windowed && op.Code == ir.Load:
+	case w.readsWindows(op, whole):
 		w.loaded(op, w.loadWindows(op, stride))
 	case whole && stride == -1:
 		w.Store(base, w.offset(op, w.lanes-1, 0), w.Shuffle(w.lanes, func(l int) int { return w.lanes - 1 - l }, w.stored(op)))
@@ -123,7 +123,19 @@ func (w *widener) access(op *ir.Op) {
 	}
 }
 
+// readsWindows reports whether op is a load that whole vectors can serve, with all lanes on or not.
+func (v *vectorizer) readsWindows(op *ir.Op, whole bool) bool {
+	layout, _ := v.layoutOf(op)
+	if layout != windowed || op.Code != ir.Load {
+		return false
+	}
+	const fewestLanes = 8 // that pay for shuffling a mask
+	t := memoryTypeOf(op.AccessType())
+	return whole || v.hasMaskedAccess(t) && v.machine.VectorBytes >= fewestLanes*t.Size()
+}
+
 // loadWindows reads from the lowest lane's element to the highest's, and no further.
+// If some lanes are off, it reads just the elements of the others.
 func (w *widener) loadWindows(op *ir.Op, stride int) *ir.Value {
 	t := w.memoryType(op)
 	width, lowest := min(w.lanes, w.machine.VectorBytes/t.Size()), 0
@@ -134,7 +146,17 @@ func (w *widener) loadWindows(op *ir.Op, stride int) *ir.Value {
 	start := func(window int) int { return min(window*width, span-width) }
 	var windows []*ir.Value
 	for k := 0; k*width < span; k++ {
-		windows = append(windows, w.Load(t.Vector(width), w.get(op.Args[0]), w.offset(op, lowest, start(k)*t.Size())))
+		args := []*ir.Value{w.get(op.Args[0]), w.offset(op, lowest, start(k)*t.Size())}
+		if !w.mask.IsInt(1) {
+			owner := func(l int) int {
+				if element := start(k) + l; element%stride == 0 {
+					return lowest + element/stride
+				}
+				return w.lanes
+			}
+			args = append(args, isSet(w.Builder, w.Shuffle(width, owner, w.Convert(t.Signed(), w.mask), w.Func.Zero(t.Signed()))))
+		}
+		windows = append(windows, w.Value(ir.Load, t.Vector(width), args...))
 	}
 	return w.Shuffle(w.lanes, func(l int) int {
 		element := (l - lowest) * stride

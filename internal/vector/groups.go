@@ -79,6 +79,8 @@ func separates(aliases *alias.Analysis, op, member *ir.Op) bool {
 		return (op.Code != member.Code || op.Code == ir.Store) && aliases.MayAlias(op.Args[0], member.Args[0])
 	case op.IsCheck():
 		return member.Code == ir.Load // loads move up, and the others down
+	case op.Code == ir.If && op.Effects() == ir.Reads:
+		return member.Code != ir.Load
 	}
 	return !op.IsPure()
 }
@@ -142,7 +144,7 @@ func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
 	layout, stride := v.layoutOf(first)
 	switch {
 	case first.Code == ir.Update || stride < 2:
-	case adjacent == stride:
+	case adjacent == stride, adjacent > stride && first.Code == ir.Load: // the rest overlaps the next lane
 		return &group{members: sorted[:stride], dense: true}, stride
 	case first.Code == ir.Store && v.hasMaskedAccess(t):
 		g = &group{members: make([]*ir.Op, stride), dense: true}

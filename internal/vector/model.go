@@ -193,6 +193,8 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return (registers*float64(n*bits.Len(uint(n))) + 0.5*perLane) / float64(present)
 	case whole && layout == windowed && (op.Code == ir.Load || stride == -1):
 		return registers * float64(max(stride, -stride))
+	case v.readsWindows(op, whole): // each has a mask to shuffle
+		return 2 * registers * float64(max(stride, -stride))
 	case whole && op.Code == ir.Load:
 		return 0.7 * perLane
 	case filter != nil:

@@ -102,10 +102,16 @@ func (v *vectorizer) endsMasked() bool { return v.isMostlyMasked() || v.masksWel
 
 // masksWell reports whether a masked tail beats narrower vectors and scalar code.
 func (v *vectorizer) masksWell() bool {
-	const stallCycles = 15
+	const stallCycles, maskShuffleCycles = 15, 3
 	scalar, masked := cycles(v.loop.Body()), 0.0
 	for _, op := range v.loop.Find(v.isVectorAccess) {
-		if !v.isAdjacent(op) || !v.hasMaskedAccess(op.AccessType()) {
+		switch g := v.groups[op]; {
+		case !v.hasMaskedAccess(op.AccessType()):
+			masked += 1.5 * float64(v.narrow)
+		case v.isAdjacent(op):
+		case v.readsWindows(op, false), g != nil && g.dense:
+			masked += maskShuffleCycles
+		default:
 			masked += 1.5 * float64(v.narrow)
 		}
 	}
