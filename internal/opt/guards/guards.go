@@ -80,6 +80,9 @@ func (h *hoister) block(b *ir.Block, c context) {
 // sweep returns ops less the checks that guards have replaced.
 func (h *hoister) sweep(ops []*ir.Op, c context) (kept []*ir.Op) {
 	for _, op := range ops {
+		if c.inLoop {
+			h.noteSkippedLoads(op, c)
+		}
 		for _, region := range op.Regions {
 			h.block(region, c)
 		}

@@ -23,6 +23,8 @@ type placer struct {
 	order   []int  // by Value.ID: when a hoister did
 	defined int
 	widened map[*ir.Op]poly.Poly // by Bounds: its narrow index
+
+	speculated []*ir.Op // loads that can leave their branches
 }
 
 // Hoist replaces by Guards as many of the checks in f's loops as it can.
@@ -36,6 +38,7 @@ func Hoist(f *ir.Func) {
 	}
 	p.place(f.Body)
 	p.widen()
+	p.speculate()
 }
 
 func (p *placer) place(b *ir.Block) {
