@@ -23,9 +23,14 @@ func isFree(loop *ir.Op) bool {
 	return loop.Code == ir.For && loop.Has(ir.Independent) && len(loop.Results) == 0
 }
 
-// loopsAround returns the counted loops that enclose op, outermost first.
-func loopsAround(op *ir.Op) []*ir.Op {
-	return slices.DeleteFunc(op.Block.Loops(nil), func(loop *ir.Op) bool { return !loop.Code.IsCounted() })
+// loopsAround returns the counted loops that enclose op, outermost first, or nil if none does.
+func loopsAround(op *ir.Op) (loops []*ir.Op) {
+	for _, loop := range op.Block.Loops(nil) {
+		if loop.Code.IsCounted() {
+			loops = append(loops, loop)
+		}
+	}
+	return loops
 }
 
 // loopsFrom returns the counted loops around op, from nest inwards.
