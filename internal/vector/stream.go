@@ -36,7 +36,7 @@ func conditionStreams(f *ir.Func, m machine.Machine) {
 // output is large. Short rows so pay nothing for that.
 func (v *vectorizer) streamingSteps(b *ir.Builder, headLanes int, carried tuple, do step) (end *ir.Value, results tuple) {
 	lo, hi := v.loop.Args[0], v.loop.Args[1]
-	stores := slices.DeleteFunc(slices.Clone(v.loop.Body().Ops), func(op *ir.Op) bool { return !v.mayStream(op) })
+	stores := slices.DeleteFunc(slices.Clone(v.loop.Body().Ops), func(op *ir.Op) bool { return !v.mayStream(op) || !v.fillsLineSoon(op) })
 	if len(stores) == 0 {
 		return v.wholeSteps(b, v.loop.Lanes, lo, hi, carried, do)
 	}
@@ -59,10 +59,10 @@ func (v *vectorizer) streamingSteps(b *ir.Builder, headLanes int, carried tuple,
 	return results[0], results[1:]
 }
 
-// bytesToLine emits how far the store of an iteration is from the next aligned address.
+// bytesToLine emits how far the store of an iteration is from the next line.
 func (v *vectorizer) bytesToLine(b *ir.Builder, store *ir.Op, index *ir.Value) *ir.Value {
 	address := b.Value(ir.Addr, ir.Ptr, store.Args[0], v.newWidener(b, v.narrow, index, nil).offset(store, 0, 0))
-	return b.WithInt(ir.And, b.Apply(ir.Neg, b.Value(ir.PointerBits, ir.I64, address)), int64(v.machine.VectorBytes-1))
+	return b.WithInt(ir.And, b.Apply(ir.Neg, b.Value(ir.PointerBits, ir.I64, address)), cacheLine-1)
 }
 
 func (v *vectorizer) mayStream(op *ir.Op) bool {
@@ -70,6 +70,12 @@ func (v *vectorizer) mayStream(op *ir.Op) bool {
 		return false
 	}
 	return v.isAdjacent(op) && v.isKnownAtTop(op.Args[1])
+}
+
+// fillsLineSoon reports whether a store completes each line before the processor gives up and writes it in parts.
+func (v *vectorizer) fillsLineSoon(store *ir.Op) bool {
+	const shortBody = 30 // cycles
+	return store.AccessType().Size()*v.loop.Lanes >= cacheLine || cycles(v.loop.Body()) < shortBody
 }
 
 // storeWhole stores a vector whose lanes are all on.
