@@ -9,6 +9,7 @@ type Machine struct {
 
 	VectorBytes              int // in one vector register
 	VectorRegisters          int
+	BlockBytes               int     // of a register, within which lanes move cheaply
 	FastGather               bool    // gathering beats loading lane by lane
 	WideningLoads            bool    // one instruction loads lanes and extends them
 	SerialStoreMisses        bool    // stores that miss the cache wait for one another
@@ -27,15 +28,15 @@ type Machine struct {
 // The CPUs that Weft emits code for, with the caches of a modest model.
 var (
 	AVX2 = Machine{
-		Name: "amd64", VectorBytes: 32, VectorRegisters: 16, WideningLoads: true, StreamingStores: true,
+		Name: "amd64", VectorBytes: 32, VectorRegisters: 16, BlockBytes: 16, WideningLoads: true, StreamingStores: true,
 		L1: 32 << 10, L2: 512 << 10, L3: 16 << 20, Threads: 4,
 	}
 	AVX512 = Machine{
-		Name: "avx512", VectorBytes: 64, VectorRegisters: 32, WideningLoads: true, StreamingStores: true,
+		Name: "avx512", VectorBytes: 64, VectorRegisters: 32, BlockBytes: 64, WideningLoads: true, StreamingStores: true,
 		L1: 32 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4,
 	}
 	NEON = Machine{
-		Name: "arm64", VectorBytes: 16, VectorRegisters: 32,
+		Name: "arm64", VectorBytes: 16, VectorRegisters: 32, BlockBytes: 16,
 		L1: 64 << 10, L2: 1 << 20, L3: 16 << 20, Threads: 4,
 	}
 )

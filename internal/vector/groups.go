@@ -248,11 +248,11 @@ func (w *widener) loadGroup(g *group) {
 		for k, mask := range w.denseMasks(g) {
 			vectors = append(vectors, w.Value(ir.Load, t, append([]*ir.Value{w.get(g.leader.Args[0]), w.at(g, 0, k*w.lanes)}, mask...)...))
 		}
-		vectors = w.deinterleave(vectors)
+		vectors = w.unzip(w.deal(len(vectors), vectors))
 	case !w.isEven(g) && t.Size()*len(g.members) <= integerBytes:
 		vectors = w.loadPacked(g)
 	default:
-		vectors = w.deinterleave(w.loadRows(g))
+		vectors = w.unzip(w.loadRows(g))
 	}
 	for k, op := range g.members {
 		if op != nil {
@@ -279,26 +279,6 @@ func (w *widener) denseMasks(g *group) [][]*ir.Value {
 	return masks
 }
 
-// deinterleave undoes interleave.
-func (w *widener) deinterleave(vectors []*ir.Value) []*ir.Value {
-	n := len(vectors)
-	unzipped := make([]*ir.Value, n)
-	if n&(n-1) != 0 {
-		for k := range unzipped {
-			unzipped[k] = w.Shuffle(w.lanes, func(l int) int { return l*n + k }, vectors...)
-		}
-		return unzipped
-	}
-	for range log2(n) {
-		for k := range unzipped {
-			pair := k % (n / 2) * 2
-			unzipped[k] = w.Shuffle(w.lanes, func(l int) int { return 2*l + k/(n/2) }, vectors[pair], vectors[pair+1])
-		}
-		vectors = slices.Clone(unzipped)
-	}
-	return vectors
-}
-
 func (w *widener) storeGroup(g *group) {
 	vectors := make([]*ir.Value, len(g.members))
 	for k, op := range g.members {
@@ -322,23 +302,4 @@ func (w *widener) storeGroup(g *group) {
 		}
 		w.Emit(ir.Store, nil, append([]*ir.Value{w.get(g.leader.Args[0]), w.at(g, 0, at), v}, mask...)...)
 	}
-}
-
-// interleave returns lane 0 of each vector, then lane 1 of each, and so on.
-func (w *widener) interleave(vectors []*ir.Value) []*ir.Value {
-	n := len(vectors)
-	zipped := make([]*ir.Value, n)
-	if n&(n-1) != 0 {
-		for k := range zipped {
-			zipped[k] = w.Shuffle(w.lanes, func(l int) int { at := k*w.lanes + l; return at%n*w.lanes + at/n }, vectors...)
-		}
-		return zipped
-	}
-	for range log2(n) {
-		for k := range zipped {
-			zipped[k] = w.Shuffle(w.lanes, func(l int) int { return l%2*w.lanes + (k%2*w.lanes+l)/2 }, vectors[k/2], vectors[k/2+n/2])
-		}
-		vectors = slices.Clone(zipped)
-	}
-	return vectors
 }

@@ -80,7 +80,7 @@ func (v *vectorizer) storedIndex(access *ir.Op) *ir.Op {
 	return index.Def
 }
 
-// loadRows returns the rows of a group one after another, in as many vectors as it has members.
+// loadRows returns the rows of a group, dealt to as many vectors as it has members.
 func (w *widener) loadRows(g *group) []*ir.Value {
 	n, t, base := len(g.members), w.memoryType(g.leader), w.get(g.leader.Args[0])
 	at := func(lane int) *ir.Value { return w.at(g, lane, 0) }
@@ -94,15 +94,12 @@ func (w *widener) loadRows(g *group) []*ir.Value {
 		present := t.Signed().Vector(n)
 		mask = one(w.Lt(w.Ramp(present, 1), w.Func.Int(present, int64(n-1))))
 	}
-	load := func() (vectors []*ir.Value) {
-		for k := range n {
-			var rows []*ir.Value
-			for lane := k * w.lanes / n; lane < (k+1)*w.lanes/n; lane++ {
-				rows = append(rows, w.Value(ir.Load, t.Vector(n), append([]*ir.Value{base, at(lane)}, mask...)...))
-			}
-			vectors = append(vectors, w.Shuffle(w.lanes, from(0), rows...))
+	load := func() []*ir.Value {
+		rows := make([]*ir.Value, w.lanes)
+		for lane := range rows {
+			rows[lane] = w.Value(ir.Load, t.Vector(n), append([]*ir.Value{base, at(lane)}, mask...)...)
 		}
-		return vectors
+		return w.deal(n, rows)
 	}
 	if w.nonEmpty || w.mask.IsInt(1) {
 		return load()
@@ -177,9 +174,8 @@ func (w *widener) storeRows(g *group, vectors []*ir.Value) {
 		eachLane(w.Builder, w.mask, func(lane, _ *ir.Value) { w.Store(base, offset(lane), row(lane)) })
 		return
 	}
-	for k, v := range w.interleave(vectors) {
-		for row := range w.lanes / n {
-			w.Store(base, w.at(g, k*w.lanes/n+row, 0), w.Shuffle(n, from(row*n), v))
-		}
+	zipped := w.zip(vectors)
+	for lane := range w.lanes {
+		w.Store(base, w.at(g, lane, 0), w.collect(lane*n, n, zipped))
 	}
 }

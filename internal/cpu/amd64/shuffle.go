@@ -85,12 +85,18 @@ func (s *selector) ShufflePart(laneBytes int, picks []cpu.Pick) reg {
 		return piece(first, bytes)
 	case first.Lane == 0 && cpu.IsUniform(picks):
 		return s.op("vpbroadcast"+sizeLetter(laneBytes), size, first.Reg)
+	case !s.AVX512 && run*laneBytes == 16 && max(first.Lane, picks[run].Lane) > 0:
+		return s.withImm("vperm2f128", 32, int64(first.Lane/run|(2+picks[run].Lane/run)<<4), first.Reg, picks[run].Reg)
 	case run > 1 && (!s.AVX512 || !slices.ContainsFunc(picks, func(p cpu.Pick) bool { return p.Lane >= run })):
 		return s.join(cpu.Each(len(picks)/run, func(i int) reg { return piece(picks[i*run], run*laneBytes) }), run*laneBytes)[0]
 	case s.AVX512 && (size > 16 || len(sources) > 1):
 		return s.permute(laneBytes, size, picks, sources)
-	case laneBytes >= 4 && size == 32:
-		return s.permuteWords(cpu.Refine(picks, laneBytes/4), sources)
+	}
+	if r := s.shuffleBlocks(laneBytes, size, picks); r != 0 {
+		return r
+	}
+	if laneBytes >= 4 {
+		return s.permuteWords(size, cpu.Refine(picks, laneBytes/4), sources)
 	}
 	return s.permuteBytes(size, cpu.Refine(picks, laneBytes), sources)
 }
@@ -118,25 +124,80 @@ func (s *selector) permute(laneBytes, size int, picks []cpu.Pick, sources []reg)
 	return result
 }
 
+// shuffleBlocks returns 0 unless one instruction makes each 16 bytes from the same 16 of two sources.
+func (s *selector) shuffleBlocks(laneBytes, size int, picks []cpu.Pick) reg {
+	lanes := 16 / laneBytes
+	repeats := func(k int) cpu.Pick {
+		return cpu.Pick{Reg: picks[k%lanes].Reg, Lane: picks[k%lanes].Lane%lanes + k/lanes*lanes}
+	}
+	if len(picks) < lanes || len(cpu.Sources(picks)) != 2 || !cpu.Follows(picks, repeats) {
+		return 0
+	}
+	for half, name := range []string{"vpunpckl", "vpunpckh"} {
+		if cpu.Follows(picks[:lanes], func(k int) cpu.Pick { return cpu.Pick{Reg: picks[k%2].Reg, Lane: (half*lanes + k) / 2} }) {
+			return s.op(name+map[int]string{1: "bw", 2: "wd", 4: "dq", 8: "qdq"}[laneBytes], size, picks[0].Reg, picks[1].Reg)
+		}
+	}
+	w := cpu.Refine(picks, laneBytes/4)
+	if w == nil || w[0].Reg != w[1].Reg || w[2].Reg != w[3].Reg {
+		return 0
+	}
+	return s.withImm("vshufps", size, int64(w[0].Lane|w[1].Lane<<2|w[2].Lane<<4|w[3].Lane<<6), w[0].Reg, w[2].Reg)
+}
+
 // permuteWords moves the 4-byte lanes of each source into place, and blends them.
-func (s *selector) permuteWords(picks []cpu.Pick, sources []reg) (result reg) {
+// If no two sources give the same lane, it blends first and moves just once.
+func (s *selector) permuteWords(size int, picks []cpu.Pick, sources []reg) (result reg) {
+	blendsFirst := !slices.ContainsFunc(picks, func(p cpu.Pick) bool {
+		return slices.ContainsFunc(picks, func(q cpu.Pick) bool { return p.Lane == q.Lane && p.Reg != q.Reg })
+	})
+	all := map[int]int{}
 	for _, source := range sources {
-		var order [8]int64
-		taken, inPlace := int64(0), true
+		moves, taken := map[int]int{}, int64(0)
 		for l, p := range picks {
 			if p.Reg == source {
-				order[l], taken, inPlace = int64(p.Lane), taken|1<<l, inPlace && p.Lane == l
+				all[l], moves[l], taken = p.Lane, p.Lane, taken|1<<cpu.Either(blendsFirst, p.Lane, l)
 			}
 		}
-		if !inPlace {
-			source = s.op("vpermd", 32, s.Tabulated(4, 8, func(l int) int64 { return order[l] }), source)
+		if !blendsFirst {
+			source = s.moveWords(size, source, moves)
 		}
 		if result != 0 {
-			source = s.withImm("vpblendd", 32, taken, result, source)
+			source = s.withImm("vpblendd", size, taken, result, source)
 		}
 		result = source
 	}
+	if blendsFirst {
+		return s.moveWords(size, result, all)
+	}
 	return result
+}
+
+// moveWords gives each 4-byte lane l that matters lane from[l] of x, by the cheapest instruction.
+func (s *selector) moveWords(size int, x reg, from map[int]int) reg {
+	holds := func(test func(l, source int) bool) bool {
+		for l, source := range from {
+			if !test(l, source) {
+				return false
+			}
+		}
+		return true
+	}
+	var words, pairs int
+	for l, source := range from {
+		words, pairs = words|source%4<<(l%4*2), pairs|source/2<<(l/2*2)
+	}
+	switch {
+	case holds(func(l, source int) bool { return l == source }):
+		return x
+	case holds(func(l, source int) bool { return source == l&^3+words>>(l%4*2)&3 }):
+		return s.withImm("vpshufd", size, int64(words), x)
+	case holds(func(l, source int) bool { return source == 2*(pairs>>(l/2*2)&3)+l%2 }):
+		return s.withImm("vpermq#", 32, int64(pairs), x)
+	case holds(func(l, source int) bool { return l/4 == source/4 }):
+		return s.op("vpshufb", size, x, s.Tabulated(1, size, func(b int) int64 { return int64(from[b/4]%4*4 + b%4) }))
+	}
+	return s.op("vpermd", 32, s.Tabulated(4, 8, func(l int) int64 { return int64(from[l]) }), x)
 }
 
 // permuteBytes uses vpshufb, which stays within each half of a register. So a
