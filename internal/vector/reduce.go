@@ -5,6 +5,7 @@ package vector
 import (
 	"slices"
 
+	"github.com/weft-go/weft/internal/cost"
 	"github.com/weft-go/weft/internal/ir"
 	"github.com/weft-go/weft/internal/reduce"
 )
@@ -98,6 +99,8 @@ func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
 		return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
 	case op.Lanes <= 2*v.narrow && !v.isMostlyMasked() && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous():
 		acc = v.lastStep(b, end, hi, acc, do)
+	case cost.HasDataBounds(op) && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous(): // wide steps mispredict least
+		acc = v.maskedSteps(b, min(op.Lanes, v.narrow*cacheLine/v.machine.VectorBytes), end, hi, acc, do)
 	default:
 		acc = v.maskedSteps(b, v.narrow, end, hi, acc, do)
 	}
