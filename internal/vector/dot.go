@@ -98,6 +98,17 @@ func narrowProduct(term *ir.Value) (p product, ok bool) {
 	return product{x: v}, v.Type.Size() == 1 || v.Type == ir.I16
 }
 
+func (t target) hasDot(x, y ir.Type) bool {
+	sums := ir.I32.Vector(x.Lanes() * x.Size() / ir.I32.Size())
+	return t.selects(&ir.Op{Code: ir.Dot, Args: []*ir.Value{{Type: x}, {Type: y}}, Results: one(&ir.Value{Type: sums})})
+}
+
+// widensBytes reports whether the products are of bytes, which the machine multiplies only as 16-bit lanes.
+func (v *vectorizer) widensBytes() bool {
+	signed, unsigned := ir.I8.Vector(v.machine.VectorBytes), ir.U8.Vector(v.machine.VectorBytes)
+	return v.products != nil && v.products[0].x.Type.Size() == 1 && !v.hasDot(signed, signed) && !v.hasDot(unsigned, signed)
+}
+
 // addProducts ends a step whose body has been widened.
 func (w *widener) addProducts(acc tuple) tuple {
 	sums := slices.Clone(acc)
@@ -112,6 +123,9 @@ func (w *widener) addProducts(acc tuple) tuple {
 		if !x.Is(ir.Load) || x.Def.Mask() != w.mask { // else its other lanes are zero already
 			x = w.Select(w.mask, x, w.Func.Zero(x.Type))
 		}
+		if w.widensBytes() {
+			x, y = w.Convert(ir.I16, x), w.Convert(ir.I16, y)
+		}
 		sums[p.acc] = w.Add(sums[p.acc], w.Convert(acc[p.acc].Type, w.dot(x, y)))
 	}
 	return sums
@@ -121,10 +135,7 @@ func (w *widener) addProducts(acc tuple) tuple {
 // can do only that. Flipping the top bit of x moves it by 128, which is then taken out.
 func (w *widener) dot(x, y *ir.Value) *ir.Value {
 	t, other := ir.I32.Vector(w.lanes/w.productLanes), x.Type.With(ir.IntType(x.Type.Size(), !x.Type.IsSigned()))
-	has := func(first ir.Type) bool {
-		return w.selects(&ir.Op{Code: ir.Dot, Args: []*ir.Value{{Type: first}, y}, Results: one(&ir.Value{Type: t})})
-	}
-	if x.Type.Size() > 1 || has(x.Type) || !has(other) {
+	if x.Type.Size() > 1 || w.hasDot(x.Type, y.Type) || !w.hasDot(other, y.Type) {
 		return w.Value(ir.Dot, t, x, y)
 	}
 	top := w.Func.Const(other, other.Normalize(0x80))

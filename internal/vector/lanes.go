@@ -75,7 +75,7 @@ func (v *vectorizer) interleaving() int {
 	if v.blockCycles(v.loop.Body(), v.narrow) < smallBody {
 		wanted = stepBytes / v.machine.VectorBytes
 	}
-	if v.loop.Code == ir.Scan {
+	if v.loop.Code == ir.Scan || v.widensBytes() && len(v.products) >= wanted {
 		return 1
 	}
 	isSmallNest := hasLoop(v.loop) && cycles(v.loop.Body()) < largeBody // whose time goes to its inner loops

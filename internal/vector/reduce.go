@@ -96,6 +96,9 @@ func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
 	case v.endsByLanes():
 		acc = v.scalarSteps(b, end, hi, acc)
 	case op.Has(ir.Exact) && !v.endsMasked():
+		if op.Lanes > v.narrow && !hasLoop(op) {
+			end, acc = v.wholeSteps(b, v.narrow, end, hi, acc, do)
+		}
 		return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
 	case op.Lanes <= 2*v.narrow && !v.isMostlyMasked() && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous():
 		acc = v.lastStep(b, end, hi, acc, do)

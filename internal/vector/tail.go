@@ -44,13 +44,30 @@ func (v *vectorizer) head(b *ir.Builder) *ir.Value {
 func (v *vectorizer) tail(b *ir.Builder, lo *ir.Value) {
 	hi := v.loop.Args[1]
 	if v.endsMasked() {
-		v.maskedSteps(b, v.tailLanes(), lo, hi, nil, plainStep)
+		v.maskedTail(b, lo)
 		return
 	}
 	if short := v.shortLanes(); short > 0 {
 		lo, _ = v.wholeSteps(b, short, lo, hi, nil, plainStep)
 	}
 	b.Each(lo, hi, func(i *ir.Value) { b.Inline(v.loop.Body(), i) })
+}
+
+// maskedTail covers the iterations from lo on. Without mask registers a masked store is
+// slow, so where it can, the last vector overlaps the one before instead.
+func (v *vectorizer) maskedTail(b *ir.Builder, lo *ir.Value) {
+	hi, lanes := v.loop.Args[1], v.tailLanes()
+	masked := func() tuple { return v.maskedSteps(b, lanes, lo, hi, nil, plainStep) }
+	if v.machine.VectorBytes >= maskRegisterBytes || v.isMostlyMasked() || v.loop.EnclosingLoop() == nil || !v.isRepeatable() || hasLoop(v.loop) {
+		masked()
+		return
+	}
+	last := b.WithInt(ir.Sub, hi, int64(lanes))
+	b.Rarely(b.Lt(b.Trips(v.loop.Args[0], hi), b.Int(int64(lanes))), masked, func() tuple {
+		return v.steps(b, lanes, lo, b.Trips(lo, hi), nil, func(i, _ *ir.Value, _ tuple) tuple {
+			return plainStep(v.newWidener(b, lanes, b.Min(i, last), allLanes(b, lanes)), nil)
+		})
+	})
 }
 
 // tailLanes fills one register with the widest type, where the masked accesses allow it.

@@ -47,7 +47,11 @@ func (t target) newVectorizer(a *variance) *vectorizer {
 		v.relay = t.newRelay(a.loop)
 	}
 	v.findNeeded()
-	if v.narrow = max(v.registerLanes(), 2*v.productLanes); a.loop.Lanes > 1 {
+	v.narrow = max(v.registerLanes(), 2*v.productLanes)
+	if v.widensBytes() {
+		v.productLanes, v.narrow = 2, min(v.narrow, t.machine.VectorBytes/2)
+	}
+	if a.loop.Lanes > 1 {
 		v.narrow = min(v.narrow, a.loop.Lanes)
 	}
 	v.groups = v.findGroups()

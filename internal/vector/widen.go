@@ -161,7 +161,11 @@ func (w *widener) arithmetic(op *ir.Op) *ir.Value {
 	}
 	args := make([]*ir.Value, len(op.Args))
 	for i, arg := range op.Args {
-		args[i] = w.vector(arg)
+		if op.Code == ir.FMA && arg.Is(ir.Neg) && !w.varies(arg) && w.loop.Defines(arg) { // the instruction negates for nothing
+			args[i] = w.Apply(ir.Neg, w.vector(arg.Arg(0)))
+		} else {
+			args[i] = w.vector(arg)
+		}
 	}
 	return w.Value(op.Code, v.Type.Vector(w.lanes), args...)
 }
