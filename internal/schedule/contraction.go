@@ -62,6 +62,16 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 	if c.isShaped() || c.isNarrowDot() {
 		vector, lanes, most = c.leaf, ir.ReduceLanes, jammedRows
 	}
+	jam := func() {
+		registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
+		if n := min(min(s.machine.VectorRegisters-spareRegisters, maxSums)/registers, most); n > 1 {
+			s.issue(c.store, "unroll", rows, n)
+		}
+	}
+	if vector == columns && c.isThinUpdate(rows, columns) && s.issue(c.store, "vectorize", columns, width) {
+		jam()
+		return true
+	}
 	for _, load := range c.shared(rows, columns) {
 		if c.worthPacking(load, vector) && !slices.Contains(packed, sliceName(load)) {
 			packed = append(packed, sliceName(load))
@@ -83,14 +93,20 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 	for _, slice := range packed {
 		s.attempt(panels, func() bool { return s.issue(c.store, "cache", slice, copied) })
 	}
-	registers := max(lanes/s.lanes(c), 1) * max(len(c.leaf.Results), len(storesIn(c.leaf)), 1)
-	if n := min(min(s.machine.VectorRegisters-spareRegisters, maxSums)/registers, most); n > 1 {
-		s.issue(c.store, "unroll", rows, n)
-	}
+	jam()
 	if blocks {
 		s.issue(c.store, "coalesce", panels.Parent(), panels)
 	}
 	return true
+}
+
+// isThinUpdate reports whether the sums are so short that the result's own traffic counts most.
+// It then goes best along whole rows, and not down panels.
+func (c *core) isThinUpdate(rows, columns *ir.Op) bool {
+	const fewTerms = 32
+	terms, bounded := mostTrips(c.leaf)
+	return bounded && terms <= fewTerms && c.leaf.Parent() == columns &&
+		!slices.ContainsFunc(c.shared(rows, columns), func(load *ir.Op) bool { return c.gait(load, columns) != unit })
 }
 
 func (s *scheduler) blockRows() int {
