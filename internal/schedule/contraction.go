@@ -100,13 +100,17 @@ func (s *scheduler) blockPanels(c *core, rows, columns *ir.Op) bool {
 	return true
 }
 
-// isThinUpdate reports whether the sums are so short that the result's own traffic counts most.
-// It then goes best along whole rows, and not down panels.
+// isThinUpdate reports whether a matrix takes in a few of its own rows, as in an elimination.
+// Its own traffic then counts most, and that is cheapest along whole rows.
 func (c *core) isThinUpdate(rows, columns *ir.Op) bool {
 	const fewTerms = 32
-	terms, bounded := mostTrips(c.leaf)
-	return bounded && terms <= fewTerms && c.leaf.Parent() == columns &&
-		!slices.ContainsFunc(c.shared(rows, columns), func(load *ir.Op) bool { return c.gait(load, columns) != unit })
+	sums := loopsIn(columns)
+	if len(sums) != 1 {
+		return false
+	}
+	terms, bounded := mostTrips(sums[0])
+	isOther := func(load *ir.Op) bool { return load.Args[0] != c.store.Args[0] || c.gait(load, columns) != unit }
+	return bounded && terms <= fewTerms && !slices.ContainsFunc(c.shared(rows, columns), isOther)
 }
 
 func (s *scheduler) blockRows() int {

@@ -118,6 +118,8 @@ func (w *widener) access(op *ir.Op) {
 		gather := w.Emit(ir.Gather, []ir.Type{t}, base, offset, index, w.mask)
 		gather.Imm = scale
 		w.loaded(op, gather.Result())
+	case whole && (layout == strided || layout == windowed) && !w.hasScatter(t):
+		w.storeEachLane(op)
 	default:
 		w.scatter(op)
 	}
@@ -196,6 +198,18 @@ func (w *widener) indices(op *ir.Op) (offset, index *ir.Value, scale int64) {
 		index = w.Convert(ir.I64, w.vector(atom))
 	}
 	return w.scalar(rest), w.WithInt(ir.Mul, index, factor), max(scale, 1)
+}
+
+// storeEachLane serves a linear store whose lanes are all on.
+func (w *widener) storeEachLane(op *ir.Op) {
+	values := spread(w.Builder, w.stored(op))
+	for lane := range w.lanes {
+		w.Store(w.get(op.Args[0]), w.offset(op, lane, 0), values.get(w.Int(int64(lane))))
+	}
+}
+
+func (t target) hasScatter(vector ir.Type) bool {
+	return t.selects(&ir.Op{Code: ir.Scatter, Args: []*ir.Value{{Type: ir.Ptr}, {Type: ir.I64}, {Type: vector}, {Type: vector.With(ir.I32)}, {Type: vector.With(ir.Bool)}}})
 }
 
 func (w *widener) scatter(op *ir.Op) {

@@ -8,11 +8,16 @@ import (
 	"github.com/weft-go/weft/internal/ir"
 )
 
-func expandConversion(b *ir.Builder, op *ir.Op) *ir.Value {
+func expandConversion(b *ir.Builder, op *ir.Op, selects Selects) *ir.Value {
 	x, from, to := op.Args[0], op.Args[0].Type, op.Result().Type
+	has := func(code ir.Code, elem ir.Type) bool {
+		return selects(&ir.Op{Code: code, Args: op.Args, Results: one(&ir.Value{Type: to.With(elem)})})
+	}
 	switch {
-	case op.Code == ir.RawConvert:
+	case op.Code == ir.RawConvert, from.IsFloat() && to.IsVector() && to.Elem() == ir.I64 && !has(ir.RawConvert, ir.I64):
 		return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
+	case from.IsFloat() && to.Size() < 4 && isClamped(x) && !has(ir.Convert, ir.I32): // the low bits of a raw NaN are zero, as they should be
+		return b.Convert(to, b.Value(ir.RawConvert, to.With(ir.I32), x))
 	case from.IsFloat() && to.Size() < 4:
 		return b.Convert(to, b.Convert(ir.I32, x))
 	case from.IsFloat() && to.IsSigned():
@@ -31,6 +36,17 @@ func expandConversion(b *ir.Builder, op *ir.Op) *ir.Value {
 		return b.Select(large, b.Add(f, f), f)
 	}
 	return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
+}
+
+// isClamped reports whether x is never too large for an int32.
+func isClamped(x *ir.Value) bool {
+	switch {
+	case x.Is(ir.Min):
+		return x.Arg(1).IsConst() && isClamped(x.Arg(1))
+	case x.Is(ir.Max):
+		return x.Arg(1).IsConst() && isClamped(x.Arg(1)) && x.Arg(0).Is(ir.Min) && isClamped(x.Arg(0))
+	}
+	return x.IsConst() && x.Type.ToFloat(x.Bits) <= math.MaxInt32
 }
 
 func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {

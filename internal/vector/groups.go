@@ -146,7 +146,7 @@ func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
 	case first.Code == ir.Update || stride < 2:
 	case adjacent == stride, adjacent > stride && first.Code == ir.Load: // the rest overlaps the next lane
 		return &group{members: sorted[:stride], dense: true}, stride
-	case first.Code == ir.Store && v.hasMaskedAccess(t):
+	case first.Code == ir.Store && (v.hasMaskedAccess(t) || adjacent < 4):
 		g = &group{members: make([]*ir.Op, stride), dense: true}
 		for _, op := range sorted {
 			bytes := int(v.place(op) - v.place(first))
@@ -279,7 +279,21 @@ func (w *widener) denseMasks(g *group) [][]*ir.Value {
 	return masks
 }
 
+// goesByLanes reports whether g has gaps that the machine cannot mask. Its stores
+// still wait for one another, as a vector load of their neighbours would stall between them.
+func (v *vectorizer) goesByLanes(g *group) bool {
+	return g.dense && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType())
+}
+
 func (w *widener) storeGroup(g *group) {
+	if w.goesByLanes(g) {
+		for _, op := range g.members {
+			if op != nil {
+				w.storeEachLane(op)
+			}
+		}
+		return
+	}
 	vectors := make([]*ir.Value, len(g.members))
 	for k, op := range g.members {
 		vectors[k] = w.stored(cmp.Or(op, g.leader))

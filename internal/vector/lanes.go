@@ -133,6 +133,11 @@ func (v *vectorizer) fits(lanes int) bool {
 		}
 	}
 	live, peak := 0.0, 0.0
+	if v.loop.Code == ir.Reduce && v.loop.Has(ir.Exact) { // the others have a fixed number of lanes
+		for _, total := range v.loop.Results {
+			live += v.registers(total.Type, lanes/v.productLanes)
+		}
+	}
 	for _, delta := range change {
 		live += delta
 		peak = max(peak, live)

@@ -26,7 +26,7 @@ func Legalize(f *ir.Func, m machine.Machine, selects Selects) {
 			shiftForMultiply(f, op)
 			results, replaced := onMasks(b, op)
 			if !replaced && !selects(op) {
-				results, replaced = expand(b, op), true
+				results, replaced = expand(b, op, selects), true
 			}
 			changed = changed || replaced
 			return results, replaced
@@ -39,11 +39,12 @@ func shiftForMultiply(f *ir.Func, op *ir.Op) {
 	if op.Code != ir.Mul || !op.Result().Type.IsVector() {
 		return
 	}
+	t := op.Result().Type
 	switch n, _ := op.Args[1].Int(); {
-	case !op.Args[1].IsConst() || !op.Result().Type.IsInt():
-	case n == 2:
+	case !op.Args[1].IsConst():
+	case n == 2 && t.IsInt(), t.IsFloat() && t.ToFloat(op.Args[1].Bits) == 2:
 		op.Code, op.Args[1] = ir.Add, op.Args[0]
-	case n > 0 && n&(n-1) == 0:
+	case t.IsInt() && n > 0 && n&(n-1) == 0:
 		op.Code, op.Args[1] = ir.Shl, f.Int(op.Args[1].Type, int64(bits.TrailingZeros64(uint64(n))))
 	}
 }
@@ -68,14 +69,14 @@ func onMasks(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 	return nil, false
 }
 
-func expand(b *ir.Builder, op *ir.Op) []*ir.Value {
+func expand(b *ir.Builder, op *ir.Op, selects Selects) []*ir.Value {
 	switch op.Code {
 	case ir.Load, ir.Store, ir.Gather, ir.Scatter, ir.Compress:
 		return accessByLanes(b, op)
 	case ir.Dot:
 		return one(expandDot(b, op))
 	case ir.Convert, ir.RawConvert:
-		return one(expandConversion(b, op))
+		return one(expandConversion(b, op, selects))
 	}
 	return one(expandInteger(b, op))
 }

@@ -181,6 +181,8 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return registers * float64(v.lookups(op))
 	case whole && layout == repeated:
 		return 2 * registers
+	case g != nil && whole && v.goesByLanes(g):
+		return perLane
 	case g != nil && v.canMove(g, whole):
 		n := len(g.members)
 		present := len(slices.DeleteFunc(slices.Clone(g.members), func(member *ir.Op) bool { return member == nil }))

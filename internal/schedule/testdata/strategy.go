@@ -247,7 +247,7 @@ func sumBesideStore(a, s, q, p []float32, n int) {
 	}
 }
 
-// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).unroll(i1, 6).coalesce(i0, j0)
+// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).vectorize(j, 8).unroll(i, 6)
 //
 //weft:kernel
 //test:inputs a[n*n]; n < 40
@@ -440,7 +440,7 @@ func raggedWithTotal(start []int32, a, total []float64, n int) {
 	total[0] = s
 }
 
-// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).split(i, 1024).split(j, 8).interchange(i1, j0).vectorize(j1, 8).unroll(i1, 6).coalesce(i0, j0)
+// want: a[2].split(k, 16).partition(i, k1).partition(j, k1).fission(i, j).fission(k1, i).interchange(k1, i).interchange(k1, j).vectorize(j, 8).unroll(i, 6)
 //
 //weft:kernel
 //test:inputs a[n*n]; n < 40
