@@ -21,6 +21,7 @@ type Job interface {
 
 const (
 	spinTime = 100 * time.Microsecond
+	turnTime = 2 * time.Millisecond
 	// Less work than this is over before a parked worker arrives.
 	wakeCycles = 200_000
 	// A chunk should be long enough to hide its claim, and there should be
@@ -60,7 +61,8 @@ type Claims struct {
 	next           int64
 	end, chunk     int64
 	all            []Claims
-	current, tried int32
+	current, tried int16
+	turn           int32 // of the clock, when the thread last yielded
 	claimed        int64 // iterations
 }
 
@@ -69,6 +71,9 @@ func (c *Claims) Next() (lo, hi int64, ok bool) {
 	for ; int(c.tried) < len(c.all); c.tried++ {
 		share := &c.all[int(c.current+c.tried)%len(c.all)]
 		for lo = atomic.LoadInt64(&share.next); lo < share.end; lo = atomic.LoadInt64(&share.next) {
+			if c.claimed > 0 { // a job of one chunk is too short to read the clock
+				c.yieldEachTurn()
+			}
 			if hi = lo + min(share.chunk, share.end-lo); atomic.CompareAndSwapInt64(&share.next, lo, hi) {
 				c.claimed += hi - lo
 				return lo, hi, true
@@ -76,6 +81,18 @@ func (c *Claims) Next() (lo, hi int64, ok bool) {
 		}
 	}
 	return 0, 0, false
+}
+
+var clockStart = time.Now()
+
+// yieldEachTurn keeps Go's monitor thread asleep. It takes the processor from a goroutine that
+// has run for 10 ms and is in a system call, as a chunk is. It then polls every 20 µs and
+// wakes spare threads, which costs a job on all cores a tenth of its speed.
+func (c *Claims) yieldEachTurn() {
+	if turn := int32(time.Since(clockStart) / turnTime); turn != c.turn {
+		c.turn = turn
+		runtime.Gosched()
+	}
 }
 
 // Run does the iterations from lo up to hi of a job that takes about the given
@@ -97,7 +114,7 @@ func (p *Pool) Run(job Job, lo, hi, grain, cycles int64, threads int) (taken, he
 	for i := range p.claims {
 		c := &p.claims[i]
 		c.end, c.chunk = lo+min(share*grain, hi-lo), (share+chunks-1)/chunks*grain
-		if c.all, c.current, c.tried, c.claimed = p.claims, int32(i), 0, 0; chunks == 1 && i > 0 {
+		if c.all, c.current, c.tried, c.claimed = p.claims, int16(i), 0, 0; chunks == 1 && i > 0 {
 			c.all, c.current = p.claims[i:i+1], 0 // there is nothing to help with, and looking takes time
 		}
 		c.next, lo = lo, c.end
