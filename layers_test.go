@@ -14,7 +14,7 @@ const module = "github.com/weft-go/weft"
 // below it that have none of their own.
 var layers = [][]string{
 	{"bench"},
-	{"examples", "docs", "cmd", "internal/mathlib/lower"},
+	{"examples", "docs", "cmd", "internal/crossvet", "internal/mathlib/lower"},
 	{"internal/gen", "internal/difftest", "internal/tune", "internal/clib", "jit"},
 	{"internal/invoke", "internal/values"},
 	{"device", "field", "linalg", "random"},
