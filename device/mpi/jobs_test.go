@@ -134,6 +134,17 @@ func TestMPIStartsAndEndsOnce(t *testing.T) {
 	mpich.expect(t, 2, "kernels", true, "the job has ended")
 }
 
+func TestWorkAfterRunIsNotCutShort(t *testing.T) {
+	installations := append(standardABI(), openMPI, mpich)
+	for _, i := range standardABI() { // as a profiler would have it
+		i.name, i.command = "preloaded", i.command+" -genv LD_PRELOAD "+filepath.Join(os.Getenv("WEFT_TEST_MPICH5"), "lib", "libmpi_abi.so.1")
+		installations = append(installations, i)
+	}
+	each(t, func(t *testing.T, i installation) {
+		i.expect(t, 3, "outlive", true, "rank 0 has outlived the others")
+	}, installations...)
+}
+
 func TestPagesAreNotLeftPinned(t *testing.T) {
 	openMPI.expect(t, 1, "pinned", true, "pinned: false", "OMPI_MCA_mpi_leave_pinned=1")
 }

@@ -65,8 +65,8 @@ var (
 //
 // Under a launcher, it may be called once. If program panics or returns an error,
 // or one of its calls has failed, Run prints the rank's message and ends the whole
-// job with status 1. It returns an error only if MPI cannot be started. Once it has
-// returned, calls that need other ranks fail.
+// job with status 1. It returns an error only if MPI cannot be started or ended.
+// Once it has returned, calls that need other ranks fail.
 //
 // Without a launcher, it returns what program returns.
 func Run(program func(*World) error) error {
@@ -88,8 +88,7 @@ func Run(program func(*World) error) error {
 		return prefixed(err)
 	}
 	supervise(network, program)
-	network.leave()
-	return nil
+	return prefixed(network.leave())
 }
 
 // supervise returns only if all ranks have come to the end of program.

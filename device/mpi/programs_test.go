@@ -32,11 +32,24 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	fmt.Println("afterwards:", world.Device.Wait())
+	if name == "outlive" {
+		outlive(world)
+	}
+}
+
+// outlive works on in rank 0 when the others have exited, as a program that saves its results would.
+func outlive(w *mpi.World) {
+	if w.Rank() > 0 {
+		return
+	}
+	time.Sleep(300 * time.Millisecond)
+	fmt.Println("rank 0 has outlived the others")
 }
 
 var programs = map[string]func(*mpi.World) error{
 	"kernels": runKernels,
 	"huge":    sendHuge,
+	"outlive": func(*mpi.World) error { return nil },
 	"panic": func(w *mpi.World) error {
 		if w.Rank() == 1 {
 			var missing *int

@@ -60,13 +60,18 @@ func (n *network) begin(l launcher) error {
 	case err != nil && n.size > 1: // the others may be waiting for this rank
 		n.abort(err)
 	case err != nil:
-		n.leave()
+		return errors.Join(err, n.leave())
 	}
 	return err
 }
 
-func (n *network) leave() {
-	_ = library.KeepingSignals(func() error { n.finalize.Call(); return nil }) // nothing is left that could be wrong
+// leave ends MPI. Newer MPICH takes leave of its launcher only in an exit handler;
+// without that, the first rank to exit counts as crashed, and the others are killed.
+func (n *network) leave() error {
+	return library.KeepingSignals(func() error {
+		n.finalize.Call()
+		return library.RunExitHandlers(n.file)
+	})
 }
 
 // check ends the job unless a call has succeeded. MPI's error handler mostly

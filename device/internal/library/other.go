@@ -15,6 +15,9 @@ func Load(file string, _ map[string]*Func) error {
 // Share fails on this platform.
 func Share(file string) error { return Load(file, nil) }
 
+// RunExitHandlers fails on this platform.
+func RunExitHandlers(file string) error { return Load(file, nil) }
+
 // Call is never reached, as no Func can be loaded.
 func (Func) Call(...uintptr) uintptr { panic("library: no function is loaded") }
 
