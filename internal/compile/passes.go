@@ -35,6 +35,7 @@ var passes = append([]pass{
 	{name: "hoist", phase: Middle, when: optimizingCPU, run: plain(opt.HoistLoads)},
 	{name: "hoist", phase: Middle, when: optimizingGPU, run: plain(opt.HoistLoadsForGPU)},
 	{name: "bytes", phase: Middle, when: optimizingCPU, run: plain(opt.MergeBytes)},
+	{name: "idioms", phase: Middle, when: optimizingCPU, run: plain(opt.ShortenLanes)},
 	{name: "narrow", phase: Middle, when: optimizing, run: plain(opt.Narrow)},
 
 	{name: "survivors", phase: Back, when: onCPU, run: plain(cpu.MarkSurvivors)},
@@ -46,6 +47,7 @@ var passes = append([]pass{
 	{name: "tidy", phase: Back, when: optimizingCPU, run: plain(opt.Tidy)},
 	{name: "chains", phase: Back, when: optimizingCPU, run: plain(opt.ShortenChains)},
 	{name: "divider", phase: Back, when: optimizingCPU, run: relieveDivider},
+	{name: "saturate", phase: Back, when: optimizingCPU, run: useSaturation},
 	{name: "legalize", phase: Back, when: onCPU, run: legalize},
 	{name: "addresses", phase: Back, when: optimizingCPU, run: plain(cpu.ShapeAddresses)},
 	{name: "polish", phase: Back, when: optimizingCPU, run: plain(opt.Polish)},
@@ -78,6 +80,14 @@ func vectorize(f *ir.Func, o Options) error {
 
 func relieveDivider(f *ir.Func, o Options) error {
 	return plain(func(f *ir.Func) { vector.RelieveDivider(f, o.Machine, isaOf(o.Machine).Selects) })(f, o)
+}
+
+func useSaturation(f *ir.Func, o Options) error {
+	return plain(func(f *ir.Func) {
+		if vector.UseSaturation(f, isaOf(o.Machine).Selects) {
+			opt.Polish(f) // the wide forms would count as uses
+		}
+	})(f, o)
 }
 
 func legalize(f *ir.Func, o Options) error {

@@ -130,55 +130,6 @@ func FitsIn32(v *ir.Value, signed bool) bool {
 	return false
 }
 
-// A Saturating operation works on narrow integers as if they were wide.
-type Saturating uint8
-
-// The saturating operations.
-const (
-	ClampedSum Saturating = iota
-	ClampedDifference
-	RoundedMean // of unsigned numbers
-)
-
-// Saturation recognises a narrowing conversion of a clamped sum or difference,
-// or of a rounded mean, whose operands were widened from the result's type. It
-// returns those operands, or nil.
-func Saturation(op *ir.Op) (kind Saturating, x, y *ir.Value) {
-	to, v := op.Result().Type, op.Args[0]
-	least, greatest := to.Limits()
-	peel := func(code ir.Code, constant uint64) bool {
-		if !v.Is(code) {
-			return false
-		}
-		rest, c := ConstantLast(v.Def)
-		if found := c.IsConst() && c.Bits == constant && (c == v.Arg(1) || code.IsCommutative()); !found {
-			return false
-		}
-		v = rest
-		return true
-	}
-	mean := !to.IsSigned() && peel(ir.Shr, 1)
-	if mean && !peel(ir.Add, 1) {
-		return 0, nil, nil
-	}
-	capped := !mean && peel(ir.Min, greatest)
-	floored := !mean && v.Type.IsSigned() && peel(ir.Max, least)
-	capped = capped || !mean && peel(ir.Min, greatest)
-	if to.Size() > 2 || !v.Is(ir.Add) && !v.Is(ir.Sub) || !widenedFrom(v.Arg(0), to) || !widenedFrom(v.Arg(1), to) {
-		return 0, nil, nil
-	}
-	x, y = v.Arg(0).Arg(0), v.Arg(1).Arg(0)
-	switch {
-	case mean && v.Is(ir.Add):
-		return RoundedMean, x, y
-	case to.IsSigned() && capped && floored, !to.IsSigned() && Either(v.Is(ir.Add), capped, floored):
-		return Either(v.Is(ir.Add), ClampedSum, ClampedDifference), x, y
-	}
-	return 0, nil, nil
-}
-
-func widenedFrom(v *ir.Value, t ir.Type) bool { return v.Is(ir.Convert) && v.Arg(0).Type == t }
-
 // IsBelowWidth reports whether a shift's count has been masked to less than its width.
 func IsBelowWidth(count *ir.Value) bool {
 	if !count.Is(ir.And) {

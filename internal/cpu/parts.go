@@ -36,7 +36,7 @@ type Selector interface {
 
 	// Access selects an operation that IsAddressed.
 	Access(op *ir.Op) []Reg
-	// Convert selects a Convert, RawConvert or Bitcast that needs an instruction.
+	// Convert selects a Convert, RawConvert, Saturate or Bitcast that needs an instruction.
 	Convert(op *ir.Op) []Reg
 	// Scalar selects what else gives an integer, a Bool or a pointer.
 	Scalar(op *ir.Op) Reg
@@ -201,6 +201,8 @@ func (l *Lowering) resultOf(op *ir.Op) []Reg {
 		if t := op.Result().Type; op.Code == ir.Bitcast && t.IsFloat() && l.isOnFloatBits(op.Args[0], mostBitSteps) {
 			return l.Parts(l.inVector(op.Args[0]))
 		}
+		return l.selector.Convert(op)
+	case ir.Saturate:
 		return l.selector.Convert(op)
 	case ir.Splat, ir.Ramp, ir.First, ir.Shuffle, ir.Insert:
 		return l.rearrange(op)

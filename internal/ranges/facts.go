@@ -250,6 +250,14 @@ func (f *Facts) IsCopy(v *ir.Value) bool {
 		f.of(v.Arg(0)).Within(Full(v.Type))
 }
 
+// Original returns what v is a copy of, through any number of conversions.
+func (f *Facts) Original(v *ir.Value) *ir.Value {
+	for f.IsCopy(v) {
+		v = v.Arg(0)
+	}
+	return v
+}
+
 // IsExact reports whether v is a sum, difference or product that does not wrap.
 func (f *Facts) IsExact(v *ir.Value) bool {
 	f.fuel = fuelPerQuestion

@@ -48,6 +48,11 @@ func (f *Facts) transfer(op *ir.Op, v *ir.Value) (Range, bool) {
 		} else if op.Code == ir.Convert {
 			return f.truncated(x, v.Type)
 		}
+	case ir.Splat:
+		return f.of(op.Args[0]), true
+	case ir.MulHi:
+		product, ok := f.of(op.Args[0]).Mul(f.of(op.Args[1]))
+		return Range{product.Lo >> v.Type.Bits(), product.Hi >> v.Type.Bits()}, ok && v.Type.Size() < 8
 	case ir.If:
 		return f.ofBranch(op, v)
 	case ir.For:
@@ -67,7 +72,11 @@ func (f *Facts) unwrapped(op *ir.Op) (Range, bool) {
 	y := f.of(op.Args[1])
 	switch op.Code {
 	case ir.Add:
-		return x.Add(y)
+		sum, ok := x.Add(y)
+		if mixed, isMix := f.mixture(op.Args[0], op.Args[1]); ok && isMix {
+			return sum.meet(mixed), true
+		}
+		return sum, ok
 	case ir.Sub:
 		return x.Sub(y)
 	case ir.Shl:
@@ -81,6 +90,34 @@ func (f *Facts) unwrapped(op *ir.Op) (Range, bool) {
 		product.Lo = max(product.Lo, 0)
 	}
 	return product, ok
+}
+
+// mixture bounds x*t + y*(w-t), which blends x and y with weights that add up to w.
+func (f *Facts) mixture(left, right *ir.Value) (Range, bool) {
+	if !left.Is(ir.Mul) || !right.Is(ir.Mul) {
+		return Range{}, false
+	}
+	for i, t := range left.Def.Args {
+		for j, u := range right.Def.Args {
+			w, ok := f.total(t, u)
+			if !ok {
+				w, ok = f.total(u, t)
+			}
+			if ok && f.exact(left) && f.exact(right) {
+				return f.of(left.Arg(1 - i)).Union(f.of(right.Arg(1 - j))).Mul(Point(w))
+			}
+		}
+	}
+	return Range{}, false
+}
+
+// total returns w if rest is w-t for a constant w, and t lies from 0 to w.
+func (f *Facts) total(t, rest *ir.Value) (w int64, ok bool) {
+	if rest = f.Original(rest); !rest.Is(ir.Sub) {
+		return 0, false
+	}
+	w, ok = rest.Arg(0).Int()
+	return w, ok && f.Original(rest.Arg(1)) == f.Original(t) && f.of(t).Within(Range{0, w})
 }
 
 // ordered bounds the operations that depend on the sign of their arguments.

@@ -98,6 +98,8 @@ func (w *widener) access(op *ir.Op) {
 		w.loaded(op, w.Value(ir.Load, t, append([]*ir.Value{base, w.offset(op, 0, 0)}, mask...)...))
 	case layout == contiguous && mask == nil:
 		w.storeWhole(op, base, w.offset(op, 0, 0), w.stored(op))
+	case layout == contiguous && w.full && w.mayRewrite(op, 0):
+		w.storeBlended(op)
 	case layout == contiguous:
 		w.Emit(ir.Store, nil, base, w.offset(op, 0, 0), w.stored(op), w.mask)
 	case layout == tabulated:

@@ -8,9 +8,11 @@ import (
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
+	"github.com/weft-go/weft/internal/ranges"
 )
 
-// A product is something that an iteration adds to an accumulator. A nil y stands for one.
+// A product is something that an iteration adds to an accumulator. A nil y stands for one,
+// and then x may be a condition.
 type product struct {
 	x, y *ir.Value
 	acc  int
@@ -38,8 +40,36 @@ func (a *variance) findProducts() (products []product, group int) {
 			products = append(products, p)
 		}
 	}
+	if areByteSums(products) {
+		return a.byteSums(products)
+	}
 	putSharedLast(products)
 	return products, ir.I32.Size() / products[0].x.Type.Size()
+}
+
+// areByteSums reports whether all that is added are unsigned bytes and conditions.
+func areByteSums(products []product) bool {
+	return !slices.ContainsFunc(products, func(p product) bool { return p.y != nil || p.x.Type != ir.U8 && p.x.Type != ir.Bool })
+}
+
+// byteSums is findProducts for those. A count of comparisons as wide as itself just adds their masks.
+func (a *variance) byteSums(products []product) (_ []product, group int) {
+	group = ir.I64.Size()
+	for _, total := range a.loop.Results {
+		group = min(group, total.Type.Size())
+	}
+	if !slices.ContainsFunc(products, func(p product) bool { return !p.x.Type.IsBool() || comparedSize(p.x) < group }) {
+		return nil, 1
+	}
+	return products, group
+}
+
+// comparedSize returns the size of the numbers that a condition is first about.
+func comparedSize(cond *ir.Value) int {
+	for cond.Type.IsBool() && cond.Def != nil && cond.Def.Code.IsArithmetic() {
+		cond = cond.Arg(0)
+	}
+	return cond.Type.Size()
 }
 
 // putSharedLast makes y the factor that more of the products have.
@@ -88,14 +118,30 @@ func unextended(v *ir.Value) *ir.Value {
 
 func narrowProduct(term *ir.Value) (p product, ok bool) {
 	v := unextended(term)
+	if v.Is(ir.Convert) && v.Arg(0).Type.IsBool() {
+		return product{x: v.Arg(0)}, true
+	}
 	if v.Is(ir.Mul) {
 		x, y := unextended(v.Arg(0)), unextended(v.Arg(1))
 		holdsBytes := v.Type.Size() > 2 && v.Type.IsSigned() || v.Type.Size() > 1 && v.Type.IsSigned() == (x.Type.IsSigned() || y.Type.IsSigned())
 		if x.Type.Size() == 1 && y.Type.Size() == 1 && holdsBytes || x.Type == ir.I16 && y.Type == ir.I16 && v.Type == ir.I32 && v == term {
 			return product{x: x, y: y}, true
 		}
+		if p, ok := smallSquare(v); ok {
+			return p, true
+		}
 	}
 	return product{x: v}, v.Type.Size() == 1 || v.Type == ir.I16
+}
+
+// smallSquare recognises that of an I16 which was made in a U16, as with a difference of bytes.
+func smallSquare(v *ir.Value) (p product, ok bool) {
+	x, y := v.Arg(0), v.Arg(1)
+	if v.Type != ir.U16 || !x.Is(ir.Convert) || x != y || x.Arg(0).Type != ir.I16 {
+		return p, false
+	}
+	var facts ranges.Facts
+	return product{x: x.Arg(0), y: x.Arg(0)}, facts.Of(x.Arg(0)).Within(ranges.Range{Lo: -255, Hi: 255})
 }
 
 func (t target) hasDot(x, y ir.Type) bool {
@@ -106,7 +152,7 @@ func (t target) hasDot(x, y ir.Type) bool {
 // widensBytes reports whether the products are of bytes, which the machine multiplies only as 16-bit lanes.
 func (v *vectorizer) widensBytes() bool {
 	signed, unsigned := ir.I8.Vector(v.machine.VectorBytes), ir.U8.Vector(v.machine.VectorBytes)
-	return v.products != nil && v.products[0].x.Type.Size() == 1 && !v.hasDot(signed, signed) && !v.hasDot(unsigned, signed)
+	return v.products != nil && v.products[0].x.Type.Size() == 1 && !areByteSums(v.products) && !v.hasDot(signed, signed) && !v.hasDot(unsigned, signed)
 }
 
 // addProducts ends a step whose body has been widened.
@@ -114,6 +160,9 @@ func (w *widener) addProducts(acc tuple) tuple {
 	sums := slices.Clone(acc)
 	for _, p := range w.products {
 		x := w.vector(p.x)
+		if x.Type.IsBool() {
+			x = w.Convert(ir.U8, x)
+		}
 		y := w.Func.Int(x.Type.Signed(), 1)
 		if p.y != nil {
 			y = w.vector(p.y)
@@ -123,10 +172,16 @@ func (w *widener) addProducts(acc tuple) tuple {
 		if !x.Is(ir.Load) || x.Def.Mask() != w.mask { // else its other lanes are zero already
 			x = w.Select(w.mask, x, w.Func.Zero(x.Type))
 		}
-		if w.widensBytes() {
-			x, y = w.Convert(ir.I16, x), w.Convert(ir.I16, y)
+		var terms *ir.Value
+		switch {
+		case areByteSums(w.products):
+			terms = w.Value(ir.SumBytes, ir.IntType(w.productLanes, true).Vector(w.lanes/w.productLanes), x)
+		case w.widensBytes():
+			terms = w.dot(w.Convert(ir.I16, x), w.Convert(ir.I16, y))
+		default:
+			terms = w.dot(x, y)
 		}
-		sums[p.acc] = w.Add(sums[p.acc], w.Convert(acc[p.acc].Type, w.dot(x, y)))
+		sums[p.acc] = w.Add(sums[p.acc], w.Convert(acc[p.acc].Type, terms))
 	}
 	return sums
 }

@@ -282,7 +282,7 @@ func (w *widener) denseMasks(g *group) [][]*ir.Value {
 // goesByLanes reports whether g has gaps that the machine cannot mask. Its stores
 // still wait for one another, as a vector load of their neighbours would stall between them.
 func (v *vectorizer) goesByLanes(g *group) bool {
-	return g.dense && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType())
+	return g.dense && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType()) && !v.mayRewriteGaps(g)
 }
 
 func (w *widener) storeGroup(g *group) {
@@ -308,8 +308,13 @@ func (w *widener) storeGroup(g *group) {
 		gap++
 	}
 	vectors = w.interleave(vectors)
+	blends := w.mask.IsInt(1) && w.mayRewriteGaps(g)
 	for k, v := range vectors {
 		at, mask := k*w.lanes, masks[k]
+		if blends {
+			w.blendInto(w.get(g.leader.Args[0]), w.at(g, 0, at), v, mask[0])
+			continue
+		}
 		if k == len(vectors)-1 && gap > 0 && gap < w.lanes { // the next step would wait to load from the gap
 			moved := shuffleAll(w.Builder, w.lanes, from(w.lanes-gap), tuple{v, w.noLanes()}, tuple{v, mask[0]})
 			at, v, mask = at-gap, moved[0], moved[1:]

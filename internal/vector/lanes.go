@@ -21,6 +21,9 @@ func (v *vectorizer) registerLanes() int {
 	for x := range v.needed {
 		note(x.Type)
 	}
+	if v.products != nil && areByteSums(v.products) {
+		note(ir.U8)
+	}
 	for op := range v.loop.Nested() {
 		if v.isVectorAccess(op) {
 			note(ir.IntType(op.AccessType().Size(), false))

@@ -177,6 +177,8 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return cost.Cycles(op)
 	case layout == contiguous && (whole || v.hasMaskedAccess(op.AccessType())):
 		return cost.Cycles(op) * registers
+	case layout == contiguous && v.mayRewrite(op, 0):
+		return 2 * cost.Cycles(op) * registers
 	case layout == tabulated:
 		return registers * float64(v.lookups(op))
 	case whole && layout == repeated:

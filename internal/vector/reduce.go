@@ -59,7 +59,7 @@ func (w *widener) accumulate(acc tuple) tuple {
 func (v *vectorizer) reduction(b *ir.Builder) tuple {
 	op := v.loop
 	if trips, _ := op.ConstantTrips(); trips == int64(op.Lanes) {
-		return v.foldByHalves(b, v.newWidener(b, op.Lanes, op.Args[0], allLanes(b, op.Lanes)).reduceStep(v.accumulators(b)))
+		return v.reduceBlock(b, op.Args[0], op.Args[1])
 	}
 	return v.unlessShort(b, func() tuple {
 		if op.Has(ir.Exact) {
@@ -90,8 +90,24 @@ func (w *widener) reduceStep(acc tuple) tuple {
 
 // reduceBlock emits the total of iterations lo..hi, which are one block unless the Reduce is exact.
 func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
+	end, acc := v.fillLanes(b, lo, hi, v.accumulators(b))
+	return v.scalarTail(b, end, hi, v.foldByHalves(b, acc))
+}
+
+func (v *vectorizer) scalarTail(b *ir.Builder, lo, hi *ir.Value, totals tuple) tuple {
+	if lo == hi {
+		return totals
+	}
+	return reduce.Chain(b, v.loop, lo, hi, totals)
+}
+
+// fillLanes adds iterations from lo on to acc, and says where it stopped: at hi, unless the Reduce is exact.
+func (v *vectorizer) fillLanes(b *ir.Builder, lo, hi *ir.Value, acc tuple) (*ir.Value, tuple) {
 	op, do := v.loop, (*widener).reduceStep
-	end, acc := v.wholeSteps(b, op.Lanes, lo, hi, v.accumulators(b), do)
+	if trips, _ := op.ConstantTrips(); trips == int64(op.Lanes) {
+		return hi, do(v.newWidener(b, op.Lanes, lo, allLanes(b, op.Lanes)), acc)
+	}
+	end, acc := v.wholeSteps(b, op.Lanes, lo, hi, acc, do)
 	switch {
 	case v.endsByLanes():
 		acc = v.scalarSteps(b, end, hi, acc)
@@ -99,7 +115,7 @@ func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
 		if op.Lanes > v.narrow && !hasLoop(op) {
 			end, acc = v.wholeSteps(b, v.narrow, end, hi, acc, do)
 		}
-		return reduce.Chain(b, op, end, hi, v.foldByHalves(b, acc))
+		return end, acc
 	case op.Lanes <= 2*v.narrow && !v.isMostlyMasked() && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous():
 		acc = v.lastStep(b, end, hi, acc, do)
 	case cost.HasDataBounds(op) && v.hasMaskedAccess(ir.F32) && !hasLoop(op) && v.isContiguous(): // wide steps mispredict least
@@ -107,7 +123,7 @@ func (v *vectorizer) reduceBlock(b *ir.Builder, lo, hi *ir.Value) tuple {
 	default:
 		acc = v.maskedSteps(b, v.narrow, end, hi, acc, do)
 	}
-	return v.foldByHalves(b, acc)
+	return hi, acc
 }
 
 // endsByLanes reports whether the tail of a shaped Reduce goes through memory, for want of masked loads.

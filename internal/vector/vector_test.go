@@ -26,7 +26,7 @@ var kernels = []struct{ name, inputs, uses, source string }{
 		for i := range a { s += int64(a[i]) * int64(b[i]) }; return }`},
 	{"a product that wraps", "", "dot", `(a, b []uint8) (s int32) {
 		for i := range a { s += int32(int16(a[i]) * int16(b[i])) }; return }`},
-	{"absolute differences", "", "dot", `(a, b []uint8) (s int32) {
+	{"absolute differences", "", "sumbytes", `(a, b []uint8) (s int32) {
 		for i := range a { d := int32(a[i]) - int32(b[i]); s += max(d, -d) }; return }`},
 	{"search", "", "any", `(a, b []float64) int {
 		for i := range a { if a[i] != b[i] || a[i] > 99 { return i } }; return -1 }`},
@@ -88,4 +88,21 @@ func uses(f *ir.Func, name string) bool {
 		}
 	}
 	return slices.ContainsFunc(f.Tasks, func(task *ir.Func) bool { return uses(task, name) })
+}
+
+func TestRowsShareTheirLanes(t *testing.T) {
+	k := difftest.FromSource(t, `package p
+//weft:kernel
+func f(a []int32, w, h, stride int) (s int32) {
+	for y := range h { for x := range w { s ^= a[y*stride+x] } }; return }`)[0]
+	f, err := compile.Run(k.IR, compile.Options{Machine: machine.AVX2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	carriesLanes := func(op *ir.Op) bool {
+		return op.Name == "y" && slices.ContainsFunc(ir.Types(op.Results), ir.Type.IsVector)
+	}
+	if !slices.ContainsFunc(append(f.Tasks, f), func(part *ir.Func) bool { return part.Body.Contains(carriesLanes) }) {
+		t.Errorf("each row is folded by itself in\n%s", f.Listing())
+	}
 }

@@ -33,13 +33,14 @@ type vectorizer struct {
 	products     []product
 	productLanes int                  // how many of those meet in a lane of an accumulator
 	largeArrays  []*ir.Op             // the Allocs that do not fit in the frame
+	steadyLoads  []*ir.Op             // those that every iteration makes
 	relay        *relay               // of a For that carries values
 	streams      map[*ir.Op]*ir.Value // for a store, whether it bypasses the cache
 	large        *ir.Value            // whether the output is, where the steps being emitted know it
 }
 
 func (t target) newVectorizer(a *variance) *vectorizer {
-	v := &vectorizer{target: t, variance: a, largeArrays: a.loop.Find(isLargeArray)}
+	v := &vectorizer{target: t, variance: a, largeArrays: a.loop.Find(isLargeArray), steadyLoads: findSteadyLoads(a.loop)}
 	if v.products, v.productLanes = a.findProducts(); v.products != nil && !v.isLongEnough() {
 		v.products, v.productLanes = nil, 1
 	}
@@ -68,6 +69,7 @@ func Vectorize(f *ir.Func, m machine.Machine, selects Selects) {
 		return reduce.Serial(b, op), true
 	})
 	t := target{m, selects, alias.Analyze(f)}
+	t.vectorizeRows(f)
 	ir.RewriteOuterFirst(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
 		if !op.Code.IsCounted() || op.Lanes <= 1 {
 			return nil, false

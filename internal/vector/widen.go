@@ -18,6 +18,7 @@ type widener struct {
 	values map[*ir.Value]*ir.Value // a vector for a varying value, and a scalar for a uniform one
 
 	mask     *ir.Value // the lanes that are running
+	full     bool      // each lane has an iteration
 	nonEmpty bool      // mask is known to have a lane on
 	exits    []*exit
 	targets  map[*ir.Op]*ir.Op       // for those that all lanes leave together, their copies
@@ -29,7 +30,7 @@ type widener struct {
 
 func (v *vectorizer) newWidener(b *ir.Builder, lanes int, index, mask *ir.Value) *widener {
 	return &widener{
-		Builder: b, vectorizer: v, lanes: lanes, index: index, mask: mask, nonEmpty: true,
+		Builder: b, vectorizer: v, lanes: lanes, index: index, mask: mask, full: mask != nil && mask.IsInt(1), nonEmpty: true,
 		values: map[*ir.Value]*ir.Value{}, targets: map[*ir.Op]*ir.Op{}, owners: map[*ir.Value]*ir.Value{},
 		offsets: map[laneOffsetsKey]*laneOffsets{}, counts: map[*ir.Value]count{}, staged: map[*ir.Block][]func(*ir.Value){},
 	}

@@ -63,6 +63,8 @@ func (isa ISA) Selects(op *ir.Op) bool {
 	case ir.Lookup:
 		t := op.Args[1].Type
 		return isa.AVX512 || len(op.Args) == 2 && (t.Size() == 4 || t.Size() == 1 && t.Lanes() == 16)
+	case ir.Saturate:
+		return op.Args[0].Type.Size() <= 4
 	case ir.Compress:
 		return isa.AVX512
 	case ir.EstimateRoot:

@@ -19,16 +19,14 @@ func (s *selector) Convert(op *ir.Op) []reg {
 	switch {
 	case !to.IsVector():
 		return []reg{s.convertScalar(op)}
+	case op.Code == ir.Saturate:
+		return s.pack(s.Parts(v), from.Size(), to, false)
 	case from.IsBool():
 		return s.ones(v, to)
 	case from.IsInt() && to.IsInt() && from.Size() < to.Size():
 		name := cpu.Either(from.IsSigned(), "vpmovsx", "vpmovzx") + suffix(from) + suffix(to)
 		return s.widen(name, s.Parts(v), to.Lanes(), from.Size(), to.Size())
 	case from.IsInt() && to.IsInt():
-		if kind, x, y := cpu.Saturation(op); x != nil {
-			family := map[cpu.Saturating]string{cpu.ClampedSum: "vpadd", cpu.ClampedDifference: "vpsub"}[kind] + cpu.Either(to.IsSigned(), "s", "us")
-			return s.partwise(cpu.Either(kind == cpu.RoundedMean, "vpavg", family)+suffix(to), s.ShapeOf(to).Size(), 0, s.Parts(x), s.Parts(y))
-		}
 		return s.narrow(s.Parts(v), to.Lanes(), from.Size(), to.Size(), false)
 	}
 	name := conversions[[2]ir.Type{from.Elem(), to.Elem()}]
@@ -100,23 +98,32 @@ func (s *selector) narrow(parts []reg, lanes, from, to int, isMask bool) []reg {
 		perPart := s.ShapeFor(lanes, from).Bytes / to
 		return s.Shuffle(to, lanes, func(l int) cpu.Pick { return cpu.PickOf(parts, perPart, l*from/to) })
 	}
-	for ; from > to; from /= 2 {
-		sh := s.ShapeFor(lanes, from)
-		if from < 8 && !isMask {
-			parts = s.withBits("vandps", ir.IntType(from, false).Vector(lanes), parts, 1<<(4*from)-1)
+	return s.pack(parts, from, ir.IntType(to, isMask).Vector(lanes), !isMask)
+}
+
+// pack halves signed lanes until they are those of type t. It saturates them, unless
+// it truncates; lanes of 64 bits it can only truncate.
+//
+// The instructions pack each 16 bytes apart, which one shuffle at the end makes up for.
+func (s *selector) pack(parts []reg, from int, t ir.Type, truncates bool) []reg {
+	const evenWords = 0b10_00_10_00
+	sh := s.ShapeFor(t.Lanes(), from)
+	for size := from; size > t.Size(); size /= 2 {
+		if truncates && size < 8 {
+			low := s.Repeated(1<<t.Bits()-1, size, sh.Size())
+			parts, truncates = cpu.Each(len(parts), func(i int) reg { return s.op("vandps", sh.Size(), parts[i], low) }), false
 		}
-		name := map[int]string{8: "vshufps", 4: cpu.Either(isMask, "vpackssdw", "vpackusdw"), 2: cpu.Either(isMask, "vpacksswb", "vpackuswb")}[from]
-		const evenWords, unzipHalves = 0b10_00_10_00, 0b11_01_10_00
-		switch {
-		case sh.Parts > 1: // the instruction packs each half of its operands apart
-			parts = cpu.Each(sh.Parts/2, func(i int) reg {
-				return s.withImm("vpermq#", 32, unzipHalves, s.withImm(name, 32, evenWords, parts[2*i], parts[2*i+1]))
-			})
-		case sh.Bytes == 32:
-			parts = []reg{s.withImm(name, 16, evenWords, parts[0], s.piece(parts, 16, 16))}
-		default:
-			parts = []reg{s.withImm(name, 16, evenWords, parts[0], parts[0])}
+		name := "vshufps"
+		if size < 8 {
+			name = cpu.Either(t.IsSigned() || size > 2*t.Size(), "vpackss", "vpackus") + sizeLetter(size) + sizeLetter(size/2)
 		}
+		parts = cpu.Each((len(parts)+1)/2, func(i int) reg {
+			return s.withImm(name, sh.Size(), evenWords, parts[2*i], parts[min(2*i+1, len(parts)-1)])
+		})
 	}
-	return parts
+	blocks, merged := sh.Size()/16, from/t.Size() // in each source, and the sources in each register
+	return s.Shuffle(16/merged, sh.Parts*blocks, func(k int) cpu.Pick {
+		source := k / blocks
+		return cpu.Pick{Reg: parts[source/merged], Lane: k%blocks*merged + source%merged}
+	})
 }

@@ -3,6 +3,8 @@ package amd64
 // This file selects arithmetic on vectors of integers.
 
 import (
+	"slices"
+
 	"github.com/weft-go/weft/internal/cpu"
 	"github.com/weft-go/weft/internal/ir"
 )
@@ -14,6 +16,7 @@ var (
 	integerFamilies = map[ir.Code][2]string{
 		ir.Add: {"vpadd", "vpadd"}, ir.Sub: {"vpsub", "vpsub"}, ir.Mul: {"vpmull", "vpmull"}, ir.MulHi: {"vpmulh", "vpmulhu"},
 		ir.Min: {"vpmins", "vpminu"}, ir.Max: {"vpmaxs", "vpmaxu"},
+		ir.AddClamped: {"vpadds", "vpaddus"}, ir.SubClamped: {"vpsubs", "vpsubus"}, ir.Mean: {"", "vpavg"},
 		ir.PopCount: {"vpopcnt", "vpopcnt"}, ir.LeadingZeros: {"vplzcnt", "vplzcnt"},
 	}
 )
@@ -33,6 +36,8 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.dot(op, s.Parts(s.Source.Zero(t)))
 	case op.Code == ir.Add && s.Near(op.Args[1], ir.Dot) && op.Args[1].Arg(0).Type.Size() == 1:
 		return s.dot(op.Args[1].Def, x)
+	case op.Code == ir.SumBytes:
+		return s.sumBytes(op.Args[0])
 	case cpu.IsAbs(op):
 		return s.partwise("vpabs"+suffix(t), sh.Size(), 0, x)
 	case op.Code == ir.Not:
@@ -69,6 +74,15 @@ func (s *selector) dot(op *ir.Op, sums []reg) []reg {
 		in.Traits, in.Foldable = cpu.Destructive|cpu.EarlyClobber, 0b100
 		return s.define(in)
 	})
+}
+
+// sumBytes has an instruction that sums the distances between two vectors.
+func (s *selector) sumBytes(v *ir.Value) []reg {
+	x, y := v, s.Source.Zero(v.Type)
+	if s.Near(v, ir.Sub) && v.Arg(0).Is(ir.Max) && v.Arg(1).Is(ir.Min) && slices.Equal(v.Arg(0).Def.Args, v.Arg(1).Def.Args) {
+		x, y = v.Arg(0).Arg(0), v.Arg(0).Arg(1)
+	}
+	return s.partwise("vpsadbw", s.ShapeOf(v.Type).Size(), 0, s.Parts(x), s.Parts(y))
 }
 
 func (s *selector) vectorLogic(op *ir.Op) []reg {
@@ -126,7 +140,10 @@ func (s *selector) highProduct32(op *ir.Op) []reg {
 	sh, name := s.ShapeOf(t), cpu.Either(t.IsSigned(), "vpmuldq", "vpmuludq")
 	down := func(v []reg) []reg { return s.partwise("vpsrlq#", sh.Size(), 32, v) }
 	even := down(s.partwise(name, sh.Size(), 0, x, y))
-	odd := s.partwise(name, sh.Size(), 0, down(x), down(y))
+	if !op.Args[1].IsConst() && !op.Args[1].Is(ir.Splat) {
+		y = down(y)
+	}
+	odd := s.partwise(name, sh.Size(), 0, down(x), y)
 	return cpu.Each(sh.Parts, func(i int) reg {
 		return s.op("vorps", sh.Size(), even[i], s.op("vandps", sh.Size(), odd[i], s.Repeated(0xffffffff<<32, 8, sh.Size())))
 	})

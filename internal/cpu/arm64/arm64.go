@@ -39,7 +39,7 @@ func (ISA) Selects(op *ir.Op) bool {
 	switch op.Code {
 	case ir.Load, ir.Store:
 		return op.Mask() == nil
-	case ir.Gather, ir.Scatter, ir.Compress, ir.EstimateRoot:
+	case ir.Gather, ir.Scatter, ir.Compress, ir.EstimateRoot, ir.Saturate:
 		return false
 	case ir.Lookup:
 		return len(op.Args) == 2 && op.Args[1].Type.Size() == 1

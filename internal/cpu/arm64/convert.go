@@ -23,10 +23,6 @@ func (s *selector) Convert(op *ir.Op) []reg {
 	case to.IsFloat():
 		return s.partwise(sign(from)+"cvtf.v", to.Size(), 0, s.resize(s.Parts(v), from, to.Size()))
 	}
-	if kind, x, y := cpu.Saturation(op); x != nil {
-		name := [...]string{cpu.ClampedSum: "qadd", cpu.ClampedDifference: "qsub", cpu.RoundedMean: "rhadd"}[kind]
-		return s.partwise(sign(to)+name, to.Size(), 0, s.Parts(x), s.Parts(y))
-	}
 	return s.resize(s.Parts(v), from, to.Size())
 }
 

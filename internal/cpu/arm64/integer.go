@@ -28,6 +28,10 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.vectorShift(op)
 	case ir.Dot:
 		return s.dot(op, s.Parts(s.Source.Zero(t)))
+	case ir.SumBytes:
+		return s.addPairs(s.Parts(x), t.Size())
+	case ir.AddClamped, ir.SubClamped, ir.Mean:
+		return s.apply(sign(t)+map[ir.Code]string{ir.AddClamped: "qadd", ir.SubClamped: "qsub", ir.Mean: "rhadd"}[op.Code], op)
 	case ir.Min, ir.Max:
 		if cpu.IsAbs(op) {
 			return s.partwise("abs", t.Size(), 0, s.Parts(x))
@@ -38,11 +42,7 @@ func (s *selector) Integer(op *ir.Op) []reg {
 	case ir.LeadingZeros:
 		return s.apply("clz.v", op)
 	case ir.PopCount:
-		counts := s.partwise("cnt", 1, 0, s.Parts(x))
-		for size := 1; size < t.Size(); size *= 2 {
-			counts = s.partwise("uaddlp", size, 0, counts)
-		}
-		return counts
+		return s.addPairs(s.partwise("cnt", 1, 0, s.Parts(x)), t.Size())
 	case ir.ByteSwap:
 		if t.Size() == 1 {
 			return s.Parts(x)
@@ -50,6 +50,14 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.partwise(sized("rev", t.Bits()), 1, 0, s.Parts(x))
 	}
 	panic("arm64: cannot select " + op.Code.String())
+}
+
+// addPairs adds neighbouring unsigned bytes until their sums have lanes of the given size.
+func (s *selector) addPairs(parts []reg, laneBytes int) []reg {
+	for size := 1; size < laneBytes; size *= 2 {
+		parts = s.partwise("uaddlp", size, 0, parts)
+	}
+	return parts
 }
 
 // vectorLogic serves integers and masks, whose registers parts returns.
