@@ -2,7 +2,11 @@ package cpu
 
 // This file recognises the patterns that every instruction set has something for.
 
-import "github.com/weft-go/weft/internal/ir"
+import (
+	"slices"
+
+	"github.com/weft-go/weft/internal/ir"
+)
 
 // Near reports whether v comes from an operation that may be merged into its user.
 func (l *Lowering) Near(v *ir.Value, code ir.Code) bool { return v.Is(code) && l.IsNear(v) }
@@ -118,6 +122,8 @@ func FitsIn32(v *ir.Value, signed bool) bool {
 	switch {
 	case v.IsConst():
 		return v.Bits == ir.IntType(4, signed).Normalize(v.Bits)
+	case v.Is(ir.Shuffle):
+		return !slices.ContainsFunc(v.Def.Args, func(x *ir.Value) bool { return x.Is(ir.Shuffle) || !FitsIn32(x, signed) })
 	case v.Is(ir.And):
 		_, mask := ConstantLast(v.Def)
 		return mask.IsConst() && mask.Bits < 1<<Either(signed, 31, 32)

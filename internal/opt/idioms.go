@@ -5,8 +5,11 @@ package opt
 //	max(i64(x) - i64(y), i64(y) - i64(x))  =>  i64(max(x, y) - min(x, y))
 //	i32(x) * i32(y) >> 16                  =>  i32(mulhi(x, y))             for 16-bit x and y
 //	c ? sum + x : sum                      =>  sum + (c ? x : 0)            in an integer reduction
+//	the greatest of all i64(x)             =>  i64(the greatest of all x)
+//	f32(i64(x))                            =>  trunc(x), within the limits of an i64
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft-go/weft/internal/ir"
@@ -17,7 +20,10 @@ import (
 func ShortenLanes(f *ir.Func) {
 	var facts ranges.Facts
 	ir.Rewrite(f, func(b *ir.Builder, op *ir.Op) ([]*ir.Value, bool) {
-		if !op.Code.IsArithmetic() || !op.Result().Type.IsInt() || !mayVectorize(op.EnclosingLoop()) {
+		if op.Code == ir.Reduce && op.Has(ir.Exact) && mayVectorize(op) {
+			return narrowExtremes(b, op, &facts)
+		}
+		if !op.Code.IsArithmetic() || !mayVectorize(op.EnclosingLoop()) {
 			return nil, false
 		}
 		var v *ir.Value
@@ -26,6 +32,8 @@ func ShortenLanes(f *ir.Func) {
 			v = narrowDistance(b, op)
 		case ir.Shr:
 			v = upperHalf(b, op, &facts)
+		case ir.Convert:
+			v = wholePart(b, op)
 		case ir.Select:
 			v = conditionalTerm(b, op)
 		}
@@ -77,7 +85,7 @@ func conditionalTerm(b *ir.Builder, op *ir.Op) *ir.Value {
 	cond, loop := op.Args[0], op.Parent()
 	for k, sum := range op.Args[1:] {
 		grown := op.Args[2-k]
-		if loop.Code != ir.Reduce || !slices.Contains(loop.Body().Params[1:], sum) || !grown.Is(ir.Add) || !slices.Contains(grown.Def.Args, sum) {
+		if loop.Code != ir.Reduce || !sum.Type.IsInt() || !slices.Contains(loop.Body().Params[1:], sum) || !grown.Is(ir.Add) || !slices.Contains(grown.Def.Args, sum) {
 			continue
 		}
 		if k == 0 {
@@ -90,4 +98,60 @@ func conditionalTerm(b *ir.Builder, op *ir.Op) *ir.Value {
 		return b.Add(sum, b.Select(cond, term, b.Func.Zero(sum.Type)))
 	}
 	return nil
+}
+
+func wholePart(b *ir.Builder, op *ir.Op) *ir.Value {
+	n, t := op.Args[0], op.Result().Type
+	if !t.IsFloat() || n.Type != ir.I64 || !n.Is(ir.Convert) || n.Arg(0).Type != t {
+		return nil
+	}
+	x, zero := n.Arg(0), b.Func.Zero(t)
+	whole := b.Min(b.Max(b.Apply(ir.Trunc, x), b.Func.Float(t, math.MinInt64)), b.Func.Float(t, -math.MinInt64))
+	return b.Select(b.Eq(x, x), b.Add(whole, zero), zero) // an integer is never NaN or -0
+}
+
+// narrowExtremes emits a Reduce with narrower accumulators, if any takes the least or greatest of small numbers.
+func narrowExtremes(b *ir.Builder, op *ir.Op, facts *ranges.Facts) (results []*ir.Value, changed bool) {
+	n, body, combine := len(op.Results), op.Body(), op.Regions[1]
+	results, identities := slices.Clone(op.Results), slices.Clone(op.Args[2:])
+	for k, next := range body.Terminator().Args {
+		acc, merged := body.Params[1+k], combine.Terminator().Args[k]
+		if !next.Is(ir.Min) && !next.Is(ir.Max) || !acc.Type.IsInt() || !slices.Contains(next.Def.Args, acc) || !merged.Is(next.Def.Code) ||
+			!slices.Equal(merged.Def.Args, []*ir.Value{combine.Params[k], combine.Params[n+k]}) || usesOf(op, acc, next, merged, combine.Params[k], combine.Params[n+k]) != 5 {
+			continue
+		}
+		side := 1 - slices.Index(next.Def.Args, acc)
+		term, types := next.Arg(side), []ir.Type{ir.U8, ir.I8, ir.I16, ir.U16, ir.I32, ir.U32}
+		at := slices.IndexFunc(types, func(t ir.Type) bool { return t.Size() < acc.Type.Size() && fits(facts.Of(term), term.Type, t) })
+		if at < 0 {
+			continue
+		}
+		t := types[at]
+		b.Func.Before(next.Def, func(b *ir.Builder) { next.Def.Args[side] = b.Convert(t, term) })
+		op.Results[k], op.Args[2+k], changed = b.Func.NewValue(t), b.Func.Identity(next.Def.Code, t), true
+		op.Results[k].Def, acc.Type, next.Type, merged.Type, combine.Params[k].Type, combine.Params[n+k].Type = op, t, t, t, t, t
+	}
+	if !changed {
+		return nil, false
+	}
+	narrow := ir.NewCloner(b).Op(op).Results
+	op.Results = slices.Clone(results)
+	for k, wide := range results {
+		if results[k] = narrow[k]; narrow[k].Type != wide.Type {
+			results[k] = b.Select(b.Lt(op.Args[0], op.Args[1]), b.Convert(wide.Type, narrow[k]), identities[k])
+		}
+	}
+	return results, true
+}
+
+// usesOf counts how often the regions of op use any of the values.
+func usesOf(op *ir.Op, values ...*ir.Value) (n int) {
+	for inner := range op.Nested() {
+		for _, arg := range inner.Args {
+			if slices.Contains(values, arg) {
+				n++
+			}
+		}
+	}
+	return n
 }

@@ -202,11 +202,17 @@ func (w *widener) indices(op *ir.Op) (offset, index *ir.Value, scale int64) {
 	return w.scalar(rest), w.WithInt(ir.Mul, index, factor), max(scale, 1)
 }
 
-// storeEachLane serves a linear store whose lanes are all on.
-func (w *widener) storeEachLane(op *ir.Op) {
-	values := spread(w.Builder, w.stored(op))
+// storeEachLane serves linear stores whose lanes are all on. It goes by
+// address, as stores to one line that follow one another are merged.
+func (w *widener) storeEachLane(ops ...*ir.Op) {
+	var values []laneArray
+	for _, op := range ops {
+		values = append(values, spread(w.Builder, w.stored(op)))
+	}
 	for lane := range w.lanes {
-		w.Store(w.get(op.Args[0]), w.offset(op, lane, 0), values.get(w.Int(int64(lane))))
+		for k, op := range ops {
+			w.Store(w.get(op.Args[0]), w.offset(op, lane, 0), values[k].get(w.Int(int64(lane))))
+		}
 	}
 }
 

@@ -16,8 +16,9 @@ func expandConversion(b *ir.Builder, op *ir.Op, selects Selects) *ir.Value {
 	switch {
 	case op.Code == ir.RawConvert, from.IsFloat() && to.IsVector() && to.Elem() == ir.I64 && !has(ir.RawConvert, ir.I64):
 		return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
-	case from.IsFloat() && to.Size() < 4 && isClamped(x) && !has(ir.Convert, ir.I32): // the low bits of a raw NaN are zero, as they should be
-		return b.Convert(to, b.Value(ir.RawConvert, to.With(ir.I32), x))
+	case from.IsFloat() && to.Size() < 4 && (isClamped(x) || to.IsVector()) && !has(ir.Convert, ir.I32):
+		raw := b.Value(ir.RawConvert, to.With(ir.I32), x) // the low bits of a raw NaN are zero, as they should be
+		return b.Convert(to, b.Select(isTooLarge(b, x, ir.I32), b.Func.Int(raw.Type, -1), raw))
 	case from.IsFloat() && to.Size() < 4:
 		return b.Convert(to, b.Convert(ir.I32, x))
 	case from.IsFloat() && to.IsSigned():
@@ -43,18 +44,27 @@ func isClamped(x *ir.Value) bool {
 	switch {
 	case x.Is(ir.Min):
 		return x.Arg(1).IsConst() && isClamped(x.Arg(1))
+	case x.Is(ir.Select):
+		return x.Arg(0).Is(ir.Lt) && x.Arg(0).Arg(0) == x.Arg(1) && x.Arg(0).Arg(1) == x.Arg(2) && x.Arg(1).IsConst() && isClamped(x.Arg(1))
 	case x.Is(ir.Max):
 		return x.Arg(1).IsConst() && isClamped(x.Arg(1)) && x.Arg(0).Is(ir.Min) && isClamped(x.Arg(0))
 	}
 	return x.IsConst() && x.Type.ToFloat(x.Bits) <= math.MaxInt32
 }
 
+// isTooLarge emits whether x is above a signed type of at least 32 bits.
+func isTooLarge(b *ir.Builder, x *ir.Value, t ir.Type) *ir.Value {
+	if isClamped(x) {
+		return b.Func.Zero(x.Type.With(ir.Bool))
+	}
+	return b.Le(b.Func.Float(x.Type, math.Ldexp(1, t.Bits()-1)), x)
+}
+
 func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 	least, greatest := to.Limits()
 	raw := b.Value(ir.RawConvert, to, x)
 	fix := func() []*ir.Value {
-		tooLarge := b.Le(b.Func.Float(x.Type, math.Ldexp(1, to.Bits()-1)), x)
-		return one(b.Select(b.Eq(x, x), b.Select(tooLarge, b.Func.Const(to, greatest), raw), b.Func.Zero(to)))
+		return one(b.Select(b.Eq(x, x), b.Select(isTooLarge(b, x, to), b.Func.Const(to, greatest), raw), b.Func.Zero(to)))
 	}
 	if to.IsVector() {
 		return fix()[0]

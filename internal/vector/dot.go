@@ -124,7 +124,7 @@ func narrowProduct(term *ir.Value) (p product, ok bool) {
 	if v.Is(ir.Mul) {
 		x, y := unextended(v.Arg(0)), unextended(v.Arg(1))
 		holdsBytes := v.Type.Size() > 2 && v.Type.IsSigned() || v.Type.Size() > 1 && v.Type.IsSigned() == (x.Type.IsSigned() || y.Type.IsSigned())
-		if x.Type.Size() == 1 && y.Type.Size() == 1 && holdsBytes || x.Type == ir.I16 && y.Type == ir.I16 && v.Type == ir.I32 && v == term {
+		if x.Type.Size() == 1 && y.Type.Size() == 1 && holdsBytes || x.Type == ir.I16 && y.Type == ir.I16 && v.Type.IsSigned() && v.Type.Size() >= 4 {
 			return product{x: x, y: y}, true
 		}
 		if p, ok := smallSquare(v); ok {
@@ -178,6 +178,8 @@ func (w *widener) addProducts(acc tuple) tuple {
 			terms = w.Value(ir.SumBytes, ir.IntType(w.productLanes, true).Vector(w.lanes/w.productLanes), x)
 		case w.widensBytes():
 			terms = w.dot(w.Convert(ir.I16, x), w.Convert(ir.I16, y))
+		case p.y != nil && x.Type.Size() == 2 && acc[p.acc].Type.Size() == 8: // two products may reach 2^31, but never -2^31
+			terms = w.WithInt(ir.Add, w.Convert(ir.I64, w.WithInt(ir.Sub, w.dot(x, y), 1)), 1)
 		default:
 			terms = w.dot(x, y)
 		}

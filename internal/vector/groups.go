@@ -17,7 +17,7 @@ type group struct {
 	members []*ir.Op // by address; nil for a gap, which stores leave alone
 	leader  *ir.Op   // the first load or the last store, which does the work of all
 	dense   bool     // the next iteration's elements follow at once
-	short   bool     // its last element is a gap that may lie outside the array
+	short   bool     // it ends in a gap that may lie outside the array
 }
 
 // maskRegisterBytes is the width from which machines have mask registers, and a masked load costs no more than a whole one.
@@ -147,14 +147,11 @@ func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
 	case adjacent == stride, adjacent > stride && first.Code == ir.Load: // the rest overlaps the next lane
 		return &group{members: sorted[:stride], dense: true}, stride
 	case first.Code == ir.Store && (v.hasMaskedAccess(t) || adjacent < 4):
-		g = &group{members: make([]*ir.Op, stride), dense: true}
-		for _, op := range sorted {
-			bytes := int(v.place(op) - v.place(first))
-			if bytes%t.Size() != 0 || bytes/t.Size() >= stride {
-				break
-			}
-			g.members[bytes/t.Size()], taken = op, taken+1
-		}
+		return v.denseGroup(sorted, stride)
+	case first.Code == ir.Load && t.IsInt() && t.Size() <= 2 && stride == floorPowerOfTwo(stride): // windows of these take many shuffles
+		g, taken = v.denseGroup(sorted, stride)
+		_, after := v.roomAround(first)
+		g.short = g.trailingGap() > 0 && after < int64(stride*t.Size())
 		return g, taken
 	}
 	widest := min(v.narrow, v.machine.VectorBytes/t.Size())
@@ -172,6 +169,28 @@ func (v *vectorizer) nextGroup(sorted []*ir.Op) (g *group, taken int) {
 		return nil, taken
 	}
 	return &group{members: sorted[:taken]}, taken
+}
+
+// denseGroup takes the accesses that lie within one stride from the first.
+func (v *vectorizer) denseGroup(sorted []*ir.Op, stride int) (g *group, taken int) {
+	g = &group{members: make([]*ir.Op, stride), dense: true}
+	size := sorted[0].AccessType().Size()
+	for _, op := range sorted {
+		bytes := int(v.place(op) - v.place(sorted[0]))
+		if bytes%size != 0 || bytes/size >= stride || g.members[bytes/size] != nil {
+			break
+		}
+		g.members[bytes/size], taken = op, taken+1
+	}
+	return g, taken
+}
+
+// trailingGap returns how many elements follow the last member.
+func (g *group) trailingGap() (n int) {
+	for g.members[len(g.members)-1-n] == nil {
+		n++
+	}
+	return n
 }
 
 // groupWithGaps returns the widest group that loads fill by more than half. Its
@@ -244,11 +263,11 @@ func (w *widener) loadGroup(g *group) {
 	const integerBytes = 8
 	var vectors []*ir.Value
 	switch t := w.memoryType(g.leader); {
+	case w.mask.IsInt(1) && w.widensToRecord(g):
+		w.loadAsIntegers(g)
+		return
 	case g.dense:
-		for k, mask := range w.denseMasks(g) {
-			vectors = append(vectors, w.Value(ir.Load, t, append([]*ir.Value{w.get(g.leader.Args[0]), w.at(g, 0, k*w.lanes)}, mask...)...))
-		}
-		vectors = w.unzip(w.deal(len(vectors), vectors))
+		vectors = w.unzip(w.deal(len(g.members), w.loadDense(g)))
 	case !w.isEven(g) && t.Size()*len(g.members) <= integerBytes:
 		vectors = w.loadPacked(g)
 	default:
@@ -261,10 +280,24 @@ func (w *widener) loadGroup(g *group) {
 	}
 }
 
+// loadDense returns the records of a dense group as they lie in memory.
+func (w *widener) loadDense(g *group) (records []*ir.Value) {
+	t, base := w.memoryType(g.leader), w.get(g.leader.Args[0])
+	for k, mask := range w.denseMasks(g) {
+		early := 0 // so that it stops at the last member
+		if mask == nil && g.short {
+			early = max(g.trailingGap()-(len(g.members)-1-k)*w.lanes, 0)
+		}
+		v := w.Value(ir.Load, t, append([]*ir.Value{base, w.at(g, 0, k*w.lanes-early)}, mask...)...)
+		records = append(records, w.Shuffle(w.lanes, func(l int) int { return (l + early) % w.lanes }, v))
+	}
+	return records
+}
+
 // denseMasks returns the last operands for each vector of a dense group: its mask, if it needs one.
 func (w *widener) denseMasks(g *group) [][]*ir.Value {
 	masks := make([][]*ir.Value, len(g.members))
-	if w.mask.IsInt(1) && !slices.Contains(g.members, nil) {
+	if w.mask.IsInt(1) && (g.leader.Code == ir.Load || !slices.Contains(g.members, nil)) {
 		return masks
 	}
 	t, present := w.memoryType(g.leader).Signed(), make([]*ir.Value, len(g.members))
@@ -282,16 +315,12 @@ func (w *widener) denseMasks(g *group) [][]*ir.Value {
 // goesByLanes reports whether g has gaps that the machine cannot mask. Its stores
 // still wait for one another, as a vector load of their neighbours would stall between them.
 func (v *vectorizer) goesByLanes(g *group) bool {
-	return g.dense && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType()) && !v.mayRewriteGaps(g)
+	return g.dense && g.leader.Code == ir.Store && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType()) && !v.mayRewriteGaps(g)
 }
 
 func (w *widener) storeGroup(g *group) {
 	if w.goesByLanes(g) {
-		for _, op := range g.members {
-			if op != nil {
-				w.storeEachLane(op)
-			}
-		}
+		w.storeEachLane(slices.DeleteFunc(slices.Clone(g.members), func(op *ir.Op) bool { return op == nil })...)
 		return
 	}
 	vectors := make([]*ir.Value, len(g.members))
@@ -303,14 +332,11 @@ func (w *widener) storeGroup(g *group) {
 		return
 	}
 	masks := w.denseMasks(g)
-	gap := 0 // at the end
-	for g.members[len(g.members)-1-gap] == nil {
-		gap++
-	}
+	gap := g.trailingGap()
 	vectors = w.interleave(vectors)
 	blends := w.mask.IsInt(1) && w.mayRewriteGaps(g)
 	for k, v := range vectors {
-		at, mask := k*w.lanes, masks[k]
+		at, mask, v := k*w.lanes, masks[k], w.shortcut(v)
 		if blends {
 			w.blendInto(w.get(g.leader.Args[0]), w.at(g, 0, at), v, mask[0])
 			continue

@@ -157,7 +157,7 @@ func (v *vectorizer) emulation(op *ir.Op, lanes int) float64 {
 		return 1
 	case op.Code == ir.Div || op.Code == ir.Rem:
 		return 2
-	case op.Code == ir.MulHi || op.Code == ir.PopCount || op.Code == ir.LeadingZeros || op.Code == ir.TrailingZeros:
+	case op.Code == ir.MulHi || op.Code == ir.LeadingZeros || op.Code == ir.TrailingZeros:
 		return 5 * float64(log2(op.Result().Type.Bits()))
 	}
 	return 5
@@ -191,7 +191,7 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		if layout == scattered || !whole && !g.dense { // each lane's offset goes through memory
 			perLane *= 3
 		}
-		if g.dense && (!whole || present < n) { // its masks are interleaved too
+		if g.dense && (!whole || present < n && op.Code == ir.Store) { // its masks are interleaved too
 			registers *= 2
 		}
 		return (registers*float64(n*bits.Len(uint(n))) + 0.5*perLane) / float64(present)

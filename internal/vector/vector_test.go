@@ -22,7 +22,7 @@ var kernels = []struct{ name, inputs, uses, source string }{
 		for i := range a { s += int32(a[i]) * int32(b[i]); t += int64(b[i]) }; return }`},
 	{"words", "", "dot", `(a, b []int16) (s int32) {
 		for i := range a { s += int32(a[i]) * int32(b[i]) }; return }`},
-	{"words into 64 bits", "", "-dot", `(a, b []int16) (s int64) {
+	{"words into 64 bits", "", "dot", `(a, b []int16) (s int64) {
 		for i := range a { s += int64(a[i]) * int64(b[i]) }; return }`},
 	{"a product that wraps", "", "dot", `(a, b []uint8) (s int32) {
 		for i := range a { s += int32(int16(a[i]) * int16(b[i])) }; return }`},

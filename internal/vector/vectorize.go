@@ -34,6 +34,7 @@ type vectorizer struct {
 	productLanes int                  // how many of those meet in a lane of an accumulator
 	largeArrays  []*ir.Op             // the Allocs that do not fit in the frame
 	steadyLoads  []*ir.Op             // those that every iteration makes
+	narrowestUse map[*ir.Value]int    // of each load, once it has been asked for
 	relay        *relay               // of a For that carries values
 	streams      map[*ir.Op]*ir.Value // for a store, whether it bypasses the cache
 	large        *ir.Value            // whether the output is, where the steps being emitted know it

@@ -23,6 +23,7 @@ type widener struct {
 	exits    []*exit
 	targets  map[*ir.Op]*ir.Op       // for those that all lanes leave together, their copies
 	owners   map[*ir.Value]*ir.Value // for a private array, the lanes that have one
+	extended map[*ir.Value]*ir.Value // for a narrow value, the same numbers in wider lanes
 	offsets  map[laneOffsetsKey]*laneOffsets
 	counts   map[*ir.Value]count                  // the parameters of a Scan that are
 	staged   map[*ir.Block][]func(lane *ir.Value) // updates that have yet to be applied
@@ -31,7 +32,7 @@ type widener struct {
 func (v *vectorizer) newWidener(b *ir.Builder, lanes int, index, mask *ir.Value) *widener {
 	return &widener{
 		Builder: b, vectorizer: v, lanes: lanes, index: index, mask: mask, full: mask != nil && mask.IsInt(1), nonEmpty: true,
-		values: map[*ir.Value]*ir.Value{}, targets: map[*ir.Op]*ir.Op{}, owners: map[*ir.Value]*ir.Value{},
+		values: map[*ir.Value]*ir.Value{}, targets: map[*ir.Op]*ir.Op{}, owners: map[*ir.Value]*ir.Value{}, extended: map[*ir.Value]*ir.Value{},
 		offsets: map[laneOffsetsKey]*laneOffsets{}, counts: map[*ir.Value]count{}, staged: map[*ir.Block][]func(*ir.Value){},
 	}
 }
@@ -159,6 +160,9 @@ func (w *widener) arithmetic(op *ir.Op) *ir.Value {
 	}
 	if p, ok := w.truncation(op); ok {
 		return w.series(v.Type, p)
+	}
+	if wide := w.extended[op.Args[0]]; wide != nil && op.Code == ir.Convert {
+		return w.Convert(v.Type, wide)
 	}
 	args := make([]*ir.Value, len(op.Args))
 	for i, arg := range op.Args {

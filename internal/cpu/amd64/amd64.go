@@ -69,11 +69,11 @@ func (isa ISA) Selects(op *ir.Op) bool {
 		return isa.AVX512
 	case ir.EstimateRoot:
 		return isa.AVX512 && op.Result().Type.Elem() == ir.F32
-	case ir.PopCount, ir.LeadingZeros:
+	case ir.LeadingZeros:
 		return !op.Args[0].Type.IsVector() || isa.has(integerInstruction(op.Code, op.Args[0].Type))
 	case ir.TrailingZeros:
 		return !op.Args[0].Type.IsVector()
-	case ir.ByteSwap:
+	case ir.PopCount, ir.ByteSwap:
 		return true
 	}
 	if !op.Code.IsArithmetic() || !op.Args[0].Type.IsVector() || !op.Args[0].Type.IsInt() {

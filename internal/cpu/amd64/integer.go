@@ -3,6 +3,7 @@ package amd64
 // This file selects arithmetic on vectors of integers.
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/weft-go/weft/internal/cpu"
@@ -49,6 +50,8 @@ func (s *selector) Integer(op *ir.Op) []reg {
 	case op.Code == ir.ByteSwap:
 		order := s.Tabulated(1, sh.Size(), func(l int) int64 { return int64(l ^ (t.Size() - 1)) })
 		return cpu.Each(sh.Parts, func(i int) reg { return s.op("vpshufb", sh.Size(), x[i], order) })
+	case op.Code == ir.PopCount && !s.AVX512:
+		return s.countInLanes(t, x)
 	case op.Code == ir.Mul && t.Size() == 8:
 		return s.product64(op)
 	case op.Code == ir.MulHi && t.Size() == 4:
@@ -83,6 +86,25 @@ func (s *selector) sumBytes(v *ir.Value) []reg {
 		x, y = v.Arg(0).Arg(0), v.Arg(0).Arg(1)
 	}
 	return s.partwise("vpsadbw", s.ShapeOf(v.Type).Size(), 0, s.Parts(x), s.Parts(y))
+}
+
+// countInLanes looks up the count of each half of each byte, and adds those within a lane.
+func (s *selector) countInLanes(t ir.Type, x []reg) []reg {
+	size := s.ShapeOf(t).Size()
+	table := s.Tabulated(1, size, func(k int) int64 { return int64(bits.OnesCount(uint(k % 16))) })
+	lookUp := func(r reg) reg {
+		return s.op("vpshufb", size, table, s.op("vandps", size, r, s.Repeated(0x0f, 1, size)))
+	}
+	return cpu.Each(len(x), func(i int) reg {
+		counts := s.op("vpaddb", size, lookUp(x[i]), lookUp(s.withImm("vpsrlw#", size, 4, x[i])))
+		if t.Size() == 8 {
+			return s.op("vpsadbw", size, counts, s.Repeated(0, 8, size))
+		}
+		for lane := 1; lane < t.Size(); lane *= 2 {
+			counts = s.op(cpu.Either(lane == 1, "vpmaddubsw", "vpmaddwd"), size, counts, s.Repeated(1, lane, size))
+		}
+		return counts
+	})
 }
 
 func (s *selector) vectorLogic(op *ir.Op) []reg {

@@ -98,6 +98,13 @@ func atMost(p, q *pattern) condition {
 	return func(m *match) bool { return m.of(p).Type.IsInt() && m.facts.AtMost(m.of(p), m.of(q), 0) }
 }
 
+func floatsInOrder(p, q *pattern) condition {
+	return func(m *match) bool {
+		t := m.of(p).Type
+		return t.IsFloat() && t.ToFloat(m.of(p).Bits) < t.ToFloat(m.of(q).Bits)
+	}
+}
+
 func nonNegative(p *pattern) condition {
 	return func(m *match) bool { return !m.of(p).Type.IsSigned() || m.facts.NonNegative(m.of(p)) }
 }

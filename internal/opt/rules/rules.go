@@ -122,6 +122,8 @@ var algebra = []rule{
 	{from: choose(le(x, y), y, x), to: most(x, y), when: isInt},
 	{from: choose(lt(x, y), y, least(x, z)), to: most(least(x, z), y), when: both(isInt, atMost(y, z))}, // clamps
 	{from: choose(lt(y, x), y, most(x, z)), to: least(most(x, z), y), when: both(isInt, atMost(z, y))},
+	{from: choose(lt(c, x), c, atLeast(d, x)), to: upTo(c, atLeast(d, x)), when: floatsInOrder(d, c)}, // each is one instruction
+	{from: choose(lt(x, d), d, upTo(c, x)), to: upTo(c, atLeast(d, x)), when: floatsInOrder(d, c)},
 	{from: choose(lt(x, zero), neg(x), x), to: most(x, neg(x)), when: isSigned},
 	{from: choose(eq(x, y), x, y), to: y, when: notFloat},
 	{from: choose(ne(x, y), x, y), to: x, when: notFloat},
@@ -152,6 +154,10 @@ var algebra = []rule{
 	{from: lt(div(x, y), div(z, y)), to: and(lt(x, z), lt(sub(y, one), sub(z, mul(div(x, y), y)))), when: both(isUnsigned, isVariable(y))}, // one division less
 	{from: sub(x, mul(div(x, y), y)), to: rem(x, y), when: both(isInt, isVariable(y))},
 }
+
+// atLeast and upTo are the clamps that an if statement makes, which let a NaN through.
+func atLeast(limit, v *pattern) *pattern { return choose(lt(v, limit), limit, v) }
+func upTo(limit, v *pattern) *pattern    { return choose(lt(limit, v), limit, v) }
 
 // bounded needs ranges. Go's division truncates, so most of it needs a dividend
 // that is not negative.
