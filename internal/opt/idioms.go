@@ -23,6 +23,9 @@ func ShortenLanes(f *ir.Func) {
 		if op.Code == ir.Reduce && op.Has(ir.Exact) && mayVectorize(op) {
 			return narrowExtremes(b, op, &facts)
 		}
+		if op.Code == ir.If && mayVectorize(op.EnclosingLoop()) {
+			return branchForTerms(b, op)
+		}
 		if !op.Code.IsArithmetic() || !mayVectorize(op.EnclosingLoop()) {
 			return nil, false
 		}
@@ -81,23 +84,58 @@ func upperHalf(b *ir.Builder, op *ir.Op, facts *ranges.Facts) *ir.Value {
 	return nil
 }
 
+// addedTerm returns x if grown is sum + x, where sum is an integer accumulator of the Reduce that holds op. Otherwise it returns nil.
+func addedTerm(op *ir.Op, sum, grown *ir.Value) *ir.Value {
+	loop := op.Parent()
+	if loop.Code != ir.Reduce || !sum.Type.IsInt() || !slices.Contains(loop.Body().Params[1:], sum) || !grown.Is(ir.Add) || !slices.Contains(grown.Def.Args, sum) {
+		return nil
+	}
+	return grown.Arg(1 - slices.Index(grown.Def.Args, sum))
+}
+
 func conditionalTerm(b *ir.Builder, op *ir.Op) *ir.Value {
-	cond, loop := op.Args[0], op.Parent()
+	cond := op.Args[0]
 	for k, sum := range op.Args[1:] {
-		grown := op.Args[2-k]
-		if loop.Code != ir.Reduce || !sum.Type.IsInt() || !slices.Contains(loop.Body().Params[1:], sum) || !grown.Is(ir.Add) || !slices.Contains(grown.Def.Args, sum) {
+		term := addedTerm(op, sum, op.Args[2-k])
+		if term == nil {
 			continue
 		}
 		if k == 0 {
 			cond = b.Not(cond)
 		}
-		term := grown.Arg(1 - slices.Index(grown.Def.Args, sum))
 		if term.IsInt(1) {
 			return b.Add(sum, b.Convert(sum.Type, cond))
 		}
 		return b.Add(sum, b.Select(cond, term, b.Func.Zero(sum.Type)))
 	}
 	return nil
+}
+
+// branchForTerms is conditionalTerm for a branch that must stay one, as it loads its terms.
+func branchForTerms(b *ir.Builder, op *ir.Op) (results []*ir.Value, changed bool) {
+	if slices.ContainsFunc(op.Regions, (*ir.Block).Breaks) {
+		return nil, false
+	}
+	sums := make([]*ir.Value, len(op.Results))
+	for k := range sums {
+		for side, arm := range op.Regions {
+			same, other := arm.Terminator().Args, op.Regions[1-side].Terminator().Args
+			if term := addedTerm(op, same[k], other[k]); term != nil {
+				sums[k], same[k], other[k], changed = same[k], b.Func.Zero(term.Type), term, true
+				break
+			}
+		}
+	}
+	if !changed {
+		return nil, false
+	}
+	results = slices.Clone(reemit(b, op))
+	for k, sum := range sums {
+		if sum != nil {
+			results[k] = b.Add(sum, results[k])
+		}
+	}
+	return results, true
 }
 
 func wholePart(b *ir.Builder, op *ir.Op) *ir.Value {

@@ -92,7 +92,7 @@ func (w *widener) access(op *ir.Op) {
 	switch g := w.groups[op]; {
 	case op.Code == ir.Update:
 		w.update(op)
-	case g != nil && w.canMove(g, whole):
+	case g != nil && (w.canMove(g, whole) || w.full && w.mayBlend(g, whole)):
 		w.group(g, op)
 	case layout == contiguous && op.Code == ir.Load:
 		w.loaded(op, w.Value(ir.Load, t, append([]*ir.Value{base, w.offset(op, 0, 0)}, mask...)...))

@@ -30,14 +30,17 @@ func findSteadyLoads(loop *ir.Op) []*ir.Op {
 	return slices.DeleteFunc(slices.Clone(loop.Body().Ops), func(op *ir.Op) bool { return op.Code != ir.Load || op.Has(ir.Unordered) })
 }
 
-// mayRewriteGaps reports whether a dense group of stores has gaps, all of which may be written back.
-func (v *vectorizer) mayRewriteGaps(g *group) bool {
+// mayBlend reports whether g is stores that would need a mask, and all that the mask would spare may be written back.
+func (v *vectorizer) mayBlend(g *group, whole bool) bool {
+	if !g.dense || whole && !slices.Contains(g.members, nil) {
+		return false
+	}
 	for k, op := range g.members {
-		if op == nil && !v.mayRewrite(g.leader, g.start()+int64(k*g.leader.AccessType().Size())) {
+		if (op == nil || !whole) && !v.mayRewrite(g.leader, g.start()+int64(k*g.leader.AccessType().Size())) {
 			return false
 		}
 	}
-	return g.dense && slices.Contains(g.members, nil)
+	return true
 }
 
 // blendInto stores the lanes of v that mask has on, and the others as they were.
@@ -45,12 +48,26 @@ func (w *widener) blendInto(base, offset, v, mask *ir.Value) {
 	w.Store(base, offset, w.Select(mask, v, w.Load(v.Type, base, offset)))
 }
 
-// storeBlended serves a masked store of adjacent elements. Memory that no lane changes may be read-only.
+// storeBlended serves a masked store of adjacent elements.
 func (w *widener) storeBlended(op *ir.Op) {
-	base, offset, v := w.get(op.Args[0]), w.offset(op, 0, 0), w.stored(op)
-	if w.nonEmpty {
-		w.blendInto(base, offset, v, w.mask)
-		return
+	w.unlessAllOff(func() { w.blendInto(w.get(op.Args[0]), w.offset(op, 0, 0), w.stored(op), w.mask) })
+}
+
+// blendGroup stores a vector for each member of a dense group.
+func (w *widener) blendGroup(g *group, fields []*ir.Value) {
+	w.unlessAllOff(func() {
+		masks := w.denseMasks(g)
+		for k, v := range w.interleave(fields) {
+			w.blendInto(w.get(g.leader.Args[0]), w.at(g, 0, k*w.lanes), w.shortcut(v), masks[k][0])
+		}
+	})
+}
+
+// unlessAllOff skips a blend that changes nothing, as the memory may then be read-only.
+func (w *widener) unlessAllOff(blend func()) {
+	if w.nonEmpty || w.mask.IsInt(1) {
+		blend()
+	} else {
+		w.When(w.Value(ir.Any, ir.Bool, w.mask), blend)
 	}
-	w.When(w.Value(ir.Any, ir.Bool, w.mask), func() { w.blendInto(base, offset, v, w.mask) })
 }

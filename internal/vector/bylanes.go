@@ -133,13 +133,22 @@ func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
 	whole := func() []*ir.Value {
 		return b.Emit(op.Code, ir.Types(op.Results), slices.Clone(op.Args[:len(op.Args)-1])...).Results
 	}
-	return b.If(b.Value(ir.Any, ir.Bool, b.Not(op.Mask())), func() []*ir.Value {
-		if op.Code == ir.Load {
-			return one(loadByLanes(b, op))
-		}
-		storeByLanes(b, op)
-		return nil
-	}, whole)
+	if op.Code == ir.Store {
+		return b.If(b.Value(ir.Any, ir.Bool, b.Not(op.Mask())), func() []*ir.Value { storeByLanes(b, op); return nil }, whole)
+	}
+	return one(loadWithinPage(b, op, whole))
+}
+
+// loadWithinPage reads a masked vector whole unless it crosses pages: if one lane may be read, then so may its page.
+func loadWithinPage(b *ir.Builder, op *ir.Op, whole func() []*ir.Value) *ir.Value {
+	const leastPage = 4096
+	t := op.AccessType()
+	zero := b.Func.Zero(t)
+	return b.If(b.Value(ir.Any, ir.Bool, op.Mask()), func() []*ir.Value {
+		address := b.Add(b.Value(ir.PointerBits, ir.I64, op.Args[0]), op.Args[1])
+		crosses := b.Lt(b.Int(int64(leastPage-t.Lanes()*t.Size())), b.WithInt(ir.And, address, leastPage-1))
+		return b.Rarely(crosses, func() []*ir.Value { return one(loadByLanes(b, op)) }, func() []*ir.Value { return one(b.Select(op.Mask(), whole()[0], zero)) })
+	}, func() []*ir.Value { return one(zero) })[0]
 }
 
 func adjacentOffsets(b *ir.Builder, op *ir.Op) func(lane *ir.Value) *ir.Value {
@@ -155,21 +164,11 @@ func unlessEmpty(b *ir.Builder, op *ir.Op, load func(bits *ir.Value) *ir.Value) 
 	return b.Rarely(b.Eq(bits, b.Func.Zero(ir.U64)), zeros, func() []*ir.Value { return one(load(bits)) })[0]
 }
 
-// loadByLanes builds a short vector as gatherByLanes does, with no loop to mispredict.
 func loadByLanes(b *ir.Builder, op *ir.Op) *ir.Value {
-	const mostUnrolled = 8
-	t, base, offset := op.AccessType(), op.Args[0], adjacentOffsets(b, op)
-	if t.Lanes() > mostUnrolled {
-		result := spread(b, b.Func.Zero(t))
-		eachLane(b, op.Mask(), func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), base, offset(lane))) })
-		return result.vector()
-	}
-	return unlessEmpty(b, op, func(bits *ir.Value) *ir.Value {
-		safe := lowestLane(b, bits)
-		return b.Select(op.Mask(), buildFrom(b, t, base, func(lane int64) *ir.Value {
-			return offset(b.Select(isSet(b, b.WithInt(ir.And, bits, 1<<lane)), b.Int(lane), safe))
-		}), b.Func.Zero(t))
-	})
+	t, offset := op.AccessType(), adjacentOffsets(b, op)
+	result := spread(b, b.Func.Zero(t))
+	eachLane(b, op.Mask(), func(lane, _ *ir.Value) { result.set(lane, b.Load(t.Elem(), op.Args[0], offset(lane))) })
+	return result.vector()
 }
 
 func storeByLanes(b *ir.Builder, op *ir.Op) {

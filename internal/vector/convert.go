@@ -30,6 +30,8 @@ func expandConversion(b *ir.Builder, op *ir.Op, selects Selects) *ir.Value {
 	case from.Elem() == ir.U32: // both halves are exact, so there is one rounding
 		half := func(v *ir.Value) *ir.Value { return b.Convert(to, b.Convert(ir.I32, v)) }
 		return b.Apply(ir.FMA, half(b.WithInt(ir.Shr, x, 16)), b.Func.Float(to, 1<<16), half(b.WithInt(ir.And, x, 1<<16-1)))
+	case from.IsVector() && to.Elem() == ir.F64:
+		return joinHalves(b, x)
 	case from.Elem() == ir.U64: // halve a large number, keeping the bit that decides the rounding
 		large := b.Lt(b.Convert(ir.I64, x), b.Func.Zero(from.Signed()))
 		halved := b.Or(b.WithInt(ir.Shr, x, 1), b.WithInt(ir.And, x, 1))
@@ -37,6 +39,18 @@ func expandConversion(b *ir.Builder, op *ir.Op, selects Selects) *ir.Value {
 		return b.Select(large, b.Add(f, f), f)
 	}
 	return narrowIfAble(b, op, func(args []*ir.Value) *ir.Value { return b.Convert(to, args[0]) })
+}
+
+// joinHalves converts 64-bit integers to F64. Each half becomes the mantissa of a
+// float, from which the implicit bit is taken exactly, so only their sum rounds.
+func joinHalves(b *ir.Builder, x *ir.Value) *ir.Value {
+	bits, bias := b.Convert(ir.U64, x), 0.0
+	if x.Type.IsSigned() {
+		bias = 0x1p63
+	}
+	low := b.Bitcast(ir.F64, b.WithInt(ir.Or, b.WithInt(ir.And, bits, 1<<32-1), int64(math.Float64bits(0x1p52))))
+	high := b.Bitcast(ir.F64, b.WithInt(ir.Xor, b.WithInt(ir.Shr, bits, 32), int64(math.Float64bits(0x1p84+bias))))
+	return b.Add(b.Sub(high, b.Func.Float(high.Type, 0x1p84+bias+0x1p52)), low)
 }
 
 // isClamped reports whether x is never too large for an int32.
@@ -96,19 +110,17 @@ func narrowIfAble(b *ir.Builder, op *ir.Op, narrow func(args []*ir.Value) *ir.Va
 	large := b.Func.Zero(op.Result().Type.With(ir.Bool))
 	for _, arg := range op.Args {
 		t := arg.Type.With(ir.I32)
-		var small *ir.Value
 		if arg.Type.IsFloat() {
-			small = b.Value(ir.RawConvert, t, arg)
-		} else {
-			small = b.Convert(t, arg)
-			large = b.Or(large, b.Ne(b.Convert(arg.Type, small), arg))
+			args = append(args, b.Value(ir.RawConvert, t, arg))
+			large = b.Or(large, b.Eq(args[len(args)-1], b.Func.Int(t, math.MinInt32)))
+			continue
 		}
-		if arg.Type.IsInt() && !arg.Type.IsSigned() {
-			large = b.Or(large, b.Lt(small, b.Func.Zero(t)))
-		} else {
-			large = b.Or(large, b.Eq(small, b.Func.Int(t, math.MinInt32)))
+		least := int64(0)
+		if arg.Type.IsSigned() {
+			least = -math.MaxInt32
 		}
-		args = append(args, small)
+		moved := b.WithInt(ir.Add, b.Convert(ir.I64, arg), math.MinInt64-least) // so that one comparison tests both ends
+		args, large = append(args, b.Convert(t, arg)), b.Or(large, b.Lt(b.Func.Int(moved.Type, math.MinInt64-least+math.MaxInt32), moved))
 	}
 	return b.Rarely(b.Value(ir.Any, ir.Bool, large),
 		func() []*ir.Value { return one(computeByLanes(b, op)) },

@@ -52,13 +52,14 @@ func areByteSums(products []product) bool {
 	return !slices.ContainsFunc(products, func(p product) bool { return p.y != nil || p.x.Type != ir.U8 && p.x.Type != ir.Bool })
 }
 
-// byteSums is findProducts for those. A count of comparisons as wide as itself just adds their masks.
+// byteSums is findProducts for those. A count just adds its masks if they are as wide
+// as itself, or if the time goes to an inner loop.
 func (a *variance) byteSums(products []product) (_ []product, group int) {
 	group = ir.I64.Size()
 	for _, total := range a.loop.Results {
 		group = min(group, total.Type.Size())
 	}
-	if !slices.ContainsFunc(products, func(p product) bool { return !p.x.Type.IsBool() || comparedSize(p.x) < group }) {
+	if !slices.ContainsFunc(products, func(p product) bool { return !p.x.Type.IsBool() || comparedSize(p.x) < group && !hasLoop(a.loop) }) {
 		return nil, 1
 	}
 	return products, group

@@ -315,7 +315,7 @@ func (w *widener) denseMasks(g *group) [][]*ir.Value {
 // goesByLanes reports whether g has gaps that the machine cannot mask. Its stores
 // still wait for one another, as a vector load of their neighbours would stall between them.
 func (v *vectorizer) goesByLanes(g *group) bool {
-	return g.dense && g.leader.Code == ir.Store && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType()) && !v.mayRewriteGaps(g)
+	return g.dense && g.leader.Code == ir.Store && slices.Contains(g.members, nil) && !v.hasMaskedAccess(g.leader.AccessType()) && !v.mayBlend(g, true)
 }
 
 func (w *widener) storeGroup(g *group) {
@@ -331,16 +331,15 @@ func (w *widener) storeGroup(g *group) {
 		w.storeRows(g, vectors)
 		return
 	}
+	if w.full && w.mayBlend(g, w.mask.IsInt(1)) {
+		w.blendGroup(g, vectors)
+		return
+	}
 	masks := w.denseMasks(g)
 	gap := g.trailingGap()
 	vectors = w.interleave(vectors)
-	blends := w.mask.IsInt(1) && w.mayRewriteGaps(g)
 	for k, v := range vectors {
 		at, mask, v := k*w.lanes, masks[k], w.shortcut(v)
-		if blends {
-			w.blendInto(w.get(g.leader.Args[0]), w.at(g, 0, at), v, mask[0])
-			continue
-		}
 		if k == len(vectors)-1 && gap > 0 && gap < w.lanes { // the next step would wait to load from the gap
 			moved := shuffleAll(w.Builder, w.lanes, from(w.lanes-gap), tuple{v, w.noLanes()}, tuple{v, mask[0]})
 			at, v, mask = at-gap, moved[0], moved[1:]

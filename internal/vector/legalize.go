@@ -90,6 +90,11 @@ func expandInteger(b *ir.Builder, op *ir.Op) *ir.Value {
 		return b.Select(b.Lt(x, y), y, x)
 	case op.Code.IsOptional():
 		return b.Expand(op)
+	case op.Code == ir.Shr && t.Size() == 8 && y.IsConst() && y.Bits >= 63:
+		return b.Select(b.Lt(x, b.Func.Zero(t)), b.Func.Int(t, -1), b.Func.Zero(t))
+	case op.Code == ir.Shr && t.Size() == 8 && y.IsConst(): // shift in zeros, and extend the sign from where it then is
+		sign := int64(1) << (63 - y.Bits)
+		return b.WithInt(ir.Sub, b.WithInt(ir.Xor, b.Convert(t, b.WithInt(ir.Shr, b.Convert(ir.U64, x), int64(y.Bits))), sign), sign)
 	case op.Code == ir.Shr && t.Size() == 8: // flip a negative number, shift in zeros, and flip it back
 		flip := b.Convert(ir.U64, b.Apply(ir.Neg, b.Convert(t, b.Lt(x, b.Func.Zero(t)))))
 		return b.Convert(t, b.Apply(ir.Xor, flip, b.Apply(ir.Shr, b.Apply(ir.Xor, flip, b.Convert(ir.U64, x)), b.Convert(ir.U64, y))))

@@ -41,7 +41,8 @@ func (v *vectorizer) need(values ...*ir.Value) {
 			continue
 		}
 		if v.needed[x] = true; x.Def != nil && x.Def.Code.IsArithmetic() {
-			if _, isSeries := v.truncation(x.Def); !isSeries {
+			_, isSeries := v.truncation(x.Def)
+			if _, isFloated := v.floatedSeries(x.Def); !isSeries && !isFloated {
 				v.need(x.Def.Args...)
 			}
 		}
@@ -138,6 +139,9 @@ func (v *vectorizer) opCycles(op *ir.Op, lanes int) float64 {
 	case !v.needed[op.Result()]:
 		return 0
 	}
+	if _, ok := v.floatedSeries(op); ok {
+		return 1 + v.registers(op.Result().Type, lanes)
+	}
 	registers := max(v.registers(op.Result().Type, lanes), v.registers(op.Args[0].Type, lanes))
 	return max(cost.Cycles(op), 0.4) * registers * v.emulation(op, lanes)
 }
@@ -177,7 +181,7 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return cost.Cycles(op)
 	case layout == contiguous && (whole || v.hasMaskedAccess(op.AccessType())):
 		return cost.Cycles(op) * registers
-	case layout == contiguous && v.mayRewrite(op, 0):
+	case layout == contiguous && (op.Code == ir.Load && op.EnclosingLoop() == v.loop || v.mayRewrite(op, 0)): // in a search, few lanes are on
 		return 2 * cost.Cycles(op) * registers
 	case layout == tabulated:
 		return registers * float64(v.lookups(op))
@@ -185,13 +189,13 @@ func (v *vectorizer) accessCycles(op *ir.Op, lanes int) float64 {
 		return 2 * registers
 	case g != nil && whole && v.goesByLanes(g):
 		return perLane
-	case g != nil && v.canMove(g, whole):
+	case g != nil && (v.canMove(g, whole) || v.mayBlend(g, whole)):
 		n := len(g.members)
 		present := len(slices.DeleteFunc(slices.Clone(g.members), func(member *ir.Op) bool { return member == nil }))
 		if layout == scattered || !whole && !g.dense { // each lane's offset goes through memory
 			perLane *= 3
 		}
-		if g.dense && (!whole || present < n && op.Code == ir.Store) { // its masks are interleaved too
+		if g.dense && (!whole || present < n && op.Code == ir.Store && !v.mayBlend(g, true)) { // its masks are interleaved too
 			registers *= 2
 		}
 		return (registers*float64(n*bits.Len(uint(n))) + 0.5*perLane) / float64(present)

@@ -161,6 +161,9 @@ func (w *widener) arithmetic(op *ir.Op) *ir.Value {
 	if p, ok := w.truncation(op); ok {
 		return w.series(v.Type, p)
 	}
+	if p, ok := w.floatedSeries(op); ok {
+		return w.floats(op, p)
+	}
 	if wide := w.extended[op.Args[0]]; wide != nil && op.Code == ir.Convert {
 		return w.Convert(v.Type, wide)
 	}
@@ -181,6 +184,25 @@ func (a *variance) truncation(op *ir.Op) (p progression, ok bool) {
 		return p, false
 	}
 	return a.progression(op.Args[0])
+}
+
+// floatedSeries recognises a float copy of a progression whose lanes lie close together.
+func (a *variance) floatedSeries(op *ir.Op) (p progression, ok bool) {
+	if op.Code != ir.Convert || !op.Result().Type.IsFloat() || op.Args[0].Type != ir.I64 {
+		return p, false
+	}
+	p, ok = a.progression(op.Args[0])
+	stride, isConstant := p.stride.Int()
+	return p, ok && isConstant && stride == int64(int16(stride))
+}
+
+// floats converts such a progression from 32-bit lanes, as long as they hold it.
+func (w *widener) floats(op *ir.Op, p progression) *ir.Value {
+	from := func(t ir.Type) func() tuple {
+		return func() tuple { return one(w.Convert(op.Result().Type, w.series(t, p))) }
+	}
+	fits := w.Below(w.WithInt(ir.Add, w.scalar(p.first), 1<<30), w.Int(1<<31))
+	return w.Rarely(w.Not(fits), from(ir.I64), from(ir.I32))[0]
 }
 
 // check reports the first lane that fails.
