@@ -78,7 +78,8 @@ func saturateSigned(b *ir.Builder, to ir.Type, x *ir.Value) *ir.Value {
 	least, greatest := to.Limits()
 	raw := b.Value(ir.RawConvert, to, x)
 	fix := func() []*ir.Value {
-		return one(b.Select(b.Eq(x, x), b.Select(isTooLarge(b, x, to), b.Func.Const(to, greatest), raw), b.Func.Zero(to)))
+		tooLarge := isTooLarge(b, x, to)
+		return one(b.Select(b.Eq(x, x), b.Select(tooLarge, b.Func.Const(to, greatest), raw), b.Func.Zero(to)))
 	}
 	if to.IsVector() {
 		return fix()[0]
