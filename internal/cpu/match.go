@@ -203,8 +203,3 @@ func (l *Lowering) Test(cond *ir.Value, want bool) int64 {
 		return l.selector.TestBool(cond) ^ opposite
 	}
 }
-
-// IsAbs recognises max(x, -x) on signed integers.
-func IsAbs(op *ir.Op) bool {
-	return op.Code == ir.Max && op.Args[0].Type.IsSigned() && op.Args[1].Is(ir.Neg) && op.Args[1].Arg(0) == op.Args[0]
-}

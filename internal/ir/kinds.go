@@ -59,3 +59,8 @@ func (v *Value) IsOrigin() bool { return v.Is(Param) || v.Is(Load) || v.Is(Alloc
 
 // HasBuffer reports whether v is a pointer whose definition names its buffer.
 func (v *Value) HasBuffer() bool { return v.Def != nil && v.Def.Buffer != nil }
+
+// IsAbs reports whether op is max(x, -x) on signed integers.
+func (op *Op) IsAbs() bool {
+	return op.Code == Max && op.Args[0].Type.IsSigned() && op.Args[1].Is(Neg) && op.Args[1].Arg(0) == op.Args[0]
+}

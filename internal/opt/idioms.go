@@ -52,7 +52,7 @@ func widenedInteger(v *ir.Value) *ir.Value {
 
 func narrowDistance(b *ir.Builder, op *ir.Op) *ir.Value {
 	d := op.Args[0]
-	if !d.Type.IsSigned() || !d.Is(ir.Sub) || !op.Args[1].Is(ir.Neg) || op.Args[1].Arg(0) != d {
+	if !op.IsAbs() || !d.Is(ir.Sub) {
 		return nil
 	}
 	x, y := widenedInteger(d.Arg(0)), widenedInteger(d.Arg(1))

@@ -129,11 +129,11 @@ func accessByLanes(b *ir.Builder, op *ir.Op) []*ir.Value {
 		storeByLanes(b, op)
 		return nil
 	}
-	// A mask that is there for a loop's end, or for a rare condition, is mostly full.
 	whole := func() []*ir.Value {
 		return b.Emit(op.Code, ir.Types(op.Results), slices.Clone(op.Args[:len(op.Args)-1])...).Results
 	}
 	if op.Code == ir.Store {
+		// A mask that is there for a loop's end, or for a rare condition, is mostly full.
 		return b.If(b.Value(ir.Any, ir.Bool, b.Not(op.Mask())), func() []*ir.Value { storeByLanes(b, op); return nil }, whole)
 	}
 	return one(loadWithinPage(b, op, whole))

@@ -110,8 +110,8 @@ func (s *selector) pack(parts []reg, from int, t ir.Type, truncates bool) []reg 
 	sh := s.ShapeFor(t.Lanes(), from)
 	for size := from; size > t.Size(); size /= 2 {
 		if truncates && size < 8 {
-			low := s.Repeated(1<<t.Bits()-1, size, sh.Size())
-			parts, truncates = cpu.Each(len(parts), func(i int) reg { return s.op("vandps", sh.Size(), parts[i], low) }), false
+			register := ir.IntType(size, false).Vector(sh.Size() / size)
+			parts, truncates = s.withBits("vandps", register, parts, 1<<t.Bits()-1), false
 		}
 		name := "vshufps"
 		if size < 8 {

@@ -39,7 +39,7 @@ func (s *selector) Integer(op *ir.Op) []reg {
 		return s.dot(op.Args[1].Def, x)
 	case op.Code == ir.SumBytes:
 		return s.sumBytes(op.Args[0])
-	case cpu.IsAbs(op):
+	case op.IsAbs():
 		return s.partwise("vpabs"+suffix(t), sh.Size(), 0, x)
 	case op.Code == ir.Not:
 		return s.withBits("vxorps", t, x, ^uint64(0))

@@ -33,7 +33,7 @@ func (s *selector) Integer(op *ir.Op) []reg {
 	case ir.AddClamped, ir.SubClamped, ir.Mean:
 		return s.apply(sign(t)+map[ir.Code]string{ir.AddClamped: "qadd", ir.SubClamped: "qsub", ir.Mean: "rhadd"}[op.Code], op)
 	case ir.Min, ir.Max:
-		if cpu.IsAbs(op) {
+		if op.IsAbs() {
 			return s.partwise("abs", t.Size(), 0, s.Parts(x))
 		}
 		return s.apply(sign(t)+op.Code.String(), op)
